@@ -1,0 +1,36 @@
+"""Errors that a user can mend. Each message is one line: the cause, then the remedy."""
+
+
+class UnpromptError(Exception):
+    """The base of every error that unprompt raises on purpose."""
+
+
+class InputError(UnpromptError, ValueError):
+    """A table, text or option cannot be used."""
+
+
+class BankError(UnpromptError):
+    """A bank is missing, damaged, too new, or in the way."""
+
+
+class ModelError(UnpromptError):
+    """A model cannot be fetched or run."""
+
+
+class DeviceError(UnpromptError):
+    """The device that was asked for does not work."""
+
+
+def first_line(error: BaseException) -> str:
+    """The gist of a library's error, to quote inside one of ours."""
+    return str(error).strip().partition("\n")[0][:200] or type(error).__name__
+
+
+def require_choice(name: str, value: str, choices: tuple[str, ...]) -> None:
+    if value not in choices:
+        raise InputError(f"Unknown {name} {value!r}. Use one of: {', '.join(choices)}.")
+
+
+def require_range(name: str, value: float, low: float, high: float) -> None:
+    if not low <= value <= high:
+        raise InputError(f"{name} is {value}. Give a value from {low:,} to {high:,}.")

@@ -1,0 +1,89 @@
+"""Changes as numbers, scaled so that a dot product says how alike two changes are."""
+
+import zlib
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+
+from .change import SHAPE_WIDTH, Change
+from .encoders import Scorer, unit
+
+BUCKETS = 1 << 19
+
+# Each block's share of the dot product. The added words have 1.
+HEAD_SHARE = 0.2
+MEANING_SHARE = 0.5
+SHAPE_SHARE = 0.3
+ENCODER_SHARE = 0.3
+
+
+@lru_cache(maxsize=1 << 16)
+def bucket(word: str) -> int:
+    return zlib.crc32(word.encode()) % BUCKETS
+
+
+@dataclass(frozen=True)
+class Features:
+    """One change. The sparse and the dense part together have length one."""
+
+    buckets: np.ndarray  # of the added words and, past BUCKETS, of the opening words
+    weights: np.ndarray
+    dense: np.ndarray  # shape, what the added words mean, and a full encoder's difference
+
+
+@dataclass(frozen=True)
+class Scales:
+    """What is usual among a bank's changes."""
+
+    rarity: np.ndarray  # inverse document frequency, by bucket
+    shape_mean: np.ndarray
+    shape_scale: np.ndarray
+    meaning_mean: np.ndarray
+
+    @classmethod
+    def fit(cls, changes: Sequence[Change], scorer: Scorer) -> "Scales":
+        counts = np.zeros(2 * BUCKETS, np.float32)
+        seen = Counter(place for change in changes for place in set(_buckets(change)))
+        counts[list(seen)] = list(seen.values())
+        rarity = 1 + np.log((len(changes) + 1) / (counts + 1))
+        shapes = np.array([change.shape for change in changes if change.shape is not None])
+        meanings = [
+            _weights(change.added, rarity) @ scorer.word_vectors(list(change.added))
+            for change in changes
+        ]
+        # The zero row keeps a tiny bank's mean from cancelling its only rows.
+        meaning_mean = np.mean([*meanings, 0 * meanings[0]], axis=0)
+        spread = shapes.std(axis=0) + 0.02 + 0.5 / len(shapes)
+        return cls(rarity, shapes.mean(axis=0), spread, meaning_mean)
+
+    def apply(self, change: Change, words: np.ndarray, encoded: np.ndarray) -> Features:
+        """`words` holds the added words' static vectors; `encoded` may be empty."""
+        buckets = np.array(_buckets(change), np.int32)
+        added = _weights(change.added, self.rarity)
+        head = unit(self.rarity[buckets[len(added) :]])
+        shape = np.zeros(SHAPE_WIDTH, np.float32)
+        if change.shape is not None:
+            shape = np.clip((change.shape - self.shape_mean) / self.shape_scale, -4, 4)
+        meaning = unit(added @ words - self.meaning_mean) * bool(words.any())
+        weights = np.concatenate([added, head * HEAD_SHARE**0.5])
+        dense = np.concatenate(
+            [
+                shape * (SHAPE_SHARE / (0.55 * SHAPE_WIDTH)) ** 0.5,  # 0.55: the usual variance
+                meaning * MEANING_SHARE**0.5,
+                encoded * ENCODER_SHARE**0.5,
+            ]
+        )
+        length = np.sqrt(weights @ weights + dense @ dense) + np.float32(1e-9)
+        return Features(buckets, weights / length, dense / length)
+
+
+def _buckets(change: Change) -> list[int]:
+    return [*map(bucket, change.added), *(BUCKETS + bucket(word) for word in change.head)]
+
+
+def _weights(added: dict[str, float], rarity: np.ndarray) -> np.ndarray:
+    weights = np.fromiter(added.values(), np.float32, len(added))
+    return unit(weights * rarity[list(map(bucket, added))])

@@ -1,0 +1,49 @@
+"""Where things are cached, and how a file is replaced whole or not at all."""
+
+import hashlib
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from platformdirs import user_cache_path
+
+StrPath = str | os.PathLike[str]
+
+
+def cache_folder() -> Path:
+    return Path(os.environ.get("UNPROMPT_CACHE") or user_cache_path("unprompt"))
+
+
+def digest(*parts: str | bytes) -> str:
+    """A short, stable name for some content."""
+    whole = hashlib.sha256()
+    for part in parts:
+        whole.update(part.encode(errors="replace") if isinstance(part, str) else part)
+        whole.update(b"\0")
+    return whole.hexdigest()[:24]
+
+
+def file_digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()[:24]
+
+
+def flush(path: Path) -> None:
+    """Get a file onto the disk before anything is renamed to point at it."""
+    with path.open("rb+") as file:
+        os.fsync(file.fileno())
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yield a draft's path; the draft becomes `path` only if the block succeeds."""
+    path = path.resolve()
+    draft = path.with_name(f".draft-{os.urandom(4).hex()}-{path.name}")
+    try:
+        draft.touch(path.stat().st_mode if path.exists() else 0o666)
+        yield draft
+        flush(draft)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)

@@ -1,0 +1,44 @@
+"""Split a text into words, in any script."""
+
+import re
+from functools import lru_cache
+
+_UNSPACED = "\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\u0e00-\u0e7f"  # kana, Han, Thai
+_MARKS = "\u0300-\u036f\u0900-\u0963\u0966-\u0dff"  # accents and Indic vowels, which \w leaves out
+EMOJI = "\u2600-\u27bf\U0001f300-\U0001faff"
+_LETTER = rf"(?:[^\W_{_UNSPACED}]|[{_MARKS}])"
+
+# Scripts without spaces are read a character at a time; `words` adds their bigrams.
+WORD = re.compile(rf"{_LETTER}+(?:['’]{_LETTER}+)*|[{_UNSPACED}{EMOJI}]")
+_ASCII_WORD = re.compile(r"[a-z0-9]+(?:'[a-z0-9]+)*")
+_UNSPACED_BIGRAM = re.compile(rf"(?=([{_UNSPACED}]{{2}}))")
+
+FUNCTION_WORDS = frozenset(
+    """a about after all also am an and any are as at be been before being but by can could did do
+    does for from had has have he her him his how i if in into is it it's its just may me might my
+    no not of on one or our out over she should so some such than that the their them then there
+    these they this those to up us was we were what when where which while who will with would you
+    your""".split()
+)
+
+
+def words(text: str) -> list[str]:
+    """The lower-cased words of a text, in order."""
+    text = text.lower().replace("’", "'")
+    if text.isascii():
+        return _ASCII_WORD.findall(text)
+    return WORD.findall(text)
+
+
+def bigrams(text: str) -> list[str]:
+    """Pairs of neighbouring characters in scripts that put no space between words."""
+    return [] if text.isascii() else _UNSPACED_BIGRAM.findall(text)
+
+
+@lru_cache(maxsize=1 << 16)
+def stem(word: str) -> str:
+    """A crude stem that joins "poem" with "poems" and "rhyme" with "rhyming"."""
+    for suffix in ("'s", "ing", "ed", "es", "ly", "s", "e"):
+        if word.endswith(suffix) and len(word) - len(suffix) >= 3:
+            return word[: -len(suffix)][:6]
+    return word[:6]
