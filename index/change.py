@@ -2,6 +2,7 @@
 
 import math
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -13,6 +14,7 @@ from .words import bigrams, words
 
 _MOST_WORDS = 400
 _HEAD_WORDS = 6
+_TOLD_WEIGHT = 8
 SHAPE_WIDTH = 3 * len(shape("", [])) + 9
 
 
@@ -24,8 +26,9 @@ class Change:
     shape: np.ndarray | None  # before, after, their difference, and the overlap
 
     @classmethod
-    def of(cls, pair: Pair) -> "Change":
-        added: Counter[str] = Counter()
+    def of(cls, pair: Pair, told: Sequence[str] = ()) -> "Change":
+        """`told` holds words known to describe the change. A bank never learns with any."""
+        added: Counter[str] = Counter(dict.fromkeys(told, _TOLD_WEIGHT))
         seen: set[str] = set()
         shapes = []
         for original, rewritten in pair.windows():

@@ -7,15 +7,12 @@ import numpy as np
 from tokenizers import Tokenizer
 
 from .devices import Device, try_cuda
+from .exact import unit
 from .models import SCORER, fetch
 from .runtime import Runtime
 
 _WINDOW_OVERLAP = 30
-
-
-def unit(vectors: np.ndarray) -> np.ndarray:
-    """Scale to length one along the last axis. Zero stays zero."""
-    return vectors / (np.sqrt(np.square(vectors).sum(axis=-1, keepdims=True)) + 1e-12)
+_UNKNOWN = 2  # the scorer's id for a character that it lacks
 
 
 class Encoder:
@@ -91,11 +88,6 @@ class Scorer(Encoder):
         vectors = np.array([self._word_vector(word) for word in words], np.float32)
         return vectors.reshape(len(words), self._table.shape[1])
 
-    def can_read(self, text: str) -> bool:
-        """False where much of the text is unknown tokens, as Chinese is, or is not Latin."""
-        letters = [character for character in text if character.isalpha()]
-        return sum(character > "\u024f" for character in letters) <= len(letters) / 3
-
     def _look_up(self, word: str) -> np.ndarray:
         pieces = self.tokenizer.encode(word[:40], add_special_tokens=False).ids
         if _UNKNOWN in pieces:
@@ -103,4 +95,7 @@ class Scorer(Encoder):
         return unit(self._table[pieces].sum(axis=0))
 
 
-_UNKNOWN = 2  # the scorer's id for a character that it lacks
+def scorer_reads(text: str) -> bool:
+    """False for a text outside the Latin script, most of which is unknown tokens to the scorer."""
+    letters = [character for character in text if character.isalpha()]
+    return sum(character > "\u024f" for character in letters) <= len(letters) / 3

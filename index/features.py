@@ -9,14 +9,15 @@ from functools import lru_cache
 import numpy as np
 
 from .change import SHAPE_WIDTH, Change
-from .encoders import Scorer, unit
+from .encoders import Scorer
+from .exact import unit
 
 BUCKETS = 1 << 19
 
 # Each block's share of the dot product. The added words have 1.
 HEAD_SHARE = 0.2
 MEANING_SHARE = 0.5
-SHAPE_SHARE = 0.3
+SHAPE_SHARE = 0.55
 ENCODER_SHARE = 0.3
 
 
@@ -71,7 +72,7 @@ class Scales:
         weights = np.concatenate([added, head * HEAD_SHARE**0.5])
         dense = np.concatenate(
             [
-                shape * (SHAPE_SHARE / (0.55 * SHAPE_WIDTH)) ** 0.5,  # 0.55: the usual variance
+                shape * (SHAPE_SHARE / SHAPE_WIDTH) ** 0.5,
                 meaning * MEANING_SHARE**0.5,
                 encoded * ENCODER_SHARE**0.5,
             ]

@@ -1,5 +1,6 @@
 """Run an exported model on the best device that really works."""
 
+import os
 from collections.abc import Callable
 from typing import Any
 
@@ -59,6 +60,12 @@ class Runtime:
         return False
 
 
+def threads() -> int:
+    """OMP_NUM_THREADS, which NumPy and faiss obey too. Zero leaves the choice to the library."""
+    count = os.environ.get("OMP_NUM_THREADS", "")
+    return int(count) if count.isdigit() else 0
+
+
 def _out_of_memory(error: Exception) -> bool:
     signs = ("out of memory", "failed to allocate", "alloc_failed")
     return any(sign in str(error).lower() for sign in signs)
@@ -69,6 +76,7 @@ def _onnx(model: Model, precision: str, provider: str, **settings: str) -> Forwa
 
     options = onnxruntime.SessionOptions()
     options.log_severity_level = 4
+    options.intra_op_num_threads = threads()
     # Idle threads that spin would take the cores from numpy and faiss between calls.
     options.add_session_config_entry("session.force_spinning_stop", "1")
     path = model.folder / f"{precision}.onnx"

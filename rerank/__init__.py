@@ -1,0 +1,1 @@
+"""From candidates to an answer: reranking, confidence, fusion, decoding, slots and polish."""

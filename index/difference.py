@@ -1,0 +1,100 @@
+"""The learned difference embedding: kernel ridge regression from a change to its prompt.
+
+A change is compared with the bank's *landmarks*, and the cubed similarities are mapped to the
+targets. A small bank's rows are all landmarks. A large one has a fixed sample of them and is read
+in chunks (Nyström's method), so that time is linear in the rows and memory is bounded.
+"""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import astuple, dataclass
+
+import numpy as np
+
+from .exact import PRODUCT, lengths, snap
+from .features import BUCKETS, Features
+from .postings import Postings
+
+MOST_EXACT = 14_000  # rows; their kernel takes 800 MB
+BASIS = 4_096  # landmarks that carry the regression of a larger bank
+RIDGE = 2.0
+
+Chunk = tuple[Sequence[Features], np.ndarray, np.ndarray]  # features, targets, weights
+
+
+@dataclass(frozen=True)
+class Landmarks:
+    words: Postings
+    dense: np.ndarray  # on the grid
+
+    @classmethod
+    def of(cls, features: Sequence[Features]) -> "Landmarks":
+        keys, weights = [f.buckets for f in features], [f.weights for f in features]
+        dense = snap(np.array([f.dense for f in features]))
+        return cls(Postings.of(keys, weights, 2 * BUCKETS), dense)
+
+    def similarity(self, features: Sequence[Features]) -> np.ndarray:
+        """Cosines: a row for each change and a column for each landmark."""
+        cosines = snap(np.array([f.dense for f in features])) @ self.dense.T
+        cosines /= PRODUCT
+        for row, f in zip(cosines, features, strict=True):
+            row += self.words.dot(f.buckets, f.weights, len(row))
+        return cosines
+
+
+@dataclass(frozen=True)
+class Difference:
+    coefficients: np.ndarray  # a row for each target, on the grid
+    scales: np.ndarray
+    offsets: np.ndarray
+
+    def __call__(self, similarity: np.ndarray) -> np.ndarray:
+        """The targets' estimates. They shrink to zero for a change that is like no landmark."""
+        values = kernel(similarity)
+        values -= np.float32(0.5)  # the kernel of unrelated changes: leaves the grid to the rest
+        sizes = lengths(values)
+        return snap(values / sizes) @ self.coefficients.T * self.scales * sizes + self.offsets
+
+    def beside(self, other: "Difference") -> "Difference":
+        """One map to the targets of both."""
+        return Difference(*map(np.concatenate, zip(astuple(self), astuple(other), strict=True)))
+
+    @classmethod
+    def fit(cls, similarity: np.ndarray, targets: np.ndarray, weights: np.ndarray) -> "Difference":
+        """Exactly, from the similarities among all rows."""
+        from sklearn.kernel_ridge import KernelRidge
+
+        ridge = KernelRidge(alpha=RIDGE, kernel="precomputed")
+        ridge.fit(kernel(similarity), targets, sample_weight=weights)
+        return cls.of(np.asarray(ridge.dual_coef_))
+
+    @classmethod
+    def of(cls, dual: np.ndarray, offsets: np.ndarray | float = 0) -> "Difference":
+        """From a row of coefficients for each landmark."""
+        rows = np.ascontiguousarray(dual.T, np.float32)
+        sizes = lengths(rows)
+        return cls(snap(rows / sizes), sizes[:, 0] / PRODUCT, rows.sum(axis=1) / 2 + offsets)
+
+
+def fit_chunks(landmarks: Landmarks, among: np.ndarray, chunks: Iterable[Chunk]) -> np.ndarray:
+    """Coefficients for a few landmarks, from all rows. `among` holds their similarities."""
+    from scipy import linalg
+
+    identity = np.eye(len(among), dtype=np.float32)
+    root = linalg.cholesky(kernel(among) + 0.05 * identity, lower=True)  # twins are singular
+    gram, moments = RIDGE * identity.astype(np.float64), np.float64(0)
+    for features, targets, weights in chunks:
+        values = kernel(landmarks.similarity(features)) * np.sqrt(weights)[:, None]
+        white = linalg.solve_triangular(root, values.T, lower=True, check_finite=False)
+        gram += white @ white.T
+        moments = moments + white @ (targets * np.sqrt(weights)[:, None])
+    solution = linalg.solve(gram, moments, assume_a="pos")
+    return linalg.solve_triangular(root.T, solution)
+
+
+def kernel(similarity: np.ndarray) -> np.ndarray:
+    """(1 + cosine)³ / 2, which lets features count in twos and threes."""
+    shifted = similarity + np.float32(1)
+    values = shifted * shifted
+    values *= shifted
+    values /= 2
+    return values

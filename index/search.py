@@ -1,0 +1,121 @@
+"""Nearest vectors by dot product, through faiss: exact when small, clustered when large."""
+
+import threading
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from .devices import Device, cuda_failed, try_cuda
+from .errors import first_line
+from .exact import PRODUCT, snap
+from .progress import log
+
+MOST_EXACT = 40_000  # vectors
+RECALL = 0.975  # of the ten nearest, which a clustered index is set to reach
+_SPARE = 8  # fetched beyond the count, to see ties at the edge
+
+Hits = tuple[np.ndarray, np.ndarray]  # places and scores, best first
+
+
+def faiss() -> Any:
+    import faiss
+
+    return faiss
+
+
+class Index:
+    """Holds vectors of length at most one, on the grid, so a query's batch cannot matter."""
+
+    def __init__(self, index: Any) -> None:
+        self._on_cpu = self._index = index
+        self._turn = threading.Lock()  # one GPU resource object serves one thread
+        self._resources: Any = None
+
+    @classmethod
+    def build(cls, vectors: np.ndarray) -> "Index":
+        count, width = vectors.shape
+        index = faiss().IndexFlatIP(width)
+        if count > MOST_EXACT:
+            clusters = int(2 * count**0.5)
+            sample = vectors[:: max(count // (40 * clusters), 1)]
+            means = faiss().Kmeans(width, clusters, niter=8, spherical=True, seed=0)
+            means.train(np.ascontiguousarray(sample, np.float32))
+            index.add(snap(means.centroids))
+            index = faiss().IndexIVFFlat(index, width, clusters, faiss().METRIC_INNER_PRODUCT)
+        for start in range(0, count, 65_536):
+            index.add(snap(vectors[start : start + 65_536]))
+        result = cls(index)
+        if count > MOST_EXACT:
+            # Midpoints stand in for new queries: a stored vector would find itself too easily.
+            picks = np.random.default_rng(0).integers(count, size=(2, 300))
+            result._probe_enough(0.7 * vectors[picks[0]] + 0.3 * vectors[picks[1]])
+        return result
+
+    @classmethod
+    def read(cls, path: Path) -> "Index":
+        return cls(faiss().read_index(str(path), faiss().IO_FLAG_MMAP_IFC))
+
+    def write(self, path: Path) -> None:
+        try:
+            faiss().write_index(self._on_cpu, str(path))
+        except RuntimeError as error:
+            raise OSError(first_line(error)) from error
+
+    @property
+    def where(self) -> str:
+        kind = "clustered" if hasattr(self._on_cpu, "nprobe") else "exact"
+        return f"{'CPU' if self._index is self._on_cpu else 'CUDA'} (faiss, {kind})"
+
+    def move(self, device: Device) -> None:
+        if not try_cuda(device):
+            return
+        try:
+            self._resources = faiss().StandardGpuResources()
+            self._resources.setTempMemory(128 << 20)
+            index = faiss().index_cpu_to_gpu(self._resources, 0, self._on_cpu)
+            index.search(np.zeros((1, index.d), np.float32), 1)
+            self._index = index
+        except (AttributeError, RuntimeError) as error:  # the CPU build lacks the names
+            cuda_failed(device, "faiss", first_line(error))
+            log.warning("faiss runs on the CPU (%s).", first_line(error))
+
+    def search(self, queries: np.ndarray, count: int) -> list[Hits]:
+        if not self._index.ntotal:
+            return [(np.zeros(0, np.int64), np.zeros(0, np.float32))] * len(queries)
+        hits = []
+        for scores, places in zip(*self._search(snap(queries), count + _SPARE), strict=True):
+            # faiss pads with -1, and which of several tied vectors it keeps depends on the batch.
+            kept = np.flatnonzero((places >= 0) & (scores > scores[-1]))
+            order = kept[np.lexsort((places[kept], -scores[kept]))][:count]
+            hits.append((places[order], scores[order] / PRODUCT))
+        return hits
+
+    def recall(self, queries: np.ndarray, count: int = 10) -> float:
+        """The share of the true nearest that a search finds."""
+        if not hasattr(self._on_cpu, "nprobe"):
+            return 1.0
+        return self._recall(queries, self._true_edge(queries, count), count)
+
+    def _search(self, queries: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+        with self._turn:
+            if self._index is not self._on_cpu:
+                try:
+                    return self._index.search(queries, count)
+                except RuntimeError as error:
+                    log.warning("faiss moves to the CPU (%s).", first_line(error))
+                    self._index = self._on_cpu
+        return self._on_cpu.search(queries, count)
+
+    def _true_edge(self, queries: np.ndarray, count: int) -> np.ndarray:
+        everywhere = faiss().SearchParametersIVF(nprobe=self._on_cpu.nlist)
+        return self._on_cpu.search(snap(queries), count, params=everywhere)[0][:, -1:]
+
+    def _recall(self, queries: np.ndarray, edge: np.ndarray, count: int) -> float:
+        return float(np.mean(self._on_cpu.search(snap(queries), count)[0] >= edge))
+
+    def _probe_enough(self, queries: np.ndarray) -> None:
+        edge, index = self._true_edge(queries, 10), self._on_cpu
+        index.nprobe = 4
+        while index.nprobe < min(index.nlist, 1024) and self._recall(queries, edge, 10) < RECALL:
+            index.nprobe += index.nprobe // 4

@@ -1,0 +1,148 @@
+"""Read a table from a file, standard input or a frame, a batch at a time."""
+
+import gzip
+import io
+import os
+import shutil
+import sys
+import tempfile
+import zlib
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
+from itertools import islice
+from pathlib import Path
+from typing import IO, TypeVar
+
+import polars as pl
+
+from ..errors import InputError, first_line
+from ..files import StrPath
+from . import formulas, grid, records
+from .columns import Reading, header_names, recognized
+
+Source = StrPath | pl.DataFrame
+Item = TypeVar("Item")
+
+BATCH_ROWS = 2048
+
+
+def label(source: Source) -> str:
+    if isinstance(source, pl.DataFrame):
+        return "The frame"
+    return "Standard input" if source == "-" else str(source)
+
+
+def source_list(sources: Source | Sequence[Source]) -> list[Source]:
+    return [sources] if isinstance(sources, str | os.PathLike | pl.DataFrame) else list(sources)
+
+
+def read_table(source: Source, reading: Reading | None = None) -> pl.DataFrame:
+    if isinstance(source, pl.DataFrame):
+        return source
+    return pl.concat(read_batches(source, reading or {}), how="diagonal_relaxed")
+
+
+def read_batches(source: Source, reading: Reading) -> Iterator[pl.DataFrame]:
+    """At least one frame, in the file's own column names. The content tells the format."""
+    if isinstance(source, pl.DataFrame):
+        yield from source.iter_slices(BATCH_ROWS) if len(source) else [source]
+        return
+    name = label(source)
+    try:
+        with ExitStack() as stack:
+            yield from _batches(_open(source, stack), reading, name)
+    except UnicodeError as error:
+        raise InputError(
+            f"{name} is not {reading.get('encoding') or 'UTF-8'} text. Save it as UTF-8, or name "
+            "its encoding, such as --encoding cp1252 or --encoding utf-16."
+        ) from error
+    except (OSError, EOFError, zlib.error, pl.exceptions.PolarsError) as error:
+        reason = getattr(error, "strerror", None) or first_line(error)
+        raise InputError(f"Cannot read {name}: {reason}. Check the path and the file.") from error
+
+
+def _open(source: StrPath, stack: ExitStack) -> IO[bytes]:
+    """A plain file that can be read twice. Pipes and gzip pass through a temporary one."""
+    file = sys.stdin.buffer if source == "-" else stack.enter_context(Path(source).open("rb"))
+
+    def spooled(stream: io.BufferedIOBase | IO[bytes]) -> IO[bytes]:
+        copy = stack.enter_context(tempfile.TemporaryFile())  # noqa: SIM115 - the stack closes it
+        shutil.copyfileobj(stream, copy)
+        copy.seek(0)
+        return copy
+
+    if source == "-" or not file.seekable():
+        file = spooled(file)
+    return spooled(gzip.GzipFile(fileobj=file, mode="rb")) if _begins(file, b"\x1f\x8b") else file
+
+
+def _begins(file: IO[bytes], *marks: bytes) -> bool:
+    start = file.read(8)
+    file.seek(0)
+    return start.startswith(marks)
+
+
+def _batches(file: IO[bytes], reading: Reading, name: str) -> Iterator[pl.DataFrame]:
+    if _begins(file, b"PAR1"):
+        scan = pl.scan_parquet(file)
+        yield scan.head(BATCH_ROWS).collect()
+        yield from scan.slice(BATCH_ROWS).collect_batches(chunk_size=BATCH_ROWS, lazy=True)
+        return
+    if _begins(file, b"PK\x03\x04", b"\xd0\xcf\x11\xe0"):
+        yield from _grid_batches(_sheet_rows(file, reading, name), reading, name)
+        return
+    try:
+        text = io.TextIOWrapper(file, reading.get("encoding") or "utf-8", newline="")
+    except LookupError as error:
+        raise InputError(f"{first_line(error)}. Use a name such as cp1252 or utf-16.") from error
+    start = text.read(4096)
+    if "\0" in start[:16]:
+        raise UnicodeError
+    text.seek(0)
+    text.read(start.startswith("\ufeff"))
+    if "".join(start.lstrip("\ufeff").split()).startswith(('{"', "[{", '["', "[]", "{}")):
+        for batch in _chunks(records.records(text, name)):
+            yield records.frame_of(batch)
+        return
+    for frame in _grid_batches(grid.delimited_rows(text, reading, name), reading, name):
+        if not reading.get("raw"):
+            names = pl.select(formulas.unescape(pl.lit(pl.Series(frame.columns)))).to_series()
+            frame = frame.select(formulas.unescape(pl.nth(i)) for i in range(frame.width))
+            frame.columns = header_names(names.to_list())
+        yield frame
+
+
+def _sheet_rows(file: IO[bytes], reading: Reading, name: str) -> Iterator[grid.Row]:
+    import fastexcel
+
+    sheets: dict[str, pl.DataFrame] = {}
+    try:
+        book = fastexcel.read_excel(file.read())
+        for title in book.sheet_names:
+            sheets[title] = book.load_sheet(title, header_row=None, dtypes="string").to_polars()
+    except fastexcel.FastExcelError as error:
+        raise InputError(f"Cannot read {name}: {first_line(error)}. Save it as XLSX.") from error
+    sheets = {title: sheet.fill_null("") for title, sheet in sheets.items() if len(sheet)}
+    known = {
+        title: max(len(recognized(cells, reading)) for cells in sheet.head(50).rows())
+        for title, sheet in sheets.items()
+    }
+    best = [title for title in sheets if known[title] == max(known.values())]
+    if len(best) > 1:
+        raise InputError(
+            f"{name} has tables on the sheets {best[0]!r} and {best[1]!r}. Save each in its own file."
+        )
+    return enumerate(sheets[best[0]].iter_rows() if best else (), 1)
+
+
+def _grid_batches(rows: Iterator[grid.Row], reading: Reading, name: str) -> Iterator[pl.DataFrame]:
+    names, body = grid.table(rows, reading, name)
+    for batch in _chunks(body):
+        columns = {key: [cells[i] or None for cells in batch] for i, key in enumerate(names)}
+        yield pl.DataFrame(columns, dict.fromkeys(names, pl.String))
+
+
+def _chunks(items: Iterator[Item]) -> Iterator[list[Item]]:
+    yield list(islice(items, BATCH_ROWS))
+    while batch := list(islice(items, BATCH_ROWS)):
+        yield batch

@@ -1,0 +1,133 @@
+"""Write a table, whole or not at all, in the format of its file's extension."""
+
+import gzip
+import json
+import os
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from ..errors import InputError
+from ..files import StrPath, replacing
+from . import formulas
+from .reading import BATCH_ROWS, Source
+
+FORMATS = ("csv", "tsv", "json", "jsonl", "ndjson", "parquet", "xlsx")
+_CELL_CHARACTERS, _SHEET_ROWS = 32_767, 1_048_575
+
+
+def check_output(out: StrPath | None, *sources: Source | None) -> None:
+    """Refuse a bad output path before any work is done."""
+    if out is None or out == "-":
+        return
+    path = Path(out)
+    for source in sources:
+        if isinstance(source, str | os.PathLike) and _same_file(path, Path(source)):
+            raise InputError(f"The output {out} is also an input. Choose another path.")
+    _format(path)
+    if path.is_dir() or not path.resolve().parent.is_dir():
+        raise InputError(f"Cannot write {out}. Give a file name in a folder that exists.")
+    if not os.access(path.resolve().parent, os.W_OK):
+        raise InputError(f"Cannot write {out}: its folder is read-only. Choose another.")
+
+
+def _same_file(first: Path, second: Path) -> bool:
+    if first.exists() and second.exists():
+        return first.samefile(second)
+    return first.resolve() == second.resolve()
+
+
+def _format(path: Path) -> str:
+    kind = path.name.lower().removesuffix(".gz").rpartition(".")[2]
+    if kind not in FORMATS:
+        raise InputError(f"Cannot tell the format of {path}. End it in .{', .'.join(FORMATS)}.")
+    return kind
+
+
+def write_table(
+    table: pl.DataFrame | pl.LazyFrame, out: StrPath, raw: bool = False, piped: str = "csv"
+) -> None:
+    """`-` is standard output, in the format `piped`. `raw` turns the formula escape off."""
+    if out == "-":
+        _write(table, sys.stdout.buffer, piped, raw)
+        sys.stdout.flush()
+        return
+    path = Path(out)
+    with replacing(path) as draft, ExitStack() as stack:
+        file: Any = stack.enter_context(draft.open("wb"))
+        if path.suffix.lower() == ".gz":
+            file = stack.enter_context(gzip.GzipFile("", "wb", 6, file, mtime=0))
+        _write(table, file, _format(path), raw)
+
+
+def _write(table: pl.DataFrame | pl.LazyFrame, file: Any, kind: str, raw: bool) -> None:
+    if kind == "parquet":
+        table.lazy().sink_parquet(file, row_group_size=16 * BATCH_ROWS)
+    elif kind == "xlsx":
+        _write_sheet(map(_flat, _batches(table)), table.collect_schema().names(), file)
+    elif kind in ("csv", "tsv"):
+        names = table.collect_schema().names()
+        header = pl.DataFrame([names], dict.fromkeys(names, pl.String), orient="row")
+        for part in ([header], map(_flat, _batches(table))):
+            for batch in part:
+                file.write(_delimited(batch, "," if kind == "csv" else "\t", raw))
+    else:
+        lines = (batch.write_ndjson().encode() for batch in _batches(table) if len(batch))
+        if kind != "json":
+            file.writelines(lines)
+            return
+        file.write(b"[")
+        for place, text in enumerate(lines):
+            file.write((b",\n" if place else b"\n") + text.rstrip().replace(b"\n", b",\n"))
+        file.write(b"\n]\n")
+
+
+def _batches(table: pl.DataFrame | pl.LazyFrame) -> Iterator[pl.DataFrame]:
+    if isinstance(table, pl.DataFrame):
+        return table.iter_slices(BATCH_ROWS)
+    return table.collect_batches(chunk_size=BATCH_ROWS, lazy=True)
+
+
+def _flat(batch: pl.DataFrame) -> pl.DataFrame:
+    """Numbers stay; everything else becomes text, lists and objects as JSON."""
+
+    def flat(series: pl.Series) -> pl.Series:
+        if series.dtype.is_nested():
+            cells = [None if v is None else json.dumps(v, default=str) for v in series.to_list()]
+            return pl.Series(series.name, cells, pl.String)
+        return series if series.dtype.is_numeric() else series.cast(pl.String)
+
+    return pl.DataFrame([flat(series) for series in batch])
+
+
+def _delimited(batch: pl.DataFrame, separator: str, raw: bool) -> bytes:
+    if not raw:
+        texts = [place for place, kind in enumerate(batch.dtypes) if kind == pl.String]
+        batch = batch.with_columns(formulas.escape(pl.nth(place)) for place in texts)
+    return batch.write_csv(separator=separator, include_header=False).encode()
+
+
+def _write_sheet(batches: Iterable[pl.DataFrame], names: list[str], file: Any) -> None:
+    import xlsxwriter
+
+    with xlsxwriter.Workbook(file, {"constant_memory": True, "use_zip64": True}) as book:
+        sheet = book.add_worksheet()
+        rows = (row for part in ([names], *(b.iter_rows() for b in batches)) for row in part)
+        for row, cells in enumerate(rows):
+            if row > _SHEET_ROWS:
+                raise InputError(f"A sheet holds {_SHEET_ROWS:,} rows. Write Parquet or CSV.")
+            for place, cell in enumerate(cells):
+                if isinstance(cell, int | float) and abs(cell) < 1e15:  # Excel keeps 15 digits
+                    sheet.write_number(row, place, cell)
+                elif cell is not None:
+                    text = str(cell)
+                    if len(text.encode("utf-16-le")) > 2 * _CELL_CHARACTERS:
+                        raise InputError(
+                            f"Row {row}, {names[place]}: an XLSX cell holds "
+                            f"{_CELL_CHARACTERS:,} characters. Write Parquet, JSON or CSV."
+                        )
+                    sheet.write_string(row, place, text)

@@ -1,0 +1,26 @@
+"""A list of strings in two arrays, so that it can be memory-mapped."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+
+@dataclass(frozen=True)
+class Texts:
+    data: np.ndarray
+    starts: np.ndarray
+
+    @classmethod
+    def of(cls, texts: Iterable[str]) -> "Texts":
+        data, starts = bytearray(), [0]
+        for text in texts:
+            data += text.encode()
+            starts.append(len(data))
+        return cls(np.frombuffer(data, np.uint8), np.array(starts))
+
+    def __len__(self) -> int:
+        return len(self.starts) - 1
+
+    def __getitem__(self, place: int) -> str:
+        return self.data[self.starts[place] : self.starts[place + 1]].tobytes().decode()

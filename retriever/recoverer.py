@@ -1,0 +1,222 @@
+"""The pipeline: embed, fetch, rerank, fuse, and word the answer."""
+
+import os
+import zlib
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import islice
+from typing import Any, Literal, get_args
+
+import numpy as np
+
+from ..index.bank import Bank
+from ..index.change import Change
+from ..index.devices import Device
+from ..index.embedding import encoded_difference
+from ..index.encoders import Scorer
+from ..index.errors import InputError, require_choice, require_range
+from ..index.files import StrPath
+from ..index.pairs import Pair, normalize
+from ..rerank.confidence import GUESS
+from ..rerank.decoding import DEFAULT_EFFORT, Decoder
+from ..rerank.evidence import KnownPair
+from ..rerank.fusion import Belief, fuse, hinted, merge
+from ..rerank.readable import Wording
+from ..rerank.shortlist import Shortlist, fetch
+from ..rerank.slots import Slot, find_slot
+from .opening import OpenBank, open_bank
+from .results import Candidate, Recovery
+
+Mode = Literal["readable", "leaderboard"]
+Texts = tuple[str | None, str | None]
+Banks = StrPath | Sequence[StrPath | None] | None
+
+MAX_TOP, MAX_EFFORT = 20, 100_000
+_CHUNK = 128
+
+
+@dataclass(frozen=True)
+class Options:
+    mode: Mode = "readable"
+    top: int = 5
+    effort: int | None = None
+
+    def __post_init__(self) -> None:
+        require_choice("mode", self.mode, get_args(Mode))
+        require_range("--top", self.top, 1, MAX_TOP)
+        require_range("--effort", self.effort or 0, 0, MAX_EFFORT)
+
+
+@dataclass(frozen=True)
+class Finding:
+    """What the banks make of one pair, before any answer is worded."""
+
+    texts: tuple[str, str]
+    pair: Pair
+    slot: Slot | None = None
+    belief: Belief | None = None  # None if the pair shows nothing
+    neighbours: tuple[KnownPair, ...] = ()
+
+
+class Recoverer:
+    def __init__(self, banks: Sequence[OpenBank], scorer: Scorer, device: Device) -> None:
+        self.banks, self.scorer = banks, scorer
+        self.device: Device = device
+        self.tuned = banks[0].tuned
+        first, is_open = banks[0].fitted, any(bank.fitted.open for bank in banks)
+        self.decoder = Decoder(scorer, first.effects, self.tuned["carrier"])
+        self._wording = Wording(first.confidence, first.space.mean, first.novelty, is_open)
+
+    @classmethod
+    def load(cls, bank: Banks = None, device: Device = "auto") -> "Recoverer":
+        """Open a bank, or several as an ensemble. None is the starter bank."""
+        folders = [bank] if bank is None or isinstance(bank, str | os.PathLike) else list(bank)
+        for folder in filter(None, folders):
+            Bank.open(folder)  # a wrong path should not cost a download first
+        scorer = Scorer(device)
+        return cls([open_bank(f, scorer, device) for f in folders or [None]], scorer, device)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Pickle as the banks' paths, so that a worker process opens them for itself."""
+        folders = [opened.bank and opened.bank.folder.resolve() for opened in self.banks]
+        return type(self).load, (folders, self.device)
+
+    def recover(
+        self,
+        original: str | None,
+        rewritten: str | None,
+        mode: Mode = "readable",
+        *,
+        top: int = 5,
+        effort: int | None = None,
+        hint: str | None = None,
+    ) -> Recovery:
+        pairs = [(original, rewritten)]
+        return self.recover_many(pairs, mode, top=top, effort=effort, hints=[hint])[0]
+
+    def recover_many(
+        self,
+        pairs: Iterable[Texts],
+        mode: Mode = "readable",
+        *,
+        top: int = 5,
+        effort: int | None = None,
+        hints: Sequence[str | None] | None = None,
+    ) -> list[Recovery]:
+        options, pairs = Options(mode, top, effort), list(pairs)
+        if hints is not None and len(hints) != len(pairs):
+            raise InputError(f"There are {len(hints)} hints for {len(pairs)} pairs. Give one each.")
+        found = zip(self.examine(pairs), hints or [None] * len(pairs), strict=True)
+        return [self.answer(finding, options, hint) for finding, hint in found]
+
+    def recover_group(
+        self,
+        pairs: Iterable[Texts],
+        mode: Mode = "readable",
+        *,
+        top: int = 5,
+        effort: int | None = None,
+    ) -> Recovery:
+        """One answer for pairs that share a prompt."""
+        return self.answer(self.examine_group(pairs), Options(mode, top, effort))
+
+    def examine(self, pairs: Iterable[Texts]) -> Iterator[Finding]:
+        remaining = iter(pairs)
+        while chunk := list(map(_read, islice(remaining, _CHUNK))):
+            usable = [finding for finding in chunk if not finding.pair.problem]
+            examined = iter(self._examine(usable) if usable else ())
+            yield from (finding if finding.pair.problem else next(examined) for finding in chunk)
+
+    def _examine(self, findings: list[Finding]) -> list[Finding]:
+        slots = [find_slot(finding.pair) for finding in findings]
+        told = [slot.words if slot else () for slot in slots]
+        changes = list(map(Change.of, (finding.pair for finding in findings), told))
+        beliefs, neighbours = [], []
+        for bank in self.banks:
+            fitted = bank.fitted
+            encoded = [encoded_difference(finding.pair, bank.encoder) for finding in findings]
+            embeddings = fitted.embedder.embed(changes, encoded, self.scorer)
+            shortlists = fetch(embeddings, fitted.prompts, fitted.space, fitted.votes)
+            ranks = map(fitted.ranker, shortlists)
+            beliefs.append([fuse(s, r, fitted.prompts.texts, fitted.novelty) for s, r in zip(shortlists, ranks, strict=True)])
+            neighbours = neighbours or [_known_pairs(bank, shortlist) for shortlist in shortlists]
+        return [
+            Finding(finding.texts, finding.pair, slot, replace(merge(each), pairs=1), near)
+            for finding, slot, near, *each in zip(findings, slots, neighbours, *beliefs, strict=True)
+        ]
+
+    def examine_group(self, pairs: Iterable[Texts]) -> Finding:
+        """The pairs' beliefs merged. A slot counts if half of the pairs show it."""
+        ordered = sorted(map(_texts, pairs))  # so that the order of the rows cannot matter
+        if not ordered:
+            raise InputError("The group is empty. Give at least one pair.")
+        slots: Counter[Slot | None] = Counter()
+        first, beliefs = None, []
+        for finding in self.examine(ordered):
+            if first is None or (finding.belief and not first.belief):
+                first = finding
+            if finding.belief:
+                slots[finding.slot] += 1
+                beliefs = [*beliefs, finding.belief] if len(beliefs) < 64 else [merge([*beliefs, finding.belief])]
+        assert first is not None
+        if not beliefs:
+            return first
+        slot = next((s for s, n in slots.most_common() if s and 2 * n >= slots.total()), None)
+        return replace(first, slot=slot, belief=merge(beliefs))
+
+    def answer(self, finding: Finding, options: Options, hint: str | None = None) -> Recovery:
+        fitted, belief, pair = self.banks[0].fitted, finding.belief, finding.pair
+        if belief is None:
+            mean = fitted.mean_prompt if options.mode == "readable" else self.tuned["mean_prompt"]
+            note = f"{pair.problem}: this is the mean prompt"
+            return Recovery(mean, 0.0, "the pair shows nothing", note, [])
+        hint = normalize(hint)[:400]
+        if hint and options.mode == "readable":
+            belief = hinted(belief, self.scorer.encode([hint])[0])
+        worded = self._wording(belief, pair, finding.slot, options.top)
+        prompt, confidence = worded.answers[0]
+        verdict = fitted.confidence.in_words(confidence)
+        if options.mode == "leaderboard":
+            effort = DEFAULT_EFFORT if options.effort is None else options.effort
+            seed = zlib.crc32(f"{pair.original}\0{pair.rewritten}".encode())
+            prompt = self.decoder.decode(self._toward(belief), effort, seed, worded.told, hint)
+        note = worded.note or (verdict if verdict == GUESS else "")
+        candidates = [Candidate(*answer) for answer in worded.answers]
+        return Recovery(prompt, confidence, verdict, note, candidates, finding.texts, list(finding.neighbours))
+
+    def _toward(self, belief: Belief) -> Belief:
+        """Move the mean prompt's part of the vector to the mean that the user expects."""
+        if "toward" not in self.tuned:
+            return belief
+        shift = np.float32(self.tuned["toward"]) - self.banks[0].fitted.space.mean
+        doubt = 1 - float(belief.probabilities.max())
+        return replace(belief, vector=belief.vector + 0.7 * doubt * shift)
+
+
+def _texts(pair: Texts) -> tuple[str, str]:
+    texts = tuple(pair) if isinstance(pair, Iterable) and not isinstance(pair, str | dict) else ()
+    # NaN, which alone differs from itself, is how pandas writes a missing text.
+    if len(texts) != 2 or not all(t is None or isinstance(t, str) or t != t for t in texts):
+        raise InputError(f"A pair is two strings, (original, rewritten), not {pair!r:.60}.")
+    original, rewritten = (text if isinstance(text, str) else "" for text in texts)
+    return original, rewritten
+
+
+def _read(pair: Texts) -> Finding:
+    texts = _texts(pair)
+    return Finding(texts, Pair.read(*texts))
+
+
+def _known_pairs(bank: OpenBank, shortlist: Shortlist) -> tuple[KnownPair, ...]:
+    fitted = bank.fitted
+    places, similarities = (part[:3].tolist() for part in shortlist.neighbours)
+    return tuple(
+        KnownPair(
+            fitted.originals[place],
+            fitted.rewrites[place],
+            fitted.prompts.texts[fitted.votes.pair_prompts[place]],
+            round(similarity, 3),
+        )
+        for place, similarity in zip(places, similarities, strict=True)
+    )
