@@ -88,6 +88,10 @@ class Scorer(Encoder):
         vectors = np.array([self._word_vector(word) for word in words], np.float32)
         return vectors.reshape(len(words), self._table.shape[1])
 
+    def forget(self) -> None:
+        """Empty the cache of word vectors."""
+        self._word_vector.cache_clear()
+
     def _look_up(self, word: str) -> np.ndarray:
         pieces = self.tokenizer.encode(word[:40], add_special_tokens=False).ids
         if _UNKNOWN in pieces:

@@ -18,6 +18,7 @@ _SUPPORT = SIGNALS.index("nearest_pair")
 @dataclass(frozen=True)
 class Belief:
     vector: np.ndarray  # the expected embedding of the true prompt; shorter when less sure
+    estimate: np.ndarray  # the same, before the candidates had their say
     prompts: list[str]
     vectors: np.ndarray
     probabilities: np.ndarray
@@ -31,6 +32,7 @@ def fuse(shortlist: Shortlist, probabilities: np.ndarray, texts: Texts, novelty:
     share = max(CANDIDATE_SHARE, 1 - novelty, float(probabilities.max()))
     return Belief(
         (1 - share) * shortlist.estimate + share * (probabilities @ shortlist.vectors),
+        shortlist.estimate,
         [texts[place] for place in shortlist.prompts.tolist()],
         shortlist.vectors,
         probabilities,
@@ -54,6 +56,7 @@ def merge(beliefs: Sequence[Belief]) -> Belief:
     kept = np.sort(top(probabilities, _MOST_CANDIDATES))
     return Belief(
         shares @ np.array([belief.vector for belief in beliefs]),
+        shares @ np.array([belief.estimate for belief in beliefs]),
         prompts[kept].tolist(),
         np.concatenate([belief.vectors for belief in beliefs])[first[kept]],
         probabilities[kept],

@@ -30,6 +30,9 @@ from ..index.tables import (
     write_table,
 )
 from .opening import OpenBank, derive, open_bank, sweep
+from .tuning import tune
+
+__all__ = ["add", "build", "export", "info", "tune"]
 
 
 @dataclass(frozen=True)

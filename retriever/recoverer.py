@@ -1,11 +1,14 @@
 """The pipeline: embed, fetch, rerank, fuse, and word the answer."""
 
+import json
 import os
 import zlib
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from itertools import islice
+from pathlib import Path
 from typing import Any, Literal, get_args
 
 import numpy as np
@@ -15,9 +18,10 @@ from ..index.change import Change
 from ..index.devices import Device
 from ..index.embedding import encoded_difference
 from ..index.encoders import Scorer
-from ..index.errors import InputError, require_choice, require_range
-from ..index.files import StrPath
+from ..index.errors import BankError, InputError, require_choice, require_range
+from ..index.files import StrPath, digest
 from ..index.pairs import Pair, normalize
+from ..index.tables import ORIGINAL, REWRITTEN
 from ..rerank.confidence import GUESS
 from ..rerank.decoding import DEFAULT_EFFORT, Decoder
 from ..rerank.evidence import KnownPair
@@ -26,7 +30,7 @@ from ..rerank.readable import Wording
 from ..rerank.shortlist import Shortlist, fetch
 from ..rerank.slots import Slot, find_slot
 from .opening import OpenBank, open_bank
-from .results import Candidate, Recovery
+from .results import Candidate, Recovery, answer_columns
 
 Mode = Literal["readable", "leaderboard"]
 Texts = tuple[str | None, str | None]
@@ -46,6 +50,12 @@ class Options:
         require_choice("mode", self.mode, get_args(Mode))
         require_range("--top", self.top, 1, MAX_TOP)
         require_range("--effort", self.effort or 0, 0, MAX_EFFORT)
+
+    @property
+    def calls(self) -> int:
+        """The scorer calls that a pair may use."""
+        default = DEFAULT_EFFORT if self.effort is None else self.effort
+        return default if self.mode == "leaderboard" else 0
 
 
 @dataclass(frozen=True)
@@ -79,8 +89,18 @@ class Recoverer:
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Pickle as the banks' paths, so that a worker process opens them for itself."""
-        folders = [opened.bank and opened.bank.folder.resolve() for opened in self.banks]
-        return type(self).load, (folders, self.device)
+        folders = tuple(opened.bank and opened.bank.folder.resolve() for opened in self.banks)
+        return _reopen, (folders, self.device, self.identity)
+
+    @property
+    def identity(self) -> str:
+        """Differs between two recoverers that could answer differently."""
+        return digest(json.dumps(self.tuned), *(bank.fingerprint for bank in self.banks))
+
+    def __call__(self, batch: Mapping[str, Any], mode: Mode = "readable") -> dict[str, Any]:
+        """A batch of columns with the answers added, as Ray Data's `map_batches` wants."""
+        results = self.recover_many(zip(batch[ORIGINAL], batch[REWRITTEN], strict=True), mode, top=1)
+        return {**batch, **{c.name: c.to_numpy() for c in answer_columns(results, mode, 1)}}
 
     def recover(
         self,
@@ -170,7 +190,7 @@ class Recoverer:
         if belief is None:
             mean = fitted.mean_prompt if options.mode == "readable" else self.tuned["mean_prompt"]
             note = f"{pair.problem}: this is the mean prompt"
-            return Recovery(mean, 0.0, "the pair shows nothing", note, [])
+            return Recovery(mean, 0.0, "the pair shows nothing", note, [], pair.problem)
         hint = normalize(hint)[:400]
         if hint and options.mode == "readable":
             belief = hinted(belief, self.scorer.encode([hint])[0])
@@ -178,12 +198,11 @@ class Recoverer:
         prompt, confidence = worded.answers[0]
         verdict = fitted.confidence.in_words(confidence)
         if options.mode == "leaderboard":
-            effort = DEFAULT_EFFORT if options.effort is None else options.effort
             seed = zlib.crc32(f"{pair.original}\0{pair.rewritten}".encode())
-            prompt = self.decoder.decode(self._toward(belief), effort, seed, worded.told, hint)
+            prompt = self.decoder.decode(self._toward(belief), options.calls, seed, worded.told, hint)
         note = worded.note or (verdict if verdict == GUESS else "")
         candidates = [Candidate(*answer) for answer in worded.answers]
-        return Recovery(prompt, confidence, verdict, note, candidates, finding.texts, list(finding.neighbours))
+        return Recovery(prompt, confidence, verdict, note, candidates, "", finding.texts, list(finding.neighbours))
 
     def _toward(self, belief: Belief) -> Belief:
         """Move the mean prompt's part of the vector to the mean that the user expects."""
@@ -192,6 +211,14 @@ class Recoverer:
         shift = np.float32(self.tuned["toward"]) - self.banks[0].fitted.space.mean
         doubt = 1 - float(belief.probabilities.max())
         return replace(belief, vector=belief.vector + 0.7 * doubt * shift)
+
+
+@lru_cache(maxsize=2)
+def _reopen(folders: tuple[Path | None, ...], device: Device, identity: str) -> Recoverer:
+    recoverer = Recoverer.load(folders, device)
+    if recoverer.identity != identity:
+        raise BankError("The bank changed while it was in use. Run the job again.")
+    return recoverer
 
 
 def _texts(pair: Texts) -> tuple[str, str]:

@@ -1,9 +1,13 @@
 """What a recovery returns."""
 
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from typing import Any
 
+import polars as pl
+
+from ..index.tables import PROMPT
 from ..rerank.evidence import Evidence, KnownPair, changed_spans, measured_changes
 
 
@@ -20,6 +24,7 @@ class Recovery:
     confidence_in_words: str
     note: str
     candidates: list[Candidate]  # the readable answer, then others that differ in meaning
+    problem: str = ""  # why the pair shows nothing, if it does not
     _texts: tuple[str, str] = field(repr=False, default=("", ""))
     _neighbours: list[KnownPair] = field(repr=False, default_factory=list)
 
@@ -38,3 +43,19 @@ class Recovery:
             "candidates": [asdict(candidate) for candidate in self.candidates],
             "evidence": asdict(self.evidence),
         }
+
+
+def answer_columns(results: Sequence[Recovery], mode: str, top: int) -> pl.DataFrame:
+    """A table's columns, but for the id. Alternatives are numbered from 2."""
+    readable = mode == "readable"
+    columns = [pl.Series(PROMPT, [result.prompt for result in results], pl.String)]
+    if readable:
+        columns.append(pl.Series("confidence", [r.confidence for r in results], pl.Float64))
+        columns.append(pl.Series("note", [result.note for result in results], pl.String))
+    for place in range(1, top):
+        others = [r.candidates[place] if place < len(r.candidates) else None for r in results]
+        prompts, confidences = [c and c.prompt for c in others], [c and c.confidence for c in others]
+        columns.append(pl.Series(f"{PROMPT}_{place + 1}", prompts, pl.String))
+        if readable:
+            columns.append(pl.Series(f"confidence_{place + 1}", confidences, pl.Float64))
+    return pl.DataFrame(columns)

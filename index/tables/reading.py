@@ -15,6 +15,7 @@ from typing import IO, TypeVar
 
 import polars as pl
 
+from ..documents import decoding
 from ..errors import InputError, first_line
 from ..files import StrPath
 from . import formulas, grid, records
@@ -49,13 +50,8 @@ def read_batches(source: Source, reading: Reading) -> Iterator[pl.DataFrame]:
         return
     name = label(source)
     try:
-        with ExitStack() as stack:
+        with decoding(name, reading.get("encoding")), ExitStack() as stack:
             yield from _batches(_open(source, stack), reading, name)
-    except UnicodeError as error:
-        raise InputError(
-            f"{name} is not {reading.get('encoding') or 'UTF-8'} text. Save it as UTF-8, or name "
-            "its encoding, such as --encoding cp1252 or --encoding utf-16."
-        ) from error
     except (OSError, EOFError, zlib.error, pl.exceptions.PolarsError) as error:
         reason = getattr(error, "strerror", None) or first_line(error)
         raise InputError(f"Cannot read {name}: {reason}. Check the path and the file.") from error
@@ -91,10 +87,7 @@ def _batches(file: IO[bytes], reading: Reading, name: str) -> Iterator[pl.DataFr
     if _begins(file, b"PK\x03\x04", b"\xd0\xcf\x11\xe0"):
         yield from _grid_batches(_sheet_rows(file, reading, name), reading, name)
         return
-    try:
-        text = io.TextIOWrapper(file, reading.get("encoding") or "utf-8", newline="")
-    except LookupError as error:
-        raise InputError(f"{first_line(error)}. Use a name such as cp1252 or utf-16.") from error
+    text = io.TextIOWrapper(file, reading.get("encoding") or "utf-8", newline="")
     start = text.read(4096)
     if "\0" in start[:16]:
         raise UnicodeError

@@ -6,10 +6,12 @@ import os
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import polars as pl
+from polars.io.plugins import register_io_source
 
 from ..errors import InputError
 from ..files import StrPath, replacing
@@ -48,12 +50,16 @@ def _format(path: Path) -> str:
     return kind
 
 
-def write_table(
-    table: pl.DataFrame | pl.LazyFrame, out: StrPath, raw: bool = False, piped: str = "csv"
+def write_table(table: pl.DataFrame, out: StrPath, raw: bool = False) -> None:
+    write_frames(table.iter_slices(BATCH_ROWS) if len(table) else [table], out, raw)
+
+
+def write_frames(
+    frames: Iterable[pl.DataFrame], out: StrPath, raw: bool = False, piped: str = "csv"
 ) -> None:
-    """`-` is standard output, in the format `piped`. `raw` turns the formula escape off."""
+    """At least one frame, all of one schema. `-` is standard output, in the format `piped`."""
     if out == "-":
-        _write(table, sys.stdout.buffer, piped, raw)
+        _write(iter(frames), sys.stdout.buffer, piped, raw)
         sys.stdout.flush()
         return
     path = Path(out)
@@ -61,22 +67,23 @@ def write_table(
         file: Any = stack.enter_context(draft.open("wb"))
         if path.suffix.lower() == ".gz":
             file = stack.enter_context(gzip.GzipFile("", "wb", 6, file, mtime=0))
-        _write(table, file, _format(path), raw)
+        _write(iter(frames), file, _format(path), raw)
 
 
-def _write(table: pl.DataFrame | pl.LazyFrame, file: Any, kind: str, raw: bool) -> None:
+def _write(rest: Iterator[pl.DataFrame], file: Any, kind: str, raw: bool) -> None:
+    first = next(rest)
+    frames, names = chain([first], rest), first.columns
     if kind == "parquet":
-        table.lazy().sink_parquet(file, row_group_size=16 * BATCH_ROWS)
+        stream = register_io_source(lambda *_: frames, schema=first.schema)
+        stream.sink_parquet(file, row_group_size=8 * BATCH_ROWS)
     elif kind == "xlsx":
-        _write_sheet(map(_flat, _batches(table)), table.collect_schema().names(), file)
+        _write_sheet(map(_flat, frames), names, file)
     elif kind in ("csv", "tsv"):
-        names = table.collect_schema().names()
         header = pl.DataFrame([names], dict.fromkeys(names, pl.String), orient="row")
-        for part in ([header], map(_flat, _batches(table))):
-            for batch in part:
-                file.write(_delimited(batch, "," if kind == "csv" else "\t", raw))
+        for frame in chain([header], map(_flat, frames)):
+            file.write(_delimited(frame, "," if kind == "csv" else "\t", raw))
     else:
-        lines = (batch.write_ndjson().encode() for batch in _batches(table) if len(batch))
+        lines = (frame.write_ndjson().encode() for frame in frames if len(frame))
         if kind != "json":
             file.writelines(lines)
             return
@@ -84,12 +91,6 @@ def _write(table: pl.DataFrame | pl.LazyFrame, file: Any, kind: str, raw: bool) 
         for place, text in enumerate(lines):
             file.write((b",\n" if place else b"\n") + text.rstrip().replace(b"\n", b",\n"))
         file.write(b"\n]\n")
-
-
-def _batches(table: pl.DataFrame | pl.LazyFrame) -> Iterator[pl.DataFrame]:
-    if isinstance(table, pl.DataFrame):
-        return table.iter_slices(BATCH_ROWS)
-    return table.collect_batches(chunk_size=BATCH_ROWS, lazy=True)
 
 
 def _flat(batch: pl.DataFrame) -> pl.DataFrame:
@@ -116,7 +117,7 @@ def _write_sheet(batches: Iterable[pl.DataFrame], names: list[str], file: Any) -
 
     with xlsxwriter.Workbook(file, {"constant_memory": True, "use_zip64": True}) as book:
         sheet = book.add_worksheet()
-        rows = (row for part in ([names], *(b.iter_rows() for b in batches)) for row in part)
+        rows = chain([names], chain.from_iterable(batch.iter_rows() for batch in batches))
         for row, cells in enumerate(rows):
             if row > _SHEET_ROWS:
                 raise InputError(f"A sheet holds {_SHEET_ROWS:,} rows. Write Parquet or CSV.")

@@ -1,0 +1,38 @@
+"""The `unprompt` command. Commands import the library when they run, so `--help` is instant."""
+
+import io
+import os
+import sys
+
+import typer
+
+from ..index.errors import UnpromptError
+from . import bank_commands, bench_commands, recover_commands
+from .terminal import listen, notify
+
+cli = typer.Typer(
+    help="Tell which prompt turned a text into a language model's rewrite of it.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+cli.add_typer(recover_commands.commands)
+cli.add_typer(bank_commands.commands, name="bank")
+cli.add_typer(bench_commands.commands, name="bench")
+
+
+def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    listen()
+    try:
+        cli(prog_name="unprompt")
+    except UnpromptError as error:
+        notify(f"unprompt: {error}")
+        sys.exit(1)
+    except BrokenPipeError:  # the reader, such as `head`, has seen enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except OSError as error:
+        where = f" ({error.filename})" if error.filename else ""
+        notify(f"unprompt: {error.strerror or error}{where}. Check the path, its permissions and the free disk space.")
+        sys.exit(1)

@@ -1,0 +1,83 @@
+"""Results go to standard output; notices and progress to standard error."""
+
+import logging
+import re
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
+
+from ..index import progress
+
+if TYPE_CHECKING:
+    from ..retriever import Recovery
+
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+def say(text: object = "") -> None:
+    """A user's text is shown, never obeyed: it carries no escape code to the terminal."""
+    print(_CONTROL.sub("\ufffd", str(text)))
+
+
+def notify(text: object) -> None:
+    print(_CONTROL.sub("\ufffd", str(text)), file=sys.stderr)
+
+
+class _Notices(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        notify(record.getMessage())
+
+
+class _Bars:
+    """Progress bars, one under another while their work is nested."""
+
+    def __init__(self) -> None:
+        self._bars: Any = None
+
+    @contextmanager
+    def __call__(self, label: str, total: float | None) -> Iterator[progress.Advance]:
+        from rich.console import Console
+        from rich.progress import Progress
+
+        outermost = self._bars is None
+        if outermost:
+            self._bars = Progress(console=Console(stderr=True), transient=True, redirect_stdout=False)
+            self._bars.start()
+        bar = self._bars.add_task(label, total=total)
+        try:
+            yield lambda amount: self._bars.advance(bar, amount)
+        finally:
+            self._bars.remove_task(bar)
+            if outermost:
+                self._bars.stop()
+                self._bars = None
+
+
+def listen() -> None:
+    progress.log.setLevel(logging.INFO)
+    progress.log.handlers = [_Notices()]
+    if sys.stderr.isatty():
+        progress.display.set(_Bars())
+
+
+def show_recovery(result: "Recovery") -> None:
+    say(result.prompt)
+    say(f"  confidence  {result.confidence:.2f}, {result.confidence_in_words}")
+    if result.note and result.note != result.confidence_in_words:
+        say(f"  note        {result.note}")
+    evidence = result.evidence
+    if evidence.changes:
+        say(f"  changes     {'; '.join(evidence.changes)}")
+    added = [short(s.text, 40) for s in evidence.spans if s.side == "rewritten" and len(s.text) > 2]
+    if added:
+        say(f"  new text    {' | '.join(added[:4])}")
+    for known in evidence.neighbours[:1]:
+        say(f"  like        {short(known.rewritten, 60)} ({short(known.prompt, 80)})")
+    for candidate in result.candidates[1:]:
+        say(f"  or          {candidate.prompt} ({candidate.confidence:.2f})")
+
+
+def short(text: str, width: int) -> str:
+    text = " ".join(text.split())
+    return text if len(text) <= width else text[: width - 1] + "…"

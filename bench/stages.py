@@ -1,0 +1,70 @@
+"""The methods that `bench quality` compares: baselines, then each stage added in turn."""
+
+import time
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..index.exact import unit
+from ..index.progress import task
+from ..rerank.decoding import choose
+from ..retriever import Recoverer
+from ..retriever.recoverer import Finding, Mode
+
+Pairs = Sequence[tuple[str, str]]
+
+CONSTANT = "Improve the text to this."
+READABLE, DEFAULT = "+ rerank (readable mode)", "+ refinement (leaderboard mode)"
+
+
+@dataclass(frozen=True)
+class Method:
+    name: str
+    answers: Sequence[str]
+    against: str  # the method that it is paired with
+    ms: float | None = None  # a pair
+    constant: bool = False
+
+
+def timed(name: str, against: str, answer: Callable[[], Sequence[str]]) -> Method:
+    start = time.perf_counter()
+    with task(name):
+        answers = answer()
+    return Method(name, answers, against, 1000 * (time.perf_counter() - start) / len(answers))
+
+
+def answers(
+    recoverer: Recoverer,
+    pairs: Pairs,
+    mode: Mode,
+    effort: int | None = None,
+    hints: Sequence[str | None] | None = None,
+) -> Callable[[], list[str]]:
+    return lambda: [
+        result.prompt for result in recoverer.recover_many(pairs, mode, top=1, effort=effort, hints=hints)
+    ]
+
+
+def stages(recoverer: Recoverer, pairs: Pairs, findings: Sequence[Finding]) -> Iterator[Method]:
+    fitted, mean, count = recoverer.banks[0].fitted, recoverer.tuned["mean_prompt"], len(pairs)
+    yield Method("constant", [CONSTANT] * count, "constant", constant=True)
+    yield Method("the bank's central prompt", [fitted.mean_prompt] * count, "constant", constant=True)
+    yield Method("the bank's mean prompt", [mean] * count, "constant", constant=True)
+
+    def nearest(finding: Finding) -> str:
+        if not finding.belief:
+            return fitted.mean_prompt
+        return finding.belief.prompts[int(np.argmax(finding.belief.vectors @ finding.belief.estimate))]
+
+    def fused(finding: Finding) -> str:
+        if not finding.belief:
+            return mean
+        return recoverer.decoder.carried(" ".join(choose(finding.belief, unit(finding.belief.vector))))
+
+    deleted = "+ word deletion, slots (effort 0)"
+    yield Method("learned difference", list(map(nearest, findings)), "constant")
+    yield timed(READABLE, "learned difference", answers(recoverer, pairs, "readable"))
+    yield Method("+ fusion", list(map(fused, findings)), READABLE)
+    yield timed(deleted, "+ fusion", answers(recoverer, pairs, "leaderboard", 0))
+    yield timed(DEFAULT, deleted, answers(recoverer, pairs, "leaderboard"))

@@ -1,0 +1,202 @@
+"""`recover` for tables: streamed in pieces, on all cores, and resumable."""
+
+import tempfile
+import time
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Unpack
+
+import polars as pl
+
+from ..index.devices import Device, try_cuda
+from ..index.errors import require_range
+from ..index.files import StrPath, digest, file_digest
+from ..index.progress import Advance, log, task
+from ..index.runtime import threads
+from ..index.tables import (
+    ID,
+    ORIGINAL,
+    REWRITTEN,
+    Reading,
+    Source,
+    check_output,
+    column,
+    identified,
+    label,
+    named,
+    read_batches,
+    write_frames,
+)
+from .journal import Journal, journal
+from .pace import Pace
+from .recoverer import Banks, Mode, Options, Recoverer
+from .results import Recovery, answer_columns
+
+PIECE_ROWS = 256
+_HINT, _GROUP, _PROBLEM = "#hint", "#group", "#problem"
+_WORTH_WORKERS = 12.0  # seconds of work on one core; a worker takes about two to start
+
+
+@dataclass(frozen=True)
+class Counts:
+    rows: int
+    unanswered: dict[str, int]  # rows that got the mean prompt, by reason
+
+    def __str__(self) -> str:
+        reasons = ", ".join(f"{count:,} {reason}" for reason, count in self.unanswered.items())
+        answered = self.rows - sum(self.unanswered.values())
+        rest = f"; the mean prompt for {reasons}" if reasons else ""
+        return f"{self.rows:,} rows: {answered:,} recovered{rest}."
+
+
+def recover(
+    pairs: Source,
+    out: StrPath | None = None,
+    *,
+    bank: Banks | Recoverer = None,
+    mode: Mode = "readable",
+    device: Device = "auto",
+    top: int = 1,
+    group_by: str | None = None,
+    effort: int | None = None,
+    time_limit: float | None = None,
+    hint: str | None = None,
+    keep_columns: Sequence[str] = (),
+    json: bool = False,
+    **reading: Unpack[Reading],
+) -> pl.DataFrame | Counts:
+    """One answer a row, in order: a frame or, if `out` takes the rows, their counts."""
+    started = time.monotonic()
+    options = Options(mode, top, effort)
+    require_range("--time-limit", time_limit or 0, 0, 10**8)
+    check_output(out, pairs)
+    with ExitStack() as stack:
+        scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="unprompt-")))
+        # Reading all of it first means that a bad line stops the run before the work does.
+        source = Journal(scratch)
+        sizes = _spool(pairs, source, reading, group_by, hint, keep_columns)
+        recoverer = bank if isinstance(bank, Recoverer) else Recoverer.load(bank, device)
+        if out is None or out == "-":
+            done = Journal(scratch / "done")
+            done.folder.mkdir()
+        else:
+            inputs = [file_digest(source.path(piece)) for piece in range(len(sizes))]
+            job = digest(recoverer.identity, repr((options, time_limit)), *inputs)
+            done = stack.enter_context(journal(Path(out), job))
+
+        pace = Pace(options, None if time_limit is None else started + time_limit, sum(sizes))
+        if group_by:
+            _answer_groups(recoverer, source, done, sizes, pace)
+        else:
+            _answer_rows(recoverer, source, done, sizes, pace)
+
+        problems: Counter[str] = Counter()
+
+        def frames() -> Iterator[pl.DataFrame]:
+            for frame in done.frames(len(sizes)):
+                problems.update(frame[_PROBLEM].drop_nulls())
+                yield frame.drop(_PROBLEM)
+
+        if out is None:
+            return pl.concat(frames())
+        write_frames(frames(), out, reading.get("raw", False), "json" if json else "csv")
+        return Counts(sum(sizes), dict(problems))
+
+
+def _spool(
+    pairs: Source,
+    source: Journal,
+    reading: Reading,
+    group_by: str | None,
+    hint: str | None,
+    keep_columns: Sequence[str],
+) -> list[int]:
+    """Copy the columns that the run needs, and no others, into pieces. Returns their sizes."""
+    sizes: list[int] = []
+    where = label(pairs)
+    keep = [keep_columns] if isinstance(keep_columns, str) else keep_columns
+    first = None
+    for batch in read_batches(pairs, reading):
+        first = batch.clear() if first is None else first
+        batch = pl.concat([first, batch], how="diagonal_relaxed")  # JSON may drop a key further on
+        frame = identified(named(batch, reading, where, [ORIGINAL, REWRITTEN], [ID]), sum(sizes))
+        extras = {_HINT: hint, _GROUP: group_by} | {f"#keep {name}": name for name in keep}
+        frame = frame.select(ID, ORIGINAL, REWRITTEN).with_columns(
+            batch[column(batch, name, where)].alias(key) for key, name in extras.items() if name
+        )
+        for piece in frame.iter_slices(PIECE_ROWS) if len(frame) else [frame]:
+            source.write(len(sizes), piece)
+            sizes.append(len(piece))
+    return sizes
+
+
+def _answer_rows(
+    recoverer: Recoverer, source: Journal, done: Journal, sizes: list[int], pace: Pace
+) -> None:
+    todo = [piece for piece in range(len(sizes)) if not done.path(piece).exists()]
+    pace.rows_left = sum(sizes[piece] for piece in todo)
+    if len(todo) < len(sizes):
+        log.info("Resuming: %s rows were answered before.", f"{sum(sizes) - pace.rows_left:,}")
+    seconds = pace.rows_left * (0.004 + 0.05 * pace.options.calls)
+    alone = pace.deadline is not None or len(todo) < 4 or try_cuda(recoverer.device)
+    with task("Recovering prompts", pace.rows_left) as advance:
+        if alone or seconds < _WORTH_WORKERS:
+            for piece in todo:
+                done.write(piece, _answer_piece(recoverer, source.read(piece), pace, advance))
+            return
+        from joblib import Parallel, cpu_count, delayed
+
+        jobs = (delayed(_answer_piece)(recoverer, source.read(piece), pace) for piece in todo)
+        workers = Parallel(min(threads() or cpu_count(), len(todo)), return_as="generator")
+        for piece, frame in zip(todo, workers(jobs), strict=True):
+            done.write(piece, frame)
+            advance(sizes[piece])
+
+
+def _answer_piece(
+    recoverer: Recoverer, piece: pl.DataFrame, pace: Pace, advance: Advance = lambda _: None
+) -> pl.DataFrame:
+    findings = recoverer.examine(piece.select(ORIGINAL, REWRITTEN).rows())
+    results = []
+    for finding, hint in zip(findings, _hints(piece), strict=True):
+        results.append(pace.answer(recoverer, finding, hint))
+        advance(1)
+    return _rows(piece, results, pace.options)
+
+
+def _answer_groups(
+    recoverer: Recoverer, source: Journal, done: Journal, sizes: list[int], pace: Pace
+) -> None:
+    """A group's rows may lie anywhere, so this alone holds the whole table."""
+    table = pl.concat(source.frames(len(sizes)))
+    groups: dict[object, list[int]] = {}
+    for row, key in enumerate(table[_GROUP]):
+        groups.setdefault(row if key is None or key == "" else repr(key), []).append(row)
+    texts, hints, results = table.select(ORIGINAL, REWRITTEN), _hints(table), {}
+    pace.rows_left = len(groups)
+    pace.row_seconds *= len(table) / max(len(groups), 1)
+    with task("Recovering prompts", len(table)) as advance:
+        for rows in groups.values():
+            hint = min(filter(None, (hints[row] for row in rows)), default=None)
+            result = pace.answer(recoverer, recoverer.examine_group(texts[rows].rows()), hint)
+            results |= dict.fromkeys(rows, result)
+            advance(len(rows))
+    answers = _rows(table, [results[row] for row in range(len(table))], pace.options)
+    for piece, size in enumerate(sizes):
+        done.write(piece, answers.head(size))
+        answers = answers.slice(size)
+
+
+def _hints(piece: pl.DataFrame) -> list[str | None]:
+    return piece[_HINT].cast(pl.String).to_list() if _HINT in piece.columns else [None] * len(piece)
+
+
+def _rows(piece: pl.DataFrame, results: list[Recovery], options: Options) -> pl.DataFrame:
+    frame = piece.select(ID).hstack(answer_columns(results, options.mode, options.top))
+    for key in piece.columns:
+        if (name := key.removeprefix("#keep ")) != key and name != ID:
+            frame = frame.hstack([piece[key].alias(f"input_{name}" if name in frame.columns else name)])
+    return frame.hstack([pl.Series(_PROBLEM, [result.problem or None for result in results], pl.String)])
