@@ -7,7 +7,7 @@ import sys
 import typer
 
 from ..index.errors import UnpromptError
-from . import bank_commands, bench_commands, recover_commands
+from . import bank_commands, bench_commands, data_commands, recover_commands
 from .terminal import listen, notify
 
 cli = typer.Typer(
@@ -17,6 +17,8 @@ cli = typer.Typer(
     pretty_exceptions_enable=False,
 )
 cli.add_typer(recover_commands.commands)
+cli.add_typer(data_commands.top_level)
+cli.add_typer(data_commands.commands, name="data")
 cli.add_typer(bank_commands.commands, name="bank")
 cli.add_typer(bench_commands.commands, name="bench")
 

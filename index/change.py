@@ -10,12 +10,14 @@ import numpy as np
 
 from .pairs import Pair
 from .shape import shape
-from .words import bigrams, words
+from .words import FUNCTION_WORDS, bigrams, words
 
 _MOST_WORDS = 400
 _HEAD_WORDS = 6
 _TOLD_WEIGHT = 8
-SHAPE_WIDTH = 3 * len(shape("", [])) + 9
+_FEW_WORDS = 25
+MEASURES, EDITS = len(shape("", [])), 11
+SHAPE_WIDTH = 3 * MEASURES + EDITS
 
 
 @dataclass(frozen=True)
@@ -23,7 +25,7 @@ class Change:
     added: dict[str, float]  # words new in the rewrite; early and repeated ones weigh more
     head: list[str]  # how the rewrite opens
     original_words: frozenset[str]
-    shape: np.ndarray | None  # before, after, their difference, and the overlap
+    shape: np.ndarray | None  # before, after, their difference, and how the words were edited
 
     @classmethod
     def of(cls, pair: Pair, told: Sequence[str] = ()) -> "Change":
@@ -31,15 +33,14 @@ class Change:
         added: Counter[str] = Counter(dict.fromkeys(told, _TOLD_WEIGHT))
         seen: set[str] = set()
         shapes = []
-        for original, rewritten in pair.windows():
-            before, after = words(original), words(rewritten)
+        for window in pair.windows():
+            original, rewritten, (before, after) = window.original, window.rewritten, window.words
             known = {*before, *bigrams(original)}
             added.update(_added(after + bigrams(rewritten), known))
             seen |= known
             old = np.array(list(shape(original, before).values()), np.float32)
             new = np.array(list(shape(rewritten, after).values()), np.float32)
-            # Three overlap figures would drown among 180 others, so each counts three times.
-            shapes.append(np.concatenate([old, new, new - old, _overlap(before, after) * 3]))
+            shapes.append(np.concatenate([old, new, new - old, _edits(before, after)]))
         head = words(pair.rewritten[:200])[:_HEAD_WORDS]
         return cls(
             dict(added.most_common(_MOST_WORDS)),
@@ -63,9 +64,35 @@ def _added(after: list[str], known: set[str]) -> dict[str, float]:
     return weights
 
 
-def _overlap(before: list[str], after: list[str]) -> list[float]:
+def _edits(before: list[str], after: list[str]) -> list[float]:
+    """How much was kept, and whether the new words are only old ones mended or inflected."""
     old, new = set(before), set(after)
-    shared = len(old & new)
+    gone, came = old - new, new - old
     runs = set(pairwise(before))
-    copied = sum(run in runs for run in pairwise(after))
-    return [shared / (len(old) + 1), shared / (len(new) + 1), copied / (len(after) + 1)]
+    starts = {word[:4] for word in gone if len(word) > 3}
+    respelled = 0
+    if len(gone) + len(came) < 2 * _FEW_WORDS:
+        near = {variant for word in gone for variant in _one_letter_less(word)}
+        respelled = sum(not near.isdisjoint(_one_letter_less(word)) for word in came)
+
+    def mean_length(found: set[str]) -> float:
+        return (sum(map(len, found)) + 5) / (len(found) + 1)
+
+    return [
+        len(old & new) / (len(old) + 1),
+        len(old & new) / (len(new) + 1),
+        sum(map(runs.__contains__, pairwise(after))) / (len(after) + 1),
+        math.log1p(len(came)),
+        math.log1p(len(gone)),
+        math.sqrt(len(came) / (len(new) + 1)),
+        math.sqrt(len(gone) / (len(old) + 1)),
+        math.sqrt(sum(word[:4] in starts for word in came) / (len(came) + 2)),
+        math.sqrt(respelled / (len(came) + 2)),
+        len(came & FUNCTION_WORDS) / (len(came) + 2),
+        mean_length(came) - mean_length(gone),
+    ]
+
+
+def _one_letter_less(word: str) -> list[str]:
+    """Two words share one of these if a single slip of the keys parts them."""
+    return [word, *(word[:i] + word[i + 1 :] for i in range(len(word)))] if 2 < len(word) < 20 else []

@@ -1,5 +1,6 @@
 """Texts to vectors: any sentence-transformers model, the scorer, and the scorer's static form."""
 
+import math
 from collections.abc import Iterator, Sequence
 from functools import cached_property, lru_cache
 
@@ -40,6 +41,12 @@ class Encoder:
     def encode(self, texts: Sequence[str]) -> np.ndarray:
         """Each text's end token goes on before the cut, as in Kaggle's scorer."""
         return self._run([self.tokens(text)[: self.model.max_tokens] for text in texts])
+
+    def is_blind_to(self, text: str) -> bool:
+        """Whether the model meets a word of the text as an unknown token."""
+        encoding = self.tokenizer.encode(text)
+        spans = zip(encoding.tokens, encoding.offsets, strict=True)
+        return any(token in ("[UNK]", "<unk>") and text[a:b].isalpha() for token, (a, b) in spans)
 
     def encode_whole(self, text: str) -> np.ndarray:
         """The mean over overlapping windows, so that no part of a long text is cut off."""
@@ -96,7 +103,8 @@ class Scorer(Encoder):
         pieces = self.tokenizer.encode(word[:40], add_special_tokens=False).ids
         if _UNKNOWN in pieces:
             return np.zeros(self._table.shape[1], np.float32)
-        return unit(self._table[pieces].sum(axis=0))
+        vector = self._table[pieces[0]] if len(pieces) == 1 else self._table[pieces].sum(axis=0)
+        return vector / (math.sqrt(vector @ vector) + 1e-12)
 
 
 def scorer_reads(text: str) -> bool:

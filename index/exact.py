@@ -17,7 +17,7 @@ def snap(vectors: np.ndarray) -> np.ndarray:
 
 
 def lengths(vectors: np.ndarray) -> np.ndarray:
-    return np.sqrt(np.square(vectors).sum(axis=-1, keepdims=True)) + np.float32(1e-12)
+    return np.sqrt(np.vecdot(vectors, vectors)[..., None]) + np.float32(1e-12)
 
 
 def unit(vectors: np.ndarray) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""Convert a sentence-transformers model to the files that answering needs. Run by models.py."""
+"""Convert a model to the files that answering needs. Run by models.py."""
 
 import json
 import sys
@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import torch
 from sentence_transformers import SentenceTransformer
+from transformers import AutoModelForQuestionAnswering, AutoTokenizer
 
 from .errors import first_line
 from .files import file_digest, flush
@@ -23,7 +24,7 @@ class Pipeline(torch.nn.Module):
 
     def __init__(self, model: SentenceTransformer) -> None:
         super().__init__()
-        self.model = model
+        self.model, self.tokenizer = model, model.tokenizer
 
     def forward(self, input_ids: torch.Tensor, attention_mask: torch.Tensor) -> torch.Tensor:
         features = {"input_ids": input_ids, "attention_mask": attention_mask}
@@ -42,29 +43,55 @@ def reference(name: str, device: str = "cpu", offline: bool = False) -> Sentence
     return model.float().eval()
 
 
-def export(name: str, folder: Path) -> None:
-    model = reference(name)
+class SpanFinder(torch.nn.Module):
+    """An extractive reader, from token ids to each token's start and end logits."""
+
+    def __init__(self, name: str, offline: bool) -> None:
+        super().__init__()
+        self.model = AutoModelForQuestionAnswering.from_pretrained(
+            name, dtype=torch.float32, local_files_only=offline
+        )
+        self.tokenizer = AutoTokenizer.from_pretrained(name, local_files_only=offline)
+
+    def forward(self, input_ids: torch.Tensor, attention_mask: torch.Tensor) -> torch.Tensor:
+        inputs = {"input_ids": input_ids, "attention_mask": attention_mask}
+        if getattr(self.model.config, "type_vocab_size", 0) > 1:  # BERT marks the second text
+            ends = (input_ids == self.tokenizer.sep_token_id).long()
+            inputs["token_type_ids"] = (ends.cumsum(dim=1) - ends).clamp(max=1)
+        output = self.model(**inputs)
+        return torch.stack([output.start_logits, output.end_logits], dim=-1)
+
+
+def network(name: str, kind: str, device: str = "cpu", offline: bool = False) -> Any:
+    if kind == "reader":
+        return SpanFinder(name, offline).to(device).eval()
+    return Pipeline(reference(name, device, offline)).eval()
+
+
+def export(name: str, kind: str, folder: Path) -> None:
+    model = network(name, kind)
     tokenizer = json.loads(model.tokenizer.backend_tokenizer.to_str())
     tokenizer.update(padding=None, truncation=None)
     if name == SCORER:
         _unspecial(tokenizer)
-        np.save(folder / "tokens.npy", _token_table(model))
+        np.save(folder / "tokens.npy", _token_table(model.model))
     (folder / "tokenizer.json").write_text(json.dumps(tokenizer))
 
     ids = torch.ones(2, 8, dtype=torch.long)
     mask = torch.tensor([[1] * 8, [1] * 5 + [0] * 3])  # padded, or the trace drops the mask
     axes = {0: "batch", 1: "tokens"}
+    outputs = axes if kind == "reader" else {0: "batch"}
     torch.onnx.export(
-        Pipeline(model).eval(),
+        model,
         (ids, mask),
         folder / "float32.onnx",
         input_names=["input_ids", "attention_mask"],
         output_names=["output"],
-        dynamic_axes={"input_ids": axes, "attention_mask": axes, "output": {0: "batch"}},
+        dynamic_axes={"input_ids": axes, "attention_mask": axes, "output": outputs},
         opset_version=17,
         dynamo=False,
     )
-    max_tokens = SCORER_TOKENS if name == SCORER else min(model.max_seq_length or 512, 512)
+    max_tokens = SCORER_TOKENS if name == SCORER else min(model.tokenizer.model_max_length, 512)
     del model
     quantize(folder / "float32.onnx", folder / "int8.onnx")
 
@@ -99,6 +126,6 @@ def _token_table(model: SentenceTransformer) -> np.ndarray:
 
 if __name__ == "__main__":
     try:
-        export(sys.argv[1], Path(sys.argv[2]))
+        export(sys.argv[1], sys.argv[2], Path(sys.argv[3]))
     except Exception as error:
         sys.exit(first_line(error))

@@ -8,7 +8,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from .change import SHAPE_WIDTH, Change
+from .change import EDITS, MEASURES, SHAPE_WIDTH, Change
 from .encoders import Scorer
 from .exact import unit
 
@@ -17,8 +17,10 @@ BUCKETS = 1 << 19
 # Each block's share of the dot product. The added words have 1.
 HEAD_SHARE = 0.2
 MEANING_SHARE = 0.5
-SHAPE_SHARE = 0.55
 ENCODER_SHARE = 0.3
+# The original's shape says less than the rewrite's, and one figure on the edits says most.
+_SHAPE_SHARES = np.repeat([0.05, 0.22, 0.22, 0.25], [MEASURES] * 3 + [EDITS])
+_SHAPE_WEIGHTS = np.sqrt(_SHAPE_SHARES / np.repeat([MEASURES, EDITS], [3 * MEASURES, EDITS]))
 
 
 @lru_cache(maxsize=1 << 16)
@@ -72,7 +74,7 @@ class Scales:
         weights = np.concatenate([added, head * HEAD_SHARE**0.5])
         dense = np.concatenate(
             [
-                shape * (SHAPE_SHARE / SHAPE_WIDTH) ** 0.5,
+                shape * _SHAPE_WEIGHTS.astype(np.float32),
                 meaning * MEANING_SHARE**0.5,
                 encoded * ENCODER_SHARE**0.5,
             ]

@@ -4,8 +4,10 @@ import re
 import unicodedata
 from collections import Counter
 from dataclasses import dataclass
+from functools import cached_property
 
 from .chatter import is_refusal, split_opening
+from .words import words
 
 MAX_CHARACTERS = 1_000_000  # a side; about 400 pages
 LONG = 3_000  # past this, unchanged sentences are set aside and the rest is read in windows
@@ -45,13 +47,17 @@ class Pair:
             original, rewritten = _changed_part(original, rewritten)
         return cls(original, rewritten, request)
 
-    def windows(self) -> list[tuple[str, str]]:
+    @cached_property
+    def words(self) -> tuple[list[str], list[str]]:
+        return words(self.original), words(self.rewritten)
+
+    def windows(self) -> list["Pair"]:
         """Overlapping stretches of both texts, side by side, that cover them whole."""
         count = -(-min(len(self.original), len(self.rewritten)) // LONG)
         if count <= 1:
-            return [(self.original, self.rewritten)]
+            return [self]
         return [
-            (_window(self.original, place, count), _window(self.rewritten, place, count))
+            Pair(_window(self.original, place, count), _window(self.rewritten, place, count))
             for place in range(count)
         ]
 

@@ -1,8 +1,9 @@
 """The prompts that a bank can answer with, and what is known about each."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
@@ -33,8 +34,13 @@ def keywords(prompt: str) -> list[str]:
     return list(dict.fromkeys([w for w in found if len(w) > 1] + bigrams(prompt)))
 
 
-def stem_buckets(found: Sequence[str] | frozenset[str] | dict[str, float]) -> np.ndarray:
-    return np.array([bucket(stem(word)) for word in found], np.int32)
+@lru_cache(maxsize=1 << 16)
+def _stem_bucket(word: str) -> int:
+    return bucket(stem(word))
+
+
+def stem_buckets(found: Collection[str]) -> np.ndarray:
+    return np.fromiter(map(_stem_bucket, found), np.int32, len(found))
 
 
 @dataclass(frozen=True)

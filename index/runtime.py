@@ -107,9 +107,9 @@ def torch_forward(model: Model, device: str) -> Forward:
     """The reference model through sentence-transformers."""
     import torch
 
-    from .export import Pipeline, reference
+    from .export import network
 
-    pipeline = Pipeline(reference(model.name, device, offline=True))
+    pipeline = network(model.name, model.kind, device, offline=True)
 
     def forward(ids: np.ndarray, mask: np.ndarray) -> np.ndarray:
         with torch.inference_mode():

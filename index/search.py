@@ -91,6 +91,14 @@ class Index:
             hits.append((places[order], scores[order] / PRODUCT))
         return hits
 
+    def add(self, vectors: np.ndarray) -> None:
+        self._on_cpu.add(snap(vectors))
+        if self._index is not self._on_cpu:
+            self._index.add(snap(vectors))
+
+    def nearest(self, queries: np.ndarray) -> np.ndarray:
+        return self._search(snap(queries), 1)[1][:, 0]
+
     def recall(self, queries: np.ndarray, count: int = 10) -> float:
         """The share of the true nearest that a search finds."""
         if not hasattr(self._on_cpu, "nprobe"):

@@ -3,14 +3,14 @@
 import math
 import re
 from collections import Counter
-from itertools import pairwise
+from operator import eq, itemgetter
 from statistics import fmean
 
 from .words import EMOJI
 
 BULLET = re.compile(r"^[ \t]*[-*•–·+][ \t]+\S", re.M)
 NUMBERED = re.compile(r"^[ \t]*\**\d{1,3}[.)、]\**[ \t]*[^\s\d]", re.M)
-SPEAKER = re.compile(r"^[ \t]*\**([^\W\d][\w .'’-]{0,24}?)\**(?: \([^)\n]{1,30}\))?[:：]\**\s", re.M)
+SPEAKER = re.compile(r"^[ \t]*\**([^\W\d][\w .'’-]{0,24}?)\**(?: \([^)\n]{1,30}\))?[:：]\**(?:\s|$)", re.M)
 SENTENCE_END = re.compile(r"[.!?…][\"”')*]{0,3}(?:\s|$)|[。！？]")
 
 _LINE_KINDS = {
@@ -20,7 +20,6 @@ _LINE_KINDS = {
     "headings": re.compile(r"^(?:#{1,6} |\*\*[^*\n]{1,100}\*\*:?[ \t]*$)", re.M),
     "table_rows": re.compile(r"^[ \t]*\|[^\n]*\|", re.M),
     "directions": re.compile(r"^[ \t*]*[(\[]", re.M),
-    "comma_ends": re.compile(r"[,;，][ \t]*$", re.M),
 }
 _MARKS = {
     "exclamations": "!！",
@@ -56,7 +55,7 @@ _WORD_KINDS = {
     "of": "of",
     "simile": "like as",
 }
-_WORD_SETS = {name: text.split() for name, text in _WORD_KINDS.items()}
+_WORD_SETS = {name: set(text.split()) for name, text in _WORD_KINDS.items()}
 _EMOJI = re.compile(f"[{EMOJI}]")
 _ENDINGS = {"ly": ("ly",), "ed": ("ed",), "ing": ("ing",), "nouns": ("tion", "ment", "ity", "ness")}
 _RHYME = re.compile(r"[aeiouyаеёиоуыэюя]+[^aeiouyаеёиоуыэюя]*e?s?$")
@@ -69,6 +68,7 @@ def shape(text: str, tokens: list[str]) -> dict[str, float]:
     lines = [line for line in map(str.strip, text.split("\n")) if line]
     line_count = max(len(lines), 1)
     sentences = max(len(SENTENCE_END.findall(text)), 1)
+    initials, size = list(map(itemgetter(0), tokens)), len(text) + 1
     measures = {
         "words": math.log(total),
         "characters": math.log1p(len(text)),
@@ -80,8 +80,8 @@ def shape(text: str, tokens: list[str]) -> dict[str, float]:
         "word_length": min(sum(map(len, tokens)) / total, 10),
         "long_words": sum(n for word, n in counts.items() if len(word) > 8) / total,
         "variety": len(counts) / total,
-        "alliteration": sum(a[0] == b[0] for a, b in pairwise(tokens)) / total,
-        "capitals": math.sqrt(sum(map(str.isupper, text)) / (len(text) + 1)),
+        "alliteration": sum(map(eq, initials, initials[1:])) / total,
+        "capitals": math.sqrt(sum(map(str.isupper, text)) / size),
         "small_starts": sum(line[0].islower() for line in lines) / line_count,
         "short_lines": sum(len(line) < 65 for line in lines) / line_count * (len(lines) > 1),
         "three_lines": float(len(lines) == 3),
@@ -93,12 +93,13 @@ def shape(text: str, tokens: list[str]) -> dict[str, float]:
         "foreign": 0.0 if text.isascii() else 1 - len(text.encode("ascii", "ignore")) / len(text),
         "emoji": 0.0 if text.isascii() else math.sqrt(len(_EMOJI.findall(text)) / total),
     }
-    for name, pattern in _LINE_KINDS.items():
-        measures[name] = math.sqrt(len(pattern.findall(text)) / line_count)
+    for name, pattern in _LINE_KINDS.items():  # matching by line is far quicker than searching
+        measures[name] = math.sqrt(sum(map(bool, map(pattern.match, lines))) / line_count)
+    measures["comma_ends"] = math.sqrt(sum(line[-1] in ",;，" for line in lines) / line_count)
     for name, marks in _MARKS.items():
         measures[name] = math.sqrt(min(sum(map(text.count, marks)) / total, 1))
     for name, kind in _WORD_SETS.items():
-        measures[name] = math.sqrt(sum(counts.get(word, 0) for word in kind) / total)
+        measures[name] = math.sqrt(sum(map(counts.__getitem__, kind & counts.keys())) / total)
     spaced = " ".join(tokens) + " "
     for name, endings in _ENDINGS.items():
         measures[name] = math.sqrt(sum(spaced.count(end + " ") for end in endings) / total)

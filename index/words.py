@@ -1,7 +1,6 @@
 """Split a text into words, in any script."""
 
 import re
-from functools import lru_cache
 
 _UNSPACED = "\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\u0e00-\u0e7f"  # kana, Han, Thai
 _MARKS = "\u0300-\u036f\u0900-\u0963\u0966-\u0dff"  # accents and Indic vowels, which \w leaves out
@@ -11,6 +10,7 @@ _LETTER = rf"(?:[^\W_{_UNSPACED}]|[{_MARKS}])"
 # Scripts without spaces are read a character at a time; `words` adds their bigrams.
 WORD = re.compile(rf"{_LETTER}+(?:['’]{_LETTER}+)*|[{_UNSPACED}{EMOJI}]")
 _ASCII_WORD = re.compile(r"[a-z0-9]+(?:'[a-z0-9]+)*")
+_NOT_ENGLISH = re.compile(r"[^\x00-\x7f\u2010-\u2027]")  # dashes and curly quotes are no letters
 _UNSPACED_BIGRAM = re.compile(rf"(?=([{_UNSPACED}]{{2}}))")
 
 FUNCTION_WORDS = frozenset(
@@ -25,7 +25,7 @@ FUNCTION_WORDS = frozenset(
 def words(text: str) -> list[str]:
     """The lower-cased words of a text, in order."""
     text = text.lower().replace("’", "'")
-    if text.isascii():
+    if text.isascii() or not _NOT_ENGLISH.search(text):
         return _ASCII_WORD.findall(text)
     return WORD.findall(text)
 
@@ -35,7 +35,6 @@ def bigrams(text: str) -> list[str]:
     return [] if text.isascii() else _UNSPACED_BIGRAM.findall(text)
 
 
-@lru_cache(maxsize=1 << 16)
 def stem(word: str) -> str:
     """A crude stem that joins "poem" with "poems" and "rhyme" with "rhyming"."""
     for suffix in ("'s", "ing", "ed", "es", "ly", "s", "e"):

@@ -85,6 +85,8 @@ def ranking(belief: Belief, novelty: float) -> np.ndarray:
 
 def distinct(belief: Belief, order: np.ndarray, mean: np.ndarray, count: int) -> list[int]:
     """The best candidates that differ in meaning."""
+    if count == 1:
+        return [int(order[0])]
     directions = unit(belief.vectors[order] - mean)
     chosen = [0]
     kinship = directions @ directions[0]

@@ -60,6 +60,8 @@ _CLUES = {
 def language(text: str) -> str | None:
     """None where the text is too short or too mixed to tell."""
     text = text[:1500].lower()
+    if text.count(" the ") + text.count(" and ") > 2 + len(text) / 300:  # the usual case, quickly
+        return "English"
     if not text.isascii():
         counts = Counter({name: len(found.findall(text)) for name, found in _PATTERNS.items()})
         counts["Chinese"] *= 3  # a character says about as much as three letters

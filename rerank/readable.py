@@ -39,6 +39,8 @@ class Wording:
         answers[1:] = [(text, min(expected, answers[0][1])) for text, expected in answers[1:]]
         trusted = belief.probabilities[places[0]] >= _TRUSTED
         if belief.support[places[0]] >= 0.99 or (slot and agreeing and (trusted or not self.open)):
+            if slot and agreeing:
+                answers[0] = answers[0][0], max(answers[0][1], slot.confidence)
             return Worded(answers)
         if slot and not self.open:
             return Worded(answers, "" if trusted else f"the bank may lack this: {slot.prompt}")

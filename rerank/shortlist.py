@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import repeat
+from operator import itemgetter
 
 import numpy as np
 
@@ -150,9 +152,11 @@ def _words(
     entries, spots = np.unique(prompts.keywords[places], return_inverse=True)
     rarity = prompts.keyword_weights[places]
     share = rarity / (rarity.sum(axis=1, keepdims=True) + 1e-6)
-    wanted = prompts.vocabulary_stems[entries][:, None]
-    added = ((wanted == stems) * weights).max(axis=1, initial=0)[spots]
-    before = (wanted == stem_buckets(e.change.original_words)).any(axis=1)[spots]
+    wanted = prompts.vocabulary_stems[entries].tolist()
+    heaviest = dict(sorted(zip(stems.tolist(), weights.tolist(), strict=True), key=itemgetter(1)))
+    added = np.fromiter(map(heaviest.get, wanted, repeat(0)), np.float32)[spots]
+    old = set(stem_buckets(e.change.original_words).tolist())
+    before = np.fromiter(map(old.__contains__, wanted), bool)[spots]
     likeness = (prompts.vocabulary_vectors[entries] @ e.word_vectors.T).max(axis=1, initial=0)[spots]
     return [
         (share * (added > 0)).sum(axis=1),

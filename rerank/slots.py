@@ -31,7 +31,7 @@ def _mechanical(pair: Pair) -> Slot | None:
     old, new = pair.original, pair.rewritten
     if not 0.7 < len(new) / len(old) < 1.5:
         return None
-    before, after = words(old), words(new)
+    before, after = pair.words
     prompt = _same_words(old, new) if before == after else None
     if len(before) > 2 and before != after == before[::-1]:
         prompt = "Reverse the order of the words.", "reverse"
@@ -69,12 +69,11 @@ def _capitalized(text: str) -> float:
 
 
 def _translation(pair: Pair) -> Slot | None:
-    target = language(pair.rewritten)
-    source = language(pair.original)
-    if not target or target == source:
-        return None
-    before, after = set(words(pair.original[:3000])), set(words(pair.rewritten[:3000]))
+    before, after = map(set, pair.words)
     if len(before & after) > 0.45 * len(after):
+        return None
+    source, target = language(pair.original), language(pair.rewritten)
+    if not target or target == source:
         return None
     if not source and (target == "English" or not pair.original.isascii()):
         return None
@@ -86,7 +85,7 @@ def _translation(pair: Pair) -> Slot | None:
 
 def _replacement(pair: Pair) -> Slot | None:
     """One word or name gives way to another, and nothing else changes."""
-    if not 0.7 < len(pair.rewritten) / len(pair.original) < 1.4:
+    if len(set(pair.words[0]) ^ set(pair.words[1])) > 12:
         return None
     before, after = (re.findall(r"\w+", text) for text in (pair.original, pair.rewritten))
     gone, new = unshared(before, after)

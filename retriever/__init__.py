@@ -1,8 +1,10 @@
 """The public API. Each command is a function here, under the same name and options."""
 
 from ..index.errors import BankError, DeviceError, InputError, ModelError, UnpromptError
-from . import bank
+from . import bank, data
+from .asking import ask
 from .batch import recover
+from .discovery import discover
 from .examples import demo
 from .recoverer import Recoverer
 from .results import Candidate, Recovery
@@ -17,8 +19,11 @@ __all__ = [
     "Recoverer",
     "Recovery",
     "UnpromptError",
+    "ask",
     "bank",
+    "data",
     "demo",
+    "discover",
     "recover",
     "score",
 ]

@@ -1,0 +1,173 @@
+"""The `data` commands: clean, dedup, sample and convert. Each keeps a table's own column names."""
+
+from collections.abc import Mapping, Sequence
+from typing import Literal, Unpack, get_args
+
+import numpy as np
+import polars as pl
+
+from ..index import cleaning
+from ..index.cleaning import Cleaned, Openings
+from ..index.devices import Device
+from ..index.duplicates import representatives
+from ..index.encoders import Encoder
+from ..index.errors import InputError, require_choice, require_range
+from ..index.files import StrPath
+from ..index.progress import task
+from ..index.tables import (
+    ORIGINAL,
+    PROMPT,
+    REWRITTEN,
+    Reading,
+    Source,
+    check_output,
+    column,
+    find,
+    label,
+    named,
+    read_table,
+    write_table,
+)
+
+Layout = Literal["same", "kaggle", "instruction"]
+
+DEDUP_MODEL, DEDUP_THRESHOLD = "mixedbread-ai/mxbai-embed-large-v1", 0.93
+_INSTRUCTION = {PROMPT: "instruction", ORIGINAL: "input", REWRITTEN: "output"}
+
+
+def clean(
+    table: Source,
+    out: StrPath | None = None,
+    *,
+    openings: Openings = "strip",
+    min_words: int = 0,
+    removed: StrPath | None = None,
+    **reading: Unpack[Reading],
+) -> Cleaned:
+    """Set aside nulls, duplicates, unchanged texts, refusals and junk prompts."""
+    check_output(out, table)
+    check_output(removed, table, out)
+    frame, where = read_table(table, reading), label(table)
+    has_pairs = any(find(frame, role, reading, where) for role in (ORIGINAL, REWRITTEN))
+    need, want = ([ORIGINAL, REWRITTEN], [PROMPT]) if has_pairs else ([PROMPT], [])
+    cleaned = cleaning.clean(named(frame, reading, where, need, want), openings, min_words)
+    cleaned.kept.columns = frame.columns
+    cleaned.removed.columns = [*frame.columns, cleaned.removed.columns[-1]]
+    _write(cleaned.removed, removed, reading)
+    _write(cleaned.kept, out, reading)
+    return cleaned
+
+
+def dedup(
+    table: Source,
+    out: StrPath | None = None,
+    *,
+    threshold: float = DEDUP_THRESHOLD,
+    model: str = DEDUP_MODEL,
+    removed: StrPath | None = None,
+    device: Device = "auto",
+    **reading: Unpack[Reading],
+) -> Cleaned:
+    """Keep the first row of each group of near-identical prompts. Rows with no prompt stay."""
+    require_range("--threshold", threshold, 0, 1)
+    check_output(out, table)
+    check_output(removed, table, out)
+    frame = read_table(table, reading)
+    prompts = named(frame, reading, label(table), [PROMPT])[PROMPT].fill_null("").str.strip_chars()
+    distinct = prompts.filter(prompts != "").unique(maintain_order=True)
+    keeper = distinct
+    if len(distinct) > 1:
+        encoder, texts, parts = Encoder(model, device), distinct.str.head(4000).to_list(), []
+        with task("Embedding prompts", len(texts)) as advance:
+            for start in range(0, len(texts), 1024):
+                parts.append(encoder.encode(texts[start : start + 1024]))
+                advance(len(parts[-1]))
+        # Prompts that the model reads as unknown tokens look alike to it, whatever they say.
+        blind = np.array([encoder.is_blind_to(text) for text in texts])
+        keeper = distinct[representatives(np.concatenate(parts), threshold, blind, device)]
+    kept_as = prompts.replace(distinct, keeper)
+    first = kept_as.is_first_distinct() | (prompts == "")
+    name = "duplicate_of" if "duplicate_of" not in frame.columns else "dedup_duplicate_of"
+    gone = frame.with_columns(kept_as.alias(name)).filter(~first)
+    result = Cleaned(frame.filter(first), gone, {"near-duplicate prompt": len(gone)}, 0)
+    _write(result.removed, removed, reading)
+    _write(result.kept, out, reading)
+    return result
+
+
+def sample(
+    table: Source,
+    out: StrPath | None = None,
+    *,
+    rows: int,
+    by: str | None = None,
+    where: Mapping[str, str | Sequence[str]] | None = None,
+    long_outputs: bool = False,
+    seed: int = 0,
+    **reading: Unpack[Reading],
+) -> pl.DataFrame:
+    """Exactly `rows` rows, in their order, from each value of `by` in proportion.
+
+    `where` keeps rows by a column's value. `long_outputs` then keeps those whose rewrite has at
+    least the mean number of characters.
+    """
+    require_range("--rows", rows, 0, 10**10)
+    require_range("--seed", seed, 0, 2**32)
+    check_output(out, table)
+    frame, name = read_table(table, reading), label(table)
+    passing = pl.repeat(True, len(frame), eager=True)
+    for key, wanted in (where or {}).items():
+        values = [str(v) for v in wanted] if isinstance(wanted, list | tuple) else [str(wanted)]
+        passing &= _keys(frame, key, name).is_in(values)
+    if long_outputs:
+        sizes = named(frame, reading, name, [REWRITTEN])[REWRITTEN].str.len_chars().fill_null(0)
+        passing &= sizes >= (sizes.filter(passing).mean() or 0)
+    places = passing.arg_true().to_numpy()
+    if rows > len(places):
+        raise InputError(f"Only {len(places):,} rows are there to sample. Lower --rows.")
+    strata = np.zeros(len(places), np.int64)
+    if by:
+        strata = _keys(frame, by, name).filter(passing).rank("dense").to_numpy().astype(np.int64)
+    result = frame[places[_stratified(strata, rows, np.random.default_rng(seed))]]
+    _write(result, out, reading)
+    return result
+
+
+def convert(
+    table: Source, out: StrPath | None = None, *, to: Layout = "same", **reading: Unpack[Reading]
+) -> pl.DataFrame:
+    """Change a table's format and, with `to`, its names: Kaggle's, or instruction/input/output."""
+    require_choice("--to", to, get_args(Layout))
+    check_output(out, table)
+    frame = read_table(table, reading)
+    if to != "same":
+        frame = named(frame, reading, label(table), [ORIGINAL, REWRITTEN], [PROMPT])
+    if to == "instruction":
+        ours = {role: name for role, name in _INSTRUCTION.items() if role in frame.columns}
+        displaced = {name: f"other_{name}" for name in ours.values() if name in frame.columns}
+        frame = frame.rename(displaced | ours)
+        frame = frame[[*ours.values(), *(c for c in frame.columns if c not in ours.values())]]
+    _write(frame, out, reading)
+    return frame
+
+
+def _keys(frame: pl.DataFrame, name: str, where: str) -> pl.Series:
+    values = frame[column(frame, name, where)]
+    if values.dtype.is_nested():
+        raise InputError(f"{where}: {name!r} holds lists or objects. Choose a plain column.")
+    return values.cast(pl.String).fill_null("")
+
+
+def _stratified(strata: np.ndarray, total: int, random: np.random.Generator) -> np.ndarray:
+    """Each stratum's share is rounded down; the largest remainders get the rows left over."""
+    sizes = np.bincount(strata, minlength=1)
+    quotas, remainders = np.divmod(sizes * total, max(len(strata), 1))
+    quotas[np.lexsort((random.random(len(sizes)), -remainders))[: total - quotas.sum()]] += 1
+    order = np.lexsort((random.random(len(strata)), strata))
+    rank = np.arange(len(strata)) - (np.cumsum(sizes) - sizes)[strata[order]]
+    return np.sort(order[rank < quotas[strata[order]]])
+
+
+def _write(frame: pl.DataFrame, out: StrPath | None, reading: Reading) -> None:
+    if out is not None:
+        write_table(frame, out, reading.get("raw", False))

@@ -1,0 +1,58 @@
+"""Turn a SmolLM2 checkpoint into a GGUF file: python tests/gguf_model.py NAME OUT"""
+
+import json
+import sys
+from pathlib import Path
+
+
+def convert(name, out):
+    import gguf
+    from huggingface_hub import snapshot_download
+    from safetensors.torch import load_file
+
+    folder = Path(snapshot_download(name, allow_patterns=["*.json", "model.safetensors"]))
+    config, tokenizer, chat = (
+        json.loads((folder / f"{part}.json").read_text("utf-8"))
+        for part in ("config", "tokenizer", "tokenizer_config")
+    )
+    heads, shared_heads = config["num_attention_heads"], config["num_key_value_heads"]
+    writer = gguf.GGUFWriter(out, "llama")
+    writer.add_context_length(config["max_position_embeddings"])
+    writer.add_embedding_length(config["hidden_size"])
+    writer.add_block_count(config["num_hidden_layers"])
+    writer.add_feed_forward_length(config["intermediate_size"])
+    writer.add_head_count(heads)
+    writer.add_head_count_kv(shared_heads)
+    writer.add_layer_norm_rms_eps(config["rms_norm_eps"])
+    writer.add_rope_freq_base(config["rope_theta"])
+
+    vocabulary = tokenizer["model"]["vocab"]
+    special = {token["content"] for token in tokenizer["added_tokens"]}
+    tokens = sorted(vocabulary, key=vocabulary.get)
+    writer.add_tokenizer_model("gpt2")
+    writer.add_tokenizer_pre("smollm")
+    writer.add_token_list(tokens)
+    kinds = gguf.TokenType
+    writer.add_token_types([kinds.CONTROL if t in special else kinds.NORMAL for t in tokens])
+    writer.add_token_merges(tokenizer["model"]["merges"])
+    writer.add_bos_token_id(config["bos_token_id"])
+    writer.add_eos_token_id(config["eos_token_id"])
+    writer.add_add_bos_token(False)
+    writer.add_chat_template(chat["chat_template"])
+
+    names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
+    for key, tensor in load_file(folder / "model.safetensors").items():
+        weights = (tensor.half() if tensor.ndim > 1 else tensor.float()).numpy()
+        count = heads if "q_proj" in key else shared_heads if "k_proj" in key else 0
+        if count:  # llama.cpp rotates neighbouring dimensions, where the checkpoint pairs halves
+            halves = weights.reshape(count, 2, -1, weights.shape[1])
+            weights = halves.swapaxes(1, 2).reshape(weights.shape)
+        writer.add_tensor(names.get_name(key, try_suffixes=[".weight"]), weights)
+    writer.write_header_to_file()
+    writer.write_kv_data_to_file()
+    writer.write_tensors_to_file()
+    writer.close()
+
+
+if __name__ == "__main__":
+    convert(*sys.argv[1:])
