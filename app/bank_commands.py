@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import Argument, Option, Typer
 
-from .options import Device, Json, Out, Seed, bank_folder, reads_tables
-from .terminal import say
+from .options import Device, Json, Model, Out, Seed, Yes, bank_folder, reads_tables
+from .terminal import consent, say
 
 if TYPE_CHECKING:
     from ..retriever.bank import Info
@@ -39,7 +39,11 @@ def build(
     """Make a bank."""
     from ..retriever import bank
 
-    _show(bank.build(files, out, encoder=encoder, starter=starter, force=force, device=device, **reading))
+    _show(
+        bank.build(
+            files, out, encoder=encoder, starter=starter, force=force, device=device, **reading
+        )
+    )
 
 
 @commands.command()
@@ -92,11 +96,63 @@ def tune(
     from ..retriever import bank
 
     tuned = bank.tune(
-        bank_folder(folder), minutes=minutes, toward=toward, seed=seed, out=out, device=device, **reading
+        bank_folder(folder),
+        minutes=minutes,
+        toward=toward,
+        seed=seed,
+        out=out,
+        device=device,
+        **reading,
     )
     say(f"edits tried  {tuned.steps:,}")
     say(f"carrier      {tuned.carrier} (cosine {tuned.carrier_cosine:.4f})")
     say(f"mean prompt  {tuned.mean_prompt} (cosine {tuned.mean_prompt_cosine:.4f})")
+
+
+@commands.command()
+@reads_tables
+def evolve(
+    folder: Folder,
+    validation: Annotated[str, Argument(help="Pairs with their prompts, to score each round on.")],
+    rounds: int = 2,
+    prompts: Annotated[int, Option(help="Prompts to evolve in a round.")] = 100,
+    model: Model = "phi-2",
+    yes: Yes = False,
+    seed: Seed = 0,
+    device: Device = "auto",
+    **reading: Any,
+) -> None:
+    """Grow a bank with a local model, and keep the round that scores best."""
+    from ..retriever import bank
+
+    evolved = bank.evolve(
+        folder,
+        validation,
+        rounds=rounds,
+        prompts=prompts,
+        model=model,
+        yes=consent(yes),
+        seed=seed,
+        device=device,
+        **reading,
+    )
+    for result in evolved.rounds:
+        kept = "  (kept)" if result.number == evolved.kept else ""
+        say(f"round {result.number}: {result.score:.4f} with {result.pairs:,} evolved pairs{kept}")
+
+
+@commands.command()
+def pack(
+    folder: AnyBank,
+    out: NewFolder,
+    python_version: Annotated[str | None, Option(help="The notebook's, such as 3.12.")] = None,
+    gpu: Annotated[bool, Option("--gpu", help="Pack ONNX Runtime's CUDA build.")] = False,
+) -> None:
+    """Put a bank, its models and its wheels into one folder that works with no network."""
+    from ..retriever import bank
+
+    packed = bank.pack(bank_folder(folder), out, python_version=python_version, gpu=gpu)
+    say(f"Packed. Run: python {packed / 'submit.py'} test.csv submission.csv")
 
 
 def _show(found: "Info") -> None:

@@ -5,26 +5,36 @@ from typing import Annotated, Any
 from typer import Argument, Option, Typer
 
 from ..index.errors import InputError
-from .options import Device, bank_folder, reads_tables
-from .terminal import notify, say
+from .options import Device, Yes, bank_folder, reads_tables
+from .terminal import consent, notify, say
 
 commands = Typer(help="Measure quality, speed and scale.", no_args_is_help=True)
+
+Compared = Annotated[str | None, Option(help="Add this GGUF language model, as for --polish.")]
 
 
 @commands.command()
 @reads_tables
 def quality(
-    bank: Annotated[str, Argument(help="A bank's folder, `starter`, or a table to build one from.")],
+    bank: Annotated[
+        str, Argument(help="A bank's folder, `starter`, or a table to build one from.")
+    ],
     test: Annotated[str | None, Argument(help="Pairs with their true prompts.")] = None,
-    out: Annotated[str, Option("--out", "-o", help="A folder for the table, rows and plot.")] = "quality",
+    out: Annotated[
+        str, Option("--out", "-o", help="A folder for the table, rows and plot.")
+    ] = "quality",
     split: Annotated[float, Option(help="Without TEST: the share of prompts to test on.")] = 0.2,
     rows: Annotated[int | None, Option(help="Test on this many rows, evenly spread.")] = None,
-    predictions: Annotated[list[str] | None, Option(metavar="NAME=FILE", help="Add a method.")] = None,
+    predictions: Annotated[
+        list[str] | None, Option(metavar="NAME=FILE", help="Add a method.")
+    ] = None,
     encoder: Annotated[list[str] | None, Option(help="Add a bank built with this encoder.")] = None,
     effort: Annotated[list[int] | None, Option(help="Add leaderboard mode at this effort.")] = None,
     ensemble: Annotated[list[str] | None, Option(help="A bank to add in the ensemble.")] = None,
     hint: Annotated[str | None, Option(help="A column of guesses to add in the ensemble.")] = None,
     plain: Annotated[bool, Option(help="Include the plain pipeline, which is slow.")] = True,
+    model: Compared = None,
+    yes: Yes = False,
     device: Device = "auto",
     **reading: Any,
 ) -> None:
@@ -45,6 +55,8 @@ def quality(
         ensemble=list(map(bank_folder, ensemble or [])),
         hint=hint,
         plain=plain,
+        model=model,
+        yes=consent(yes),
         device=device,
         **reading,
     )
@@ -58,10 +70,22 @@ def speed(
     pairs: Annotated[str | None, Argument(help="Pairs to time; by default, 100 that ship.")] = None,
     bank: Annotated[str, Option(help="A bank's folder.")] = "starter",
     rows: Annotated[int, Option(help="Use at most this many.")] = 500,
+    model: Compared = None,
+    yes: Yes = False,
     device: Device = "auto",
     **reading: Any,
 ) -> None:
     """Time the product beside the plain pipeline."""
     from .. import bench
 
-    say(bench.speed(pairs, bank=bank_folder(bank), rows=rows, device=device, **reading))
+    say(
+        bench.speed(
+            pairs,
+            bank=bank_folder(bank),
+            rows=rows,
+            model=model,
+            yes=consent(yes),
+            device=device,
+            **reading,
+        )
+    )

@@ -36,5 +36,7 @@ def main() -> None:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except OSError as error:
         where = f" ({error.filename})" if error.filename else ""
-        notify(f"unprompt: {error.strerror or error}{where}. Check the path, its permissions and the free disk space.")
+        notify(
+            f"unprompt: {error.strerror or error}{where}. Check the path, its permissions and the free disk space."
+        )
         sys.exit(1)

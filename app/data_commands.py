@@ -32,7 +32,11 @@ def clean(
     """Remove nulls, duplicates, unchanged texts, refusals and junk prompts."""
     from ..retriever import data
 
-    notify(data.clean(table, out or "-", openings=openings, min_words=min_words, removed=removed, **reading))
+    notify(
+        data.clean(
+            table, out or "-", openings=openings, min_words=min_words, removed=removed, **reading
+        )
+    )
 
 
 @commands.command()
@@ -49,7 +53,17 @@ def dedup(
     """Keep one row of each group of near-identical prompts."""
     from ..retriever import data
 
-    notify(data.dedup(table, out or "-", threshold=threshold, model=model, removed=removed, device=device, **reading))
+    notify(
+        data.dedup(
+            table,
+            out or "-",
+            threshold=threshold,
+            model=model,
+            removed=removed,
+            device=device,
+            **reading,
+        )
+    )
 
 
 @commands.command()
@@ -58,7 +72,9 @@ def sample(
     table: Table,
     rows: Annotated[int, Option("--rows", "-n", help="The exact number of rows to take.")],
     out: Out = None,
-    by: Annotated[str | None, Option(help="Take from each value of this column in proportion.")] = None,
+    by: Annotated[
+        str | None, Option(help="Take from each value of this column in proportion.")
+    ] = None,
     where: Annotated[
         list[str] | None, Option(metavar="COLUMN=VALUE", help="Keep such rows. Repeatable.")
     ] = None,
@@ -76,7 +92,16 @@ def sample(
         if not sign:
             raise InputError("Write each --where as COLUMN=VALUE.")
         filters.setdefault(name, []).append(value)
-    data.sample(table, out or "-", rows=rows, by=by, where=filters, long_outputs=long_outputs, seed=seed, **reading)
+    data.sample(
+        table,
+        out or "-",
+        rows=rows,
+        by=by,
+        where=filters,
+        long_outputs=long_outputs,
+        seed=seed,
+        **reading,
+    )
     notify(f"{rows:,} rows sampled.")
 
 
@@ -114,10 +139,21 @@ def discover(
     from .. import retriever
 
     found = retriever.discover(
-        pairs, out, bank=bank_folders(bank), groups=groups, max_groups=max_groups, seed=seed, device=device, **reading
+        pairs,
+        out,
+        bank=bank_folders(bank),
+        groups=groups,
+        max_groups=max_groups,
+        seed=seed,
+        device=device,
+        **reading,
     )
     if json:
-        print(json_format.dumps({"groups": list(map(asdict, found.groups)), "unexplained": found.unexplained}))
+        print(
+            json_format.dumps(
+                {"groups": list(map(asdict, found.groups)), "unexplained": found.unexplained}
+            )
+        )
         return
     tell = notify if out == "-" else say
     for number, group in enumerate(found.groups, 1):
@@ -133,7 +169,9 @@ def discover(
 def ask(
     question: Annotated[str, Argument(help="A question that a passage of the files answers.")],
     files: Annotated[list[str], Argument(help="Text files, or tables of pairs.")],
-    model: Annotated[list[str] | None, Option(help="The reader. Repeat to compare several.")] = None,
+    model: Annotated[
+        list[str] | None, Option(help="The reader. Repeat to compare several.")
+    ] = None,
     top: Annotated[int, Option(help="Passages to show for each model.")] = 3,
     device: Device = "auto",
     json: Json = False,

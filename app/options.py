@@ -23,6 +23,8 @@ Out = Annotated[
     Option("--out", "-o", metavar="FILE", help="Where to write; its extension sets the format."),
 ]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
+Model = Annotated[str, Option(help="A GGUF: a file, OWNER/REPO/FILE on Hugging Face, or phi-2.")]
+Yes = Annotated[bool, Option("--yes", "-y", help="Download gigabytes without asking.")]
 Seed = Annotated[int, Option(help="Seeds every random choice.")]
 
 _READING = {

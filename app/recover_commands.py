@@ -7,8 +7,8 @@ from typing import Annotated, Any
 from typer import Argument, Option, Typer
 
 from ..index.errors import InputError
-from .options import Banks, Device, Json, Mode, Out, bank_folders, reads_tables
-from .terminal import notify, say, short, show_recovery
+from .options import Banks, Device, Json, Mode, Model, Out, Yes, bank_folders, reads_tables
+from .terminal import consent, notify, say, short, show_recovery
 
 commands = Typer()
 
@@ -40,13 +40,21 @@ def recover(
     mode: Mode = "readable",
     device: Device = "auto",
     top: Annotated[int, Option(help="List this many answers that differ in meaning.")] = 1,
-    group_by: Annotated[str | None, Option(help="One prompt for rows alike in this column.")] = None,
+    group_by: Annotated[
+        str | None, Option(help="One prompt for rows alike in this column.")
+    ] = None,
     effort: Annotated[int | None, Option(help="Scorer calls a pair, in leaderboard mode.")] = None,
-    time_limit: Annotated[float | None, Option(help="Seconds for a table; lowers the effort.")] = None,
+    time_limit: Annotated[
+        float | None, Option(help="Seconds for a table; lowers the effort.")
+    ] = None,
     hint: Annotated[str | None, Option(help="A column of guesses; for one pair, a guess.")] = None,
     keep_columns: Annotated[
         list[str] | None, Option(help="Columns to carry to the output, separated by commas.")
     ] = None,
+    polish: Annotated[bool, Option("--polish", help="Let a local model word the answer.")] = False,
+    model: Model = "phi-2",
+    polish_below: Annotated[float, Option(help="Polish only under this confidence.")] = 1,
+    yes: Yes = False,
     json: Json = False,
     **reading: Any,
 ) -> None:
@@ -68,7 +76,13 @@ def recover(
             effort=effort,
             time_limit=time_limit,
             hint=hint,
-            keep_columns=[name.strip() for names in keep_columns or [] for name in names.split(",")],
+            keep_columns=[
+                name.strip() for names in keep_columns or [] for name in names.split(",")
+            ],
+            polish=polish,
+            model=model,
+            polish_below=polish_below,
+            yes=consent(yes),
             json=json,
             **reading,
         )
@@ -80,10 +94,11 @@ def recover(
         _text("original", original, original_file, reading["encoding"]),
         _text("rewritten", rewritten, rewritten_file, reading["encoding"]),
     )
-    from ..retriever import Recoverer
+    from ..retriever import Polisher, Recoverer
 
+    polisher = polish and Polisher(model, below=polish_below, device=device, yes=consent(yes))
     recoverer = Recoverer.load(bank_folders(bank), device)
-    result = recoverer.recover(*texts, mode, top=top, effort=effort, hint=hint)
+    result = recoverer.recover(*texts, mode, top=top, effort=effort, hint=hint, polish=polisher)
     if json:
         print(json_format.dumps(result.to_dict(), indent=2))
     else:

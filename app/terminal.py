@@ -3,9 +3,11 @@
 import logging
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
+
+import typer
 
 from ..index import progress
 
@@ -42,7 +44,9 @@ class _Bars:
 
         outermost = self._bars is None
         if outermost:
-            self._bars = Progress(console=Console(stderr=True), transient=True, redirect_stdout=False)
+            self._bars = Progress(
+                console=Console(stderr=True), transient=True, redirect_stdout=False
+            )
             self._bars.start()
         bar = self._bars.add_task(label, total=total)
         try:
@@ -81,3 +85,8 @@ def show_recovery(result: "Recovery") -> None:
 def short(text: str, width: int) -> str:
     text = " ".join(text.split())
     return text if len(text) <= width else text[: width - 1] + "…"
+
+
+def consent(yes: bool) -> Callable[[str], bool]:
+    """Ask before a large download, if there is someone to ask."""
+    return lambda question: yes or (sys.stdin.isatty() and typer.confirm(question, err=True))

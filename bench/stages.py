@@ -7,14 +7,18 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..index.exact import unit
+from ..index.pairs import Pair
 from ..index.progress import task
 from ..rerank.decoding import choose
-from ..retriever import Recoverer
+from ..rerank.llm import LanguageModel, quoted
+from ..rerank.polish import TEXT_TOKENS, propose
+from ..retriever import Polisher, Recoverer
 from ..retriever.recoverer import Finding, Mode
 
 Pairs = Sequence[tuple[str, str]]
 
 CONSTANT = "Improve the text to this."
+POLISHED = "readable mode, polished"
 READABLE, DEFAULT = "+ rerank (readable mode)", "+ refinement (leaderboard mode)"
 
 
@@ -42,25 +46,32 @@ def answers(
     hints: Sequence[str | None] | None = None,
 ) -> Callable[[], list[str]]:
     return lambda: [
-        result.prompt for result in recoverer.recover_many(pairs, mode, top=1, effort=effort, hints=hints)
+        result.prompt
+        for result in recoverer.recover_many(pairs, mode, top=1, effort=effort, hints=hints)
     ]
 
 
 def stages(recoverer: Recoverer, pairs: Pairs, findings: Sequence[Finding]) -> Iterator[Method]:
     fitted, mean, count = recoverer.banks[0].fitted, recoverer.tuned["mean_prompt"], len(pairs)
     yield Method("constant", [CONSTANT] * count, "constant", constant=True)
-    yield Method("the bank's central prompt", [fitted.mean_prompt] * count, "constant", constant=True)
+    yield Method(
+        "the bank's central prompt", [fitted.mean_prompt] * count, "constant", constant=True
+    )
     yield Method("the bank's mean prompt", [mean] * count, "constant", constant=True)
 
     def nearest(finding: Finding) -> str:
         if not finding.belief:
             return fitted.mean_prompt
-        return finding.belief.prompts[int(np.argmax(finding.belief.vectors @ finding.belief.estimate))]
+        return finding.belief.prompts[
+            int(np.argmax(finding.belief.vectors @ finding.belief.estimate))
+        ]
 
     def fused(finding: Finding) -> str:
         if not finding.belief:
             return mean
-        return recoverer.decoder.carried(" ".join(choose(finding.belief, unit(finding.belief.vector))))
+        return recoverer.decoder.carried(
+            " ".join(choose(finding.belief, unit(finding.belief.vector)))
+        )
 
     deleted = "+ word deletion, slots (effort 0)"
     yield Method("learned difference", list(map(nearest, findings)), "constant")
@@ -68,3 +79,25 @@ def stages(recoverer: Recoverer, pairs: Pairs, findings: Sequence[Finding]) -> I
     yield Method("+ fusion", list(map(fused, findings)), READABLE)
     yield timed(deleted, "+ fusion", answers(recoverer, pairs, "leaderboard", 0))
     yield timed(DEFAULT, deleted, answers(recoverer, pairs, "leaderboard"))
+
+
+def ask_directly(model: LanguageModel, pairs: Pairs) -> list[str]:
+    """The language model alone, with a bare request."""
+    replies = []
+    for pair in pairs:
+        original, rewritten = (model.shorten(quoted(text), TEXT_TOKENS) for text in pair)
+        request = f"Original:\n{original}\nRewrite:\n{rewritten}\nWhat instruction asked for this rewrite?"
+        replies.append(model.reply(request, 30).text or CONSTANT)
+    return replies
+
+
+def model_stages(recoverer: Recoverer, pairs: Pairs, polisher: Polisher) -> Iterator[Method]:
+    def structured() -> list[str]:
+        return [propose(polisher.model, Pair.read(*pair), []).prompt or CONSTANT for pair in pairs]
+
+    def polished() -> list[str]:
+        return [result.prompt for result in recoverer.recover_many(pairs, top=1, polish=polisher)]
+
+    yield timed("model alone, bare request", READABLE, lambda: ask_directly(polisher.model, pairs))
+    yield timed("model alone, structured request", READABLE, structured)
+    yield timed(POLISHED, READABLE, polished)

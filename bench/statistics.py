@@ -15,7 +15,9 @@ def interval(values: np.ndarray, prompts: np.ndarray) -> tuple[float, float]:
     sums, counts = np.bincount(prompts, values), np.bincount(prompts)
     random = np.random.default_rng(0)
     draws = (random.integers(len(sums), size=len(sums)) for _ in range(_RESAMPLES))
-    low, high = np.quantile([sums[draw].sum() / counts[draw].sum() for draw in draws], [0.025, 0.975])
+    low, high = np.quantile(
+        [sums[draw].sum() / counts[draw].sum() for draw in draws], [0.025, 0.975]
+    )
     return float(low), float(high)
 
 
@@ -26,8 +28,12 @@ def token_f1(answer: str, truth: str) -> float:
 
 def summarize(rows: pl.DataFrame) -> pl.DataFrame:
     """A line for each method. `against` names the method that its paired difference is from."""
-    methods = {frame["method"][0]: frame for frame in rows.partition_by("method", maintain_order=True)}
-    constants = [frame["score"].to_numpy().mean() for frame in methods.values() if frame["constant"][0]]
+    methods = {
+        frame["method"][0]: frame for frame in rows.partition_by("method", maintain_order=True)
+    }
+    constants = [
+        frame["score"].to_numpy().mean() for frame in methods.values() if frame["constant"][0]
+    ]
     lines = []
     for name, frame in methods.items():
         scores, seen = frame["score"].to_numpy(), frame["seen"].to_numpy()
@@ -43,7 +49,9 @@ def summarize(rows: pl.DataFrame) -> pl.DataFrame:
         line["difference_low"], line["difference_high"] = interval(gains, prompts)
         line["seen"] = scores[seen].mean() if seen.any() else None
         line["unseen"] = scores[~seen].mean() if not seen.all() else None
-        line["token_f1"] = np.mean(list(map(token_f1, answers, frame["truth"]))) if len(answers) else None
+        line["token_f1"] = (
+            np.mean(list(map(token_f1, answers, frame["truth"]))) if len(answers) else None
+        )
         line["commonest"] = max(Counter(answers).values()) / len(frame) if len(answers) else None
         line["ms"] = frame["ms"][0]
         lines.append(line)
@@ -54,7 +62,13 @@ def markdown(table: pl.DataFrame) -> str:
     def cell(value: object) -> str:
         if isinstance(value, float):
             return f"{value:,.1f}" if abs(value) >= 10 else f"{value:.3f}"
-        return "" if value is None else f"{value:,}" if isinstance(value, int) else str(value).replace("|", "\\|")
+        return (
+            ""
+            if value is None
+            else f"{value:,}"
+            if isinstance(value, int)
+            else str(value).replace("|", "\\|")
+        )
 
     rows = [table.columns, ["---"] * table.width, *([*map(cell, row)] for row in table.iter_rows())]
     return "\n".join(f"| {' | '.join(row)} |" for row in rows)

@@ -21,17 +21,18 @@ from ..index.files import StrPath
 from ..index.pairs import Pair
 from ..index.tables import ORIGINAL, PROMPT, REWRITTEN, Reading, Source, label, named, read_table
 from ..rerank.fusion import fuse
+from ..rerank.llm import Consent, LanguageModel
 from ..rerank.shortlist import fetch
 from ..rerank.slots import find_slot
 from ..retriever import Recoverer
 from ..retriever import bank as banks
 from ..retriever.recoverer import Options
 from .plain import Plain
-from .stages import Pairs, answers
+from .stages import Pairs, answers, ask_directly
 from .statistics import markdown
 
 EVERYDAY = Path(__file__).with_name("everyday.jsonl")
-_SINGLES = 100
+_SINGLES, _MODEL_PAIRS = 100, 4
 _PLAIN_INDEX = 256  # pairs; a full index would only slow the baseline down
 
 Answerer = Callable[[Pairs], object]
@@ -52,6 +53,8 @@ def speed(
     *,
     bank: StrPath | None = None,
     rows: int = 500,
+    model: str | None = None,
+    yes: Consent = False,
     device: Device = "auto",
     **reading: Unpack[Reading],
 ) -> Speed:
@@ -79,6 +82,10 @@ def speed(
         for name, method in methods.items():
             lines.append({"method": name} | measure(method, texts, recoverer.scorer.forget))
             advance(1)
+    if model:
+        writer = LanguageModel(model, device, yes)
+        asked = measure(lambda some: ask_directly(writer, some), texts[:_MODEL_PAIRS], lambda: None)
+        lines.append({"method": f"{writer.path.name}, asked directly"} | asked)
     timings = pl.DataFrame(lines).with_columns(
         (pl.col("median ms").first() / pl.col("median ms")).alias("× plain, one pair"),
         (pl.col("batch pairs/s") / pl.col("batch pairs/s").first()).alias("× plain, batch"),
@@ -142,9 +149,14 @@ def _starts(pair: tuple[str, str], bank: StrPath | None, device: Device) -> pl.D
         "import sentence_transformers": ["-c", "import sentence_transformers"],
         "unprompt recover, one pair": command + (["--bank", str(bank)] if bank else []),
     }
-    runs = [(name, *np.median([process(words) for _ in range(3)], axis=0)) for name, words in commands.items()]
+    runs = [
+        (name, *np.median([process(words) for _ in range(3)], axis=0))
+        for name, words in commands.items()
+    ]
     table = pl.DataFrame(runs, ["cold start", "seconds", "peak MB"], orient="row")
-    return table.with_columns((pl.col("seconds") / pl.col("seconds").first()).alias("of the import"))
+    return table.with_columns(
+        (pl.col("seconds") / pl.col("seconds").first()).alias("of the import")
+    )
 
 
 # A child counts its parent's memory as its own peak, so a small parent stands between.

@@ -125,7 +125,9 @@ def claim(folder: Path, force: bool) -> None:
     """Raise unless a new bank may be written here. What a killed first build left is no obstacle."""
     if is_bank(folder):
         if not force:
-            raise BankError(f"{folder} is a bank already. Use `bank add`, or --force to replace it.")
+            raise BankError(
+                f"{folder} is a bank already. Use `bank add`, or --force to replace it."
+            )
         return
     if not folder.exists():
         return

@@ -95,4 +95,6 @@ def _edits(before: list[str], after: list[str]) -> list[float]:
 
 def _one_letter_less(word: str) -> list[str]:
     """Two words share one of these if a single slip of the keys parts them."""
-    return [word, *(word[:i] + word[i + 1 :] for i in range(len(word)))] if 2 < len(word) < 20 else []
+    return (
+        [word, *(word[:i] + word[i + 1 :] for i in range(len(word)))] if 2 < len(word) < 20 else []
+    )

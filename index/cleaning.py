@@ -19,7 +19,9 @@ NULL, DUPLICATE, OPENING = "null", "duplicate", "opening line"
 JUNK, SHORT, LONG_PROMPT = "junk in prompt", "short prompt", "prompt over 2,000 characters"
 
 _NULLS = frozenset({"", "null", "nan", "none", "n/a", "#n/a", "<na>"})
-_JUNK = re.compile(r"[\ufffd\x00-\x08\x0e-\x1f]|â€|</?s>|<(?:pad|unk|eos|bos)>|<\||([^\w\s.\"'*#])\1{4}")
+_JUNK = re.compile(
+    r"[\ufffd\x00-\x08\x0e-\x1f]|â€|</?s>|<(?:pad|unk|eos|bos)>|<\||([^\w\s.\"'*#])\1{4}"
+)
 _NO_LETTERS = re.compile(r"[\W\d_]*")
 _QUOTES = " \t\n:\"'`“”«»"
 _UNSPACED = re.compile(r"[\u3040-\u30ff\u4e00-\u9fff]{1,2}|[^\s\u3040-\u30ff\u4e00-\u9fff]+")
@@ -66,7 +68,9 @@ def clean(
         reasons.append(reason)
         starts.append(start if openings == "strip" and not reason else 0)
 
-    why = pl.Series(REASON if REASON not in frame.columns else f"clean_{REASON}", reasons, pl.String)
+    why = pl.Series(
+        REASON if REASON not in frame.columns else f"clean_{REASON}", reasons, pl.String
+    )
     removed = frame.with_columns(why).filter(why.is_not_null())
     if any(starts):
         frame = frame.with_columns(pl.col(REWRITTEN).str.slice(pl.Series(starts)))

@@ -31,7 +31,11 @@ class Clusters:
         points = unit(vectors)
         distinct = len(np.unique(points, axis=0))
         tried = [k for k in (*range(2, 13), 15, 18, 22, 27, 33, 40, 50, 65, 80, 100) if k <= most]
-        tried = [min(count, distinct)] if count else [k for k in tried if k <= min(distinct, len(points) // 3)]
+        tried = (
+            [min(count, distinct)]
+            if count
+            else [k for k in tried if k <= min(distinct, len(points) // 3)]
+        )
         options = [KMeans(k, n_init=4, random_state=seed).fit_predict(points) for k in tried]
         labels = np.zeros(len(points), int)
         if count:
@@ -40,12 +44,18 @@ class Clusters:
             few = slice(None, None, len(points) // _MOST_SILHOUETTE + 1)
             distances = np.maximum(1 - points[few] @ points[few].T, 0)
             np.fill_diagonal(distances, 0)
-            scores = [silhouette_score(distances, found[few], metric="precomputed") for found in options]
+            scores = [
+                silhouette_score(distances, found[few], metric="precomputed") for found in options
+            ]
             labels = _joined(points, options[int(np.argmax(scores))])
         smallest = 1 if count else max(min(3, len(points)), len(points) // 200)
         groups = [points[labels == k] for k in np.unique(labels) if (labels == k).sum() >= smallest]
-        centres = unit(np.array([group.mean(axis=0) for group in groups]).reshape(-1, points.shape[1]))
-        usual = np.array([np.median(group @ centre) for group, centre in zip(groups, centres, strict=True)])
+        centres = unit(
+            np.array([group.mean(axis=0) for group in groups]).reshape(-1, points.shape[1])
+        )
+        usual = np.array(
+            [np.median(group @ centre) for group, centre in zip(groups, centres, strict=True)]
+        )
         return cls(centres, np.maximum(0.45 * usual, 0.2))
 
 

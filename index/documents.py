@@ -28,7 +28,10 @@ def decoding(name: StrPath, encoding: str | None) -> Iterator[None]:
 def read_text(path: StrPath, encoding: str | None = None, most: int = MAX_CHARACTERS) -> str:
     """At most one character past `most`. Line ends stay as they are, so offsets fit the file."""
     try:
-        with decoding(path, encoding), Path(path).open(encoding=encoding or "utf-8-sig", newline="") as file:
+        with (
+            decoding(path, encoding),
+            Path(path).open(encoding=encoding or "utf-8-sig", newline="") as file,
+        ):
             return file.read(most + 1)
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from error

@@ -49,7 +49,9 @@ class Lessons:
             if use == "answer":
                 answers |= {*pairs[PROMPT], *prompts[PROMPT]}
         blank = pl.DataFrame(schema={OWN: pl.Boolean, CUES: pl.String})
-        lessons = pl.concat([blank, *parts], how="diagonal").with_columns(pl.col(OWN).fill_null(False))
+        lessons = pl.concat([blank, *parts], how="diagonal").with_columns(
+            pl.col(OWN).fill_null(False)
+        )
         # A prompt with many pairs counts for more, but not in proportion.
         kind = pl.when(pl.col(CUES).is_null()).then(1.0).otherwise(CUE_WEIGHT)
         weight = kind / pl.len().over(PROMPT, OWN).sqrt()
@@ -60,7 +62,9 @@ class Lessons:
 def _bare(cleaned: Cleaned) -> pl.DataFrame:
     if cleaned.kept.is_empty():
         report = ", ".join(str(cleaned).splitlines())
-        raise InputError(f"No row is usable ({report}). Give rows with a prompt and a changed text.")
+        raise InputError(
+            f"No row is usable ({report}). Give rows with a prompt and a changed text."
+        )
     rows = cleaned.kept.select(PROMPT, ORIGINAL).iter_rows()
     prompts = [bare_prompt(normalize(prompt), normalize(original)) for prompt, original in rows]
     return cleaned.kept.with_columns(pl.Series(PROMPT, prompts))

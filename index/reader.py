@@ -55,4 +55,6 @@ class Reader:
         first, last = np.unravel_index(spans.argmax(), spans.shape)
         best = float(spans[first, last])
         margin = best - float(starts[0] + ends[0])
-        return Extract(encoding.offsets[first][0], encoding.offsets[last][1], float(np.exp(best)), margin)
+        return Extract(
+            encoding.offsets[first][0], encoding.offsets[last][1], float(np.exp(best)), margin
+        )

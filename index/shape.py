@@ -10,7 +10,9 @@ from .words import EMOJI
 
 BULLET = re.compile(r"^[ \t]*[-*•–·+][ \t]+\S", re.M)
 NUMBERED = re.compile(r"^[ \t]*\**\d{1,3}[.)、]\**[ \t]*[^\s\d]", re.M)
-SPEAKER = re.compile(r"^[ \t]*\**([^\W\d][\w .'’-]{0,24}?)\**(?: \([^)\n]{1,30}\))?[:：]\**(?:\s|$)", re.M)
+SPEAKER = re.compile(
+    r"^[ \t]*\**([^\W\d][\w .'’-]{0,24}?)\**(?: \([^)\n]{1,30}\))?[:：]\**(?:\s|$)", re.M
+)
 SENTENCE_END = re.compile(r"[.!?…][\"”')*]{0,3}(?:\s|$)|[。！？]")
 
 _LINE_KINDS = {

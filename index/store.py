@@ -34,7 +34,9 @@ def _through(
         store.execute("CREATE TABLE IF NOT EXISTS vectors (key TEXT PRIMARY KEY, vector BLOB)")
         found: dict[str, bytes] = {}
         for text in texts:
-            for (vector,) in store.execute("SELECT vector FROM vectors WHERE key=?", [digest(text)]):
+            for (vector,) in store.execute(
+                "SELECT vector FROM vectors WHERE key=?", [digest(text)]
+            ):
                 found[text] = vector
         missing = sorted(set(texts) - found.keys(), key=lambda text: (len(text), text))
         with task(label, sum(map(len, missing))) as advance:

@@ -15,7 +15,7 @@ from .editing import CENTRING, Editor, Effects, joined, pieces
 from .fusion import HINT_SHARE, Belief, hinted
 
 MAX_TOKENS = 120
-DEFAULT_EFFORT = 4
+DEFAULT_EFFORT = 3
 _JOINED = 3
 _PROMPT_PIECES = 24  # of one candidate
 _TOLD_SHARE = 0.5
@@ -38,7 +38,9 @@ class Decoder:
 
     def decode(self, belief: Belief, effort: int, seed: int, told: str = "", hint: str = "") -> str:
         """`told` is a prompt read off the pair, and `hint` is another model's guess."""
-        extras = [(_plain(text), share) for text, share in ((told, _TOLD_SHARE), (hint, HINT_SHARE))]
+        extras = [
+            (_plain(text), share) for text, share in ((told, _TOLD_SHARE), (hint, HINT_SHARE))
+        ]
         extras = [(text, share) for text, share in extras if text]
         if extras and effort > len(extras):
             effort -= len(extras)
@@ -52,7 +54,9 @@ class Decoder:
         if closeness.max() >= _SURE and not told and "</s>" not in lone and self.fits(lone):
             return lone
         chosen = choose(belief, target, _JOINED - len(extras))
-        text = self.carried(" ".join([*(text for text, _ in extras), prune(chosen, belief, self.effects.places)]))
+        text = self.carried(
+            " ".join([*(text for text, _ in extras), prune(chosen, belief, self.effects.places)])
+        )
         if effort < 2:  # one call could only look, not compare
             return text
 

@@ -17,8 +17,12 @@ _LIST_WORDS = frozenset(
 )
 _GREETING = re.compile(r"^\W*(?:Dear(?:est)?|My dear(?:est)?) ([^\W\d][\w .'’-]{1,40}?)[,:!]", re.M)
 _ANYONE = re.compile(r"(?:sirs?\b|madam|all|reader|diary|friends?$|team$|professor$)", re.I)
-_NARRATOR = re.compile(r"(?:As|Speaking as) ((?:an?|the) [a-z -]{3,30}), I\b|I, ((?:an?|the) [a-z -]{3,30}),")
-_LABELS = frozenset("subject to from date title scene setting note re verse chorus q a narrator".split())
+_NARRATOR = re.compile(
+    r"(?:As|Speaking as) ((?:an?|the) [a-z -]{3,30}), I\b|I, ((?:an?|the) [a-z -]{3,30}),"
+)
+_LABELS = frozenset(
+    "subject to from date title scene setting note re verse chorus q a narrator".split()
+)
 
 
 def with_details(prompt: str, pair: Pair) -> str:
@@ -31,7 +35,9 @@ def with_details(prompt: str, pair: Pair) -> str:
         if 2 <= items <= 6 and items >= lines - 1:
             kind = "bullet points" if bullets >= numbered else "numbered points"
             shorter = len(text) < 0.7 * len(pair.original)
-            return f"{'Summarize this in' if shorter else 'Rewrite this as'} {_NUMBERS[items]} {kind}."
+            return (
+                f"{'Summarize this in' if shorter else 'Rewrite this as'} {_NUMBERS[items]} {kind}."
+            )
     elif named in ({"poem"}, {"rhyming", "poem"}, {"short", "poem"}) and 2 <= lines <= 6:
         kind = "rhyming poem" if "rhyming" in named else "poem"
         return f"Rewrite this as a {_NUMBERS[lines]}-line {kind}."
@@ -41,7 +47,11 @@ def with_details(prompt: str, pair: Pair) -> str:
             return f"Rewrite this as a dialogue between {speakers[0]} and {speakers[1]}."
     elif named & {"letter", "email"} and len(named) < 4 and " to " not in prompt:
         greeting = _GREETING.search(text[:300])
-        if greeting and not _ANYONE.match(greeting[1]) and not _GREETING.search(pair.original[:300]):
+        if (
+            greeting
+            and not _ANYONE.match(greeting[1])
+            and not _GREETING.search(pair.original[:300])
+        ):
             return f"{prompt.rstrip('.?!')}, addressed to {greeting[1]}."
     elif named & {"perspective", "view", "narrator", "person"}:
         narrator = _NARRATOR.search(text[:300])

@@ -99,7 +99,12 @@ class Editor:
             yield text, merit
 
     def _edit(
-        self, parts: list[str], gains: np.ndarray, random: np.random.Generator, step: int, misses: int
+        self,
+        parts: list[str],
+        gains: np.ndarray,
+        random: np.random.Generator,
+        step: int,
+        misses: int,
     ) -> list[str]:
         """Early on the gap is wide, so the best words go in several at a time."""
         parts = list(parts)

@@ -53,7 +53,9 @@ class Ranker:
         prior = np.array([PRIOR.get(name, 0.0) for name in SIGNALS], np.float32)
         if not trials:
             return cls(prior)
-        signals = np.vstack([t.shortlist.signals - t.shortlist.signals.mean(axis=0) for t in trials])
+        signals = np.vstack(
+            [t.shortlist.signals - t.shortlist.signals.mean(axis=0) for t in trials]
+        )
         spread = signals.std(axis=0) + 0.02
         signals /= spread
         credit = np.concatenate([_credit(trial, mean) for trial in trials])

@@ -30,7 +30,9 @@ class Wording:
 
     def __call__(self, belief: Belief, pair: Pair, slot: Slot | None, count: int) -> Worded:
         order = ranking(belief, self.novelty)
-        agreeing = [place for place in order.tolist() if slot and _says(belief.prompts[place], slot)]
+        agreeing = [
+            place for place in order.tolist() if slot and _says(belief.prompts[place], slot)
+        ]
         if agreeing and belief.support[order[0]] < 0.99:
             order = np.array([agreeing[0], *order[order != agreeing[0]]])
         places = distinct(belief, order, self.mean, count)

@@ -84,7 +84,9 @@ def fetch(
             votes.class_prompts[top(e.classes[:-1], 5)],
             top(by_word, _BY_WORD),
         ]
-        places = np.unique(np.concatenate(found)) if len(prompts) > _ALL else np.arange(len(prompts))
+        places = (
+            np.unique(np.concatenate(found)) if len(prompts) > _ALL else np.arange(len(prompts))
+        )
         places = places[places >= 0]
         if hidden is not None and not hidden[places].all():
             places = places[~hidden[places]]
@@ -117,7 +119,12 @@ def _geometry(
 
 
 def _votes(
-    e: Embedding, places: np.ndarray, closest: np.ndarray, near: Hits, prompts: Prompts, votes: Votes
+    e: Embedding,
+    places: np.ndarray,
+    closest: np.ndarray,
+    near: Hits,
+    prompts: Prompts,
+    votes: Votes,
 ) -> list[np.ndarray]:
     """Counted by a prompt's text: the scorer gives one vector to all that it cannot read."""
     voters, likeness = votes.landmark_prompts[closest], e.similarity[closest]
@@ -133,7 +140,9 @@ def _votes(
         np.log1p(votes.pair_counts[places]),
         np.sqrt(own @ weights),
         (own * likeness).max(axis=1),
-        (places[:, None] == votes.pair_prompts[near[0]]) @ sketch_weights / (sketch_weights.sum() + 1e-9),
+        (places[:, None] == votes.pair_prompts[near[0]])
+        @ sketch_weights
+        / (sketch_weights.sum() + 1e-9),
         np.maximum(kinship, 0) ** 2 @ weights,
     ]
 
@@ -157,7 +166,9 @@ def _words(
     added = np.fromiter(map(heaviest.get, wanted, repeat(0)), np.float32)[spots]
     old = set(stem_buckets(e.change.original_words).tolist())
     before = np.fromiter(map(old.__contains__, wanted), bool)[spots]
-    likeness = (prompts.vocabulary_vectors[entries] @ e.word_vectors.T).max(axis=1, initial=0)[spots]
+    likeness = (prompts.vocabulary_vectors[entries] @ e.word_vectors.T).max(axis=1, initial=0)[
+        spots
+    ]
     return [
         (share * (added > 0)).sum(axis=1),
         (share * np.log1p(added)).sum(axis=1),

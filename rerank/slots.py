@@ -58,7 +58,9 @@ def _same_words(old: str, new: str) -> tuple[str, str] | None:
         return "Fix the spacing of this text.", "spacing"
     if "\n\n" in new:
         return "Split this text into paragraphs.", "paragraphs"
-    if len(lines) >= len(sentences(old)) and all(line.rstrip()[-1] in ".!?。！？\"”" for line in lines):
+    if len(lines) >= len(sentences(old)) and all(
+        line.rstrip()[-1] in '.!?。！？"”' for line in lines
+    ):
         return "Put each sentence on its own line.", "line"
     return "Break this text into separate lines.", "lines"
 
@@ -92,7 +94,11 @@ def _replacement(pair: Pair) -> Slot | None:
     if not gone or not new or len(gone) > len(before) / 3:
         return None
     old_phrase, new_phrase = _one_phrase(before, gone), _one_phrase(after, new)
-    if not old_phrase or not new_phrase or {old_phrase.lower(), new_phrase.lower()} <= FUNCTION_WORDS:
+    if (
+        not old_phrase
+        or not new_phrase
+        or {old_phrase.lower(), new_phrase.lower()} <= FUNCTION_WORDS
+    ):
         return None
     alike = SequenceMatcher(None, old_phrase.lower(), new_phrase.lower()).ratio() > 0.65
     grammar = {*words(old_phrase), *words(new_phrase)} & FUNCTION_WORDS
@@ -141,13 +147,18 @@ def _request(pair: Pair) -> Slot | None:
         verb = "Convert" if re.match(r"into |to (?:an?|the) ", how) else "Rewrite"
         prompt, told = f"{verb} this text {how}.", keywords(how)
     elif quality := _QUALITY.fullmatch(bare):
-        prompt, told = f"Rewrite this text to be {quality['quality']}.", keywords(quality["quality"])
+        prompt, told = (
+            f"Rewrite this text to be {quality['quality']}.",
+            keywords(quality["quality"]),
+        )
     elif named := re.fullmatch(r"(?:the|an?|your) (.+)", bare, re.I):
         form = named[1]
         plural = re.match(r"(?:\w+ )?\w+[^s]s(?: (?:of|for|from|in|to) |$)", form)
         article = "" if plural else "an " if form[0].lower() in "aeiou" else "a "
         told = [] if re.fullmatch(_SUBJECT, form) else keywords(form)
-        prompt = "Summarize this text." if form == "summary" else f"Rewrite this as {article}{form}."
+        prompt = (
+            "Summarize this text." if form == "summary" else f"Rewrite this as {article}{form}."
+        )
     else:
         return None
     return Slot(prompt, tuple(told), 0.8, "the opening line says so") if told else None
@@ -157,7 +168,9 @@ def _markup(pair: Pair) -> Slot | None:
     form = _form(pair.rewritten)
     if not form or form == _form(pair.original):
         return None
-    return Slot(f"Convert this text into {form}.", (words(form)[-1],), 0.8, f"the rewrite is {form}")
+    return Slot(
+        f"Convert this text into {form}.", (words(form)[-1],), 0.8, f"the rewrite is {form}"
+    )
 
 
 def _form(text: str) -> str | None:

@@ -6,6 +6,7 @@ from .asking import ask
 from .batch import recover
 from .discovery import discover
 from .examples import demo
+from .polishing import Polisher
 from .recoverer import Recoverer
 from .results import Candidate, Recovery
 from .scoring import score
@@ -16,6 +17,7 @@ __all__ = [
     "DeviceError",
     "InputError",
     "ModelError",
+    "Polisher",
     "Recoverer",
     "Recovery",
     "UnpromptError",

@@ -97,16 +97,22 @@ def _texts(sources: list[Source], reading: Reading) -> Iterator[tuple[str, str]]
             name = label(source)
             kind = name.lower().removesuffix(".gz").rpartition(".")[2]
             if isinstance(source, pl.DataFrame) or source == "-" or kind in FORMATS:
-                frame = named(read_table(source, reading), reading, name, [], [ORIGINAL, REWRITTEN, ID])
+                frame = named(
+                    read_table(source, reading), reading, name, [], [ORIGINAL, REWRITTEN, ID]
+                )
                 columns = [c for c in (ORIGINAL, REWRITTEN) if c in frame.columns]
-                columns = columns or [c for c, t in frame.schema.items() if t == pl.String and c != ID]
+                columns = columns or [
+                    c for c, t in frame.schema.items() if t == pl.String and c != ID
+                ]
                 for row, *cells in identified(frame)[[ID, *columns]].iter_rows():
                     for column, text in zip(columns, cells, strict=True):
                         yield f"{name}, id {row}, {column}", text or ""
             else:
                 text = read_text(Path(source), reading.get("encoding"), MAX_FILE_CHARACTERS)
                 if len(text) > MAX_FILE_CHARACTERS:
-                    raise InputError(f"{name} is over {MAX_FILE_CHARACTERS:,} characters. Split it.")
+                    raise InputError(
+                        f"{name} is over {MAX_FILE_CHARACTERS:,} characters. Split it."
+                    )
                 yield name, text
             advance(1)
 
@@ -131,7 +137,9 @@ def _retrieve(
             math.log(1 + (total - holding[term] + 0.5) / (holding[term] + 0.5)) * n / (n + 0.6)
             for term, n in stretch.terms.items()
         )
-        other_side = side and stretch.file.endswith((ORIGINAL, REWRITTEN)) and side not in stretch.file[-15:]
+        other_side = (
+            side and stretch.file.endswith((ORIGINAL, REWRITTEN)) and side not in stretch.file[-15:]
+        )
         return (score + 0.1) * (0.3 if other_side else 1)
 
     # A few short texts can be read whole. In more, only what shares a word with the question is.

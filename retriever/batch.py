@@ -5,7 +5,7 @@ import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Unpack
 
@@ -30,8 +30,10 @@ from ..index.tables import (
     read_batches,
     write_frames,
 )
+from ..rerank.llm import DEFAULT_MODEL, Consent
 from .journal import Journal, journal
 from .pace import Pace
+from .polishing import Polisher
 from .recoverer import Banks, Mode, Options, Recoverer
 from .results import Recovery, answer_columns
 
@@ -65,6 +67,10 @@ def recover(
     time_limit: float | None = None,
     hint: str | None = None,
     keep_columns: Sequence[str] = (),
+    polish: bool = False,
+    model: str = DEFAULT_MODEL,
+    polish_below: float = 1,
+    yes: Consent = False,
     json: bool = False,
     **reading: Unpack[Reading],
 ) -> pl.DataFrame | Counts:
@@ -78,6 +84,10 @@ def recover(
         # Reading all of it first means that a bad line stops the run before the work does.
         source = Journal(scratch)
         sizes = _spool(pairs, source, reading, group_by, hint, keep_columns)
+        if polish:
+            options = replace(
+                options, polisher=Polisher(model, below=polish_below, device=device, yes=yes)
+            )
         recoverer = bank if isinstance(bank, Recoverer) else Recoverer.load(bank, device)
         if out is None or out == "-":
             done = Journal(scratch / "done")
@@ -141,7 +151,7 @@ def _answer_rows(
     if len(todo) < len(sizes):
         log.info("Resuming: %s rows were answered before.", f"{sum(sizes) - pace.rows_left:,}")
     seconds = pace.rows_left * (0.004 + 0.05 * pace.options.calls)
-    alone = pace.deadline is not None or len(todo) < 4 or try_cuda(recoverer.device)
+    alone = pace.deadline or pace.options.polisher or len(todo) < 4 or try_cuda(recoverer.device)
     with task("Recovering prompts", pace.rows_left) as advance:
         if alone or seconds < _WORTH_WORKERS:
             for piece in todo:
@@ -198,5 +208,9 @@ def _rows(piece: pl.DataFrame, results: list[Recovery], options: Options) -> pl.
     frame = piece.select(ID).hstack(answer_columns(results, options.mode, options.top))
     for key in piece.columns:
         if (name := key.removeprefix("#keep ")) != key and name != ID:
-            frame = frame.hstack([piece[key].alias(f"input_{name}" if name in frame.columns else name)])
-    return frame.hstack([pl.Series(_PROBLEM, [result.problem or None for result in results], pl.String)])
+            frame = frame.hstack(
+                [piece[key].alias(f"input_{name}" if name in frame.columns else name)]
+            )
+    return frame.hstack(
+        [pl.Series(_PROBLEM, [result.problem or None for result in results], pl.String)]
+    )

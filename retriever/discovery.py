@@ -89,18 +89,26 @@ def discover(
                 members = members[top(vectors[members] @ centre, len(members))]
                 namers = members[:: max(len(members) // (2 * _NAMERS), 1)][:_NAMERS]
                 result = recoverer.recover_group(table[namers].select(ORIGINAL, REWRITTEN).rows())
-                confidence, earlier = named_rows.get(result.prompt, (result.confidence, members[:0]))
+                confidence, earlier = named_rows.get(
+                    result.prompt, (result.confidence, members[:0])
+                )
                 named_rows[result.prompt] = confidence, np.concatenate([earlier, members])
 
     found, numbers = [], np.zeros(len(table), np.int64)
-    for prompt, (confidence, rows) in sorted(named_rows.items(), key=lambda g: (-len(g[1][1]), g[0])):
+    for prompt, (confidence, rows) in sorted(
+        named_rows.items(), key=lambda g: (-len(g[1][1]), g[0])
+    ):
         examples = [(str(i), a, b) for i, a, b in table[rows[:_EXAMPLES]].iter_rows()]
         found.append(Group(prompt, confidence, len(rows), len(rows) / len(table), examples))
         numbers[rows] = len(found)
     assignments = table.select(ID).with_columns(
         pl.Series("group", numbers).replace(0, None),
         pl.Series(PROMPT, [None, *(group.prompt for group in found)], pl.String)[numbers],
-        pl.Series("note", [n or ("" if k else "unexplained") for n, k in zip(notes, numbers, strict=True)], pl.String),
+        pl.Series(
+            "note",
+            [n or ("" if k else "unexplained") for n, k in zip(notes, numbers, strict=True)],
+            pl.String,
+        ),
     )
     if out is not None:
         write_table(assignments, out, reading.get("raw", False))
@@ -118,7 +126,10 @@ def _embeddings(table: pl.DataFrame, recoverer: Recoverer) -> tuple[np.ndarray, 
             notes += [pair.problem for pair in pairs]
             if usable:
                 slots = map(find_slot, usable.values())
-                changes = [Change.of(p, s.words if s else ()) for p, s in zip(usable.values(), slots, strict=True)]
+                changes = [
+                    Change.of(p, s.words if s else ())
+                    for p, s in zip(usable.values(), slots, strict=True)
+                ]
                 encoded = [encoded_difference(pair, bank.encoder) for pair in usable.values()]
                 embeddings = bank.fitted.embedder.embed(changes, encoded, recoverer.scorer)
                 estimates = np.array([embedding.estimate for embedding in embeddings])

@@ -80,11 +80,16 @@ def fit(lessons: Lessons, scorer: Scorer, encoder: Encoder | None, home: Path) -
         advance(2)
 
     ranker = Ranker.fit(trials, space.mean)
-    beliefs = [fuse(t.shortlist, ranker(t.shortlist), prompts.texts, lessons.novelty) for t in trials]
+    beliefs = [
+        fuse(t.shortlist, ranker(t.shortlist), prompts.texts, lessons.novelty) for t in trials
+    ]
     picks = [(belief, int(ranking(belief, lessons.novelty)[0])) for belief in beliefs]
     central = int((answer_vectors @ space.mean).argmax())
     weights = np.array([trial.weight for trial in trials])
-    scores = [_score(t, b.vectors[p], t.shortlist.prompts[p]) for t, (b, p) in zip(trials, picks, strict=True)]
+    scores = [
+        _score(t, b.vectors[p], t.shortlist.prompts[p])
+        for t, (b, p) in zip(trials, picks, strict=True)
+    ]
     guesses = [_score(trial, answer_vectors[central], central) for trial in trials]
     strangeness = float(weights @ [t.strangeness for t in trials] / (weights.sum() + 1e-9))
     guess = float((weights @ guesses + 0.55) / (weights.sum() + 1)) - strangeness / 2
@@ -101,7 +106,10 @@ def fit(lessons: Lessons, scorer: Scorer, encoder: Encoder | None, home: Path) -
         effects,
         Texts.of(known[ORIGINAL].str.head(_SNIPPET)),
         Texts.of(known[REWRITTEN].str.head(_SNIPPET)),
-        Texts.of(prune(choose(belief, unit(belief.vector)), belief, effects.places) for belief in rehearsed),
+        Texts.of(
+            prune(choose(belief, unit(belief.vector)), belief, effects.places)
+            for belief in rehearsed
+        ),
         np.array([unit(belief.vector) for belief in rehearsed]),
         lessons.answers[central],
         lessons.novelty,
@@ -170,7 +178,9 @@ def _store(folder: Path, encoder: Encoder) -> Path:
     return folder / f"vectors-{digest(model.folder.name, model.revision)[:12]}.sqlite"
 
 
-def _prompt_vectors(texts: list[str], own: frozenset[str], scorer: Scorer, home: Path) -> np.ndarray:
+def _prompt_vectors(
+    texts: list[str], own: frozenset[str], scorer: Scorer, home: Path
+) -> np.ndarray:
     """The starter bank's prompts are embedded once for all banks. A user's stay with their bank."""
     mine = np.array([text in own for text in texts])
     vectors = np.zeros((len(texts), 768), np.float32)

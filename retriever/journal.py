@@ -51,7 +51,9 @@ def journal(out: Path, job: str) -> Iterator[Journal]:
             (root / job).mkdir(exist_ok=True)
             yield Journal(root / job)
     except Timeout as error:
-        raise InputError(f"Another run is writing {out}. Wait for it, or choose another.") from error
+        raise InputError(
+            f"Another run is writing {out}. Wait for it, or choose another."
+        ) from error
     except InputError:  # the same run would only fail again
         remove(root)
         raise

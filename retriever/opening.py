@@ -2,7 +2,7 @@
 
 import json
 import os
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -18,12 +18,13 @@ from ..index.progress import log
 from .fitting import Fitted, fit
 
 STARTER_SETTINGS = Settings(starter="answer")
+PACKED_STARTER = "starter/packed"
 
 
 @dataclass(frozen=True)
 class OpenBank:
     bank: Bank | None  # None for the starter bank
-    fingerprint: str
+    folder: Path  # of the derived part; its name is the fingerprint
     fitted: Fitted
     encoder: Encoder | None
 
@@ -50,7 +51,7 @@ def open_bank(folder: StrPath | None, scorer: Scorer, device: Device) -> OpenBan
             if opened is None:
                 log.info("Building %s. This happens once.", folder or "the starter bank")
                 opened = derive(bank, scorer, device)
-                sweep(opened)
+                derived.sweep(opened.folder)
     opened.fitted.prompts.index.move(device)
     opened.fitted.votes.pair_index.move(device)
     return opened
@@ -66,11 +67,7 @@ def derive(bank: Bank | None, scorer: Scorer, device: Device) -> OpenBank:
     fitted = derived.load(home / name, Fitted)
     if fitted is None:
         raise BankError(f"{home} did not keep what was written to it. Check the disk.")
-    return OpenBank(bank, name, fitted, encoder)
-
-
-def sweep(opened: OpenBank) -> None:
-    derived.sweep(_homes(opened.bank)[-1] / opened.fingerprint)
+    return OpenBank(bank, home / name, fitted, encoder)
 
 
 def _load(bank: Bank | None, scorer: Scorer, device: Device) -> OpenBank | None:
@@ -80,7 +77,7 @@ def _load(bank: Bank | None, scorer: Scorer, device: Device) -> OpenBank | None:
     name = _fingerprint(bank, scorer, encoder)
     for home in _homes(bank):
         if fitted := derived.load(home / name, Fitted):
-            return OpenBank(bank, name, fitted, encoder)
+            return OpenBank(bank, home / name, fitted, encoder)
     return None
 
 
@@ -91,7 +88,8 @@ def _encoder(bank: Bank | None, device: Device) -> Encoder | None:
 def _homes(bank: Bank | None) -> list[Path]:
     """Where the derived part may be. The last is where a new one goes."""
     if bank is None:  # each installation has its own, or two would keep undoing each other's
-        return [cache_folder() / "starter" / digest(str(starter.FOLDER))[:8]]
+        own = Path("starter", digest(str(starter.FOLDER))[:8])
+        return [cache_folder() / PACKED_STARTER, cache_folder() / own]
     home = bank.folder / DERIVED
     if os.access(bank.folder, os.W_OK):
         return [home]
@@ -99,7 +97,7 @@ def _homes(bank: Bank | None) -> list[Path]:
 
 
 def _fingerprint(bank: Bank | None, scorer: Scorer, encoder: Encoder | None) -> str:
-    source = [bank.rows_digest, json.dumps(asdict(bank.settings))] if bank else []
+    source = [bank.rows_digest, bank.settings.starter] if bank else []
     models = [model.model.revision for model in (scorer, encoder) if model]
     return digest(_code(starter.FOLDER), *source, *models)
 

@@ -30,6 +30,7 @@ from ..rerank.readable import Wording
 from ..rerank.shortlist import Shortlist, fetch
 from ..rerank.slots import Slot, find_slot
 from .opening import OpenBank, open_bank
+from .polishing import Polisher
 from .results import Candidate, Recovery, answer_columns
 
 Mode = Literal["readable", "leaderboard"]
@@ -45,6 +46,7 @@ class Options:
     mode: Mode = "readable"
     top: int = 5
     effort: int | None = None
+    polisher: Polisher | None = None
 
     def __post_init__(self) -> None:
         require_choice("mode", self.mode, get_args(Mode))
@@ -74,6 +76,7 @@ class Recoverer:
         self.banks, self.scorer = banks, scorer
         self.device: Device = device
         self.tuned = banks[0].tuned
+        self._polisher: Polisher | None = None
         first, is_open = banks[0].fitted, any(bank.fitted.open for bank in banks)
         self.decoder = Decoder(scorer, first.effects, self.tuned["carrier"])
         self._wording = Wording(first.confidence, first.space.mean, first.novelty, is_open)
@@ -95,11 +98,13 @@ class Recoverer:
     @property
     def identity(self) -> str:
         """Differs between two recoverers that could answer differently."""
-        return digest(json.dumps(self.tuned), *(bank.fingerprint for bank in self.banks))
+        return digest(json.dumps(self.tuned), *(bank.folder.name for bank in self.banks))
 
     def __call__(self, batch: Mapping[str, Any], mode: Mode = "readable") -> dict[str, Any]:
         """A batch of columns with the answers added, as Ray Data's `map_batches` wants."""
-        results = self.recover_many(zip(batch[ORIGINAL], batch[REWRITTEN], strict=True), mode, top=1)
+        results = self.recover_many(
+            zip(batch[ORIGINAL], batch[REWRITTEN], strict=True), mode, top=1
+        )
         return {**batch, **{c.name: c.to_numpy() for c in answer_columns(results, mode, 1)}}
 
     def recover(
@@ -110,10 +115,13 @@ class Recoverer:
         *,
         top: int = 5,
         effort: int | None = None,
+        polish: bool | Polisher = False,
         hint: str | None = None,
     ) -> Recovery:
         pairs = [(original, rewritten)]
-        return self.recover_many(pairs, mode, top=top, effort=effort, hints=[hint])[0]
+        return self.recover_many(pairs, mode, top=top, effort=effort, polish=polish, hints=[hint])[
+            0
+        ]
 
     def recover_many(
         self,
@@ -122,9 +130,10 @@ class Recoverer:
         *,
         top: int = 5,
         effort: int | None = None,
+        polish: bool | Polisher = False,
         hints: Sequence[str | None] | None = None,
     ) -> list[Recovery]:
-        options, pairs = Options(mode, top, effort), list(pairs)
+        options, pairs = Options(mode, top, effort, self.polisher(polish)), list(pairs)
         if hints is not None and len(hints) != len(pairs):
             raise InputError(f"There are {len(hints)} hints for {len(pairs)} pairs. Give one each.")
         found = zip(self.examine(pairs), hints or [None] * len(pairs), strict=True)
@@ -137,9 +146,19 @@ class Recoverer:
         *,
         top: int = 5,
         effort: int | None = None,
+        polish: bool | Polisher = False,
     ) -> Recovery:
         """One answer for pairs that share a prompt."""
-        return self.answer(self.examine_group(pairs), Options(mode, top, effort))
+        return self.answer(
+            self.examine_group(pairs), Options(mode, top, effort, self.polisher(polish))
+        )
+
+    def polisher(self, polish: bool | Polisher) -> Polisher | None:
+        """`True` stands for the default model, which is loaded once."""
+        if polish is True:
+            self._polisher = self._polisher or Polisher(device=self.device)
+            return self._polisher
+        return polish or None
 
     def examine(self, pairs: Iterable[Texts]) -> Iterator[Finding]:
         remaining = iter(pairs)
@@ -159,11 +178,18 @@ class Recoverer:
             embeddings = fitted.embedder.embed(changes, encoded, self.scorer)
             shortlists = fetch(embeddings, fitted.prompts, fitted.space, fitted.votes)
             ranks = map(fitted.ranker, shortlists)
-            beliefs.append([fuse(s, r, fitted.prompts.texts, fitted.novelty) for s, r in zip(shortlists, ranks, strict=True)])
+            beliefs.append(
+                [
+                    fuse(s, r, fitted.prompts.texts, fitted.novelty)
+                    for s, r in zip(shortlists, ranks, strict=True)
+                ]
+            )
             neighbours = neighbours or [_known_pairs(bank, shortlist) for shortlist in shortlists]
         return [
             Finding(finding.texts, finding.pair, slot, replace(merge(each), pairs=1), near)
-            for finding, slot, near, *each in zip(findings, slots, neighbours, *beliefs, strict=True)
+            for finding, slot, near, *each in zip(
+                findings, slots, neighbours, *beliefs, strict=True
+            )
         ]
 
     def examine_group(self, pairs: Iterable[Texts]) -> Finding:
@@ -178,7 +204,11 @@ class Recoverer:
                 first = finding
             if finding.belief:
                 slots[finding.slot] += 1
-                beliefs = [*beliefs, finding.belief] if len(beliefs) < 64 else [merge([*beliefs, finding.belief])]
+                beliefs = (
+                    [*beliefs, finding.belief]
+                    if len(beliefs) < 64
+                    else [merge([*beliefs, finding.belief])]
+                )
         assert first is not None
         if not beliefs:
             return first
@@ -194,15 +224,37 @@ class Recoverer:
         hint = normalize(hint)[:400]
         if hint and options.mode == "readable":
             belief = hinted(belief, self.scorer.encode([hint])[0])
-        worded = self._wording(belief, pair, finding.slot, options.top)
-        prompt, confidence = worded.answers[0]
-        verdict = fitted.confidence.in_words(confidence)
+        polisher = options.polisher
+        worded = self._wording(belief, pair, finding.slot, max(options.top, 3 if polisher else 1))
+        answers, note = worded.answers, worded.note
+        if polisher and answers[0][1] < polisher.below and not worded.told:
+            polished = polisher(pair, belief, [text for text, _ in answers], self.scorer)
+            note = "; ".join(filter(None, (note, polished.note)))
+            if polished.prompt:
+                answers = [
+                    (polished.prompt, round(min(answers[0][1] + polished.gain, 0.99), 3)),
+                    *answers,
+                ]
+                hint = hint or polished.prompt
+        prompt, confidence = answers[0]
         if options.mode == "leaderboard":
             seed = zlib.crc32(f"{pair.original}\0{pair.rewritten}".encode())
-            prompt = self.decoder.decode(self._toward(belief), options.calls, seed, worded.told, hint)
-        note = worded.note or (verdict if verdict == GUESS else "")
-        candidates = [Candidate(*answer) for answer in worded.answers]
-        return Recovery(prompt, confidence, verdict, note, candidates, "", finding.texts, list(finding.neighbours))
+            prompt = self.decoder.decode(
+                self._toward(belief), options.calls, seed, worded.told, hint
+            )
+        verdict = fitted.confidence.in_words(confidence)
+        note = note or (verdict if verdict == GUESS else "")
+        candidates = [Candidate(*answer) for answer in answers[: options.top]]
+        return Recovery(
+            prompt,
+            confidence,
+            verdict,
+            note,
+            candidates,
+            "",
+            finding.texts,
+            list(finding.neighbours),
+        )
 
     def _toward(self, belief: Belief) -> Belief:
         """Move the mean prompt's part of the vector to the mean that the user expects."""

@@ -54,7 +54,10 @@ def answer_columns(results: Sequence[Recovery], mode: str, top: int) -> pl.DataF
         columns.append(pl.Series("note", [result.note for result in results], pl.String))
     for place in range(1, top):
         others = [r.candidates[place] if place < len(r.candidates) else None for r in results]
-        prompts, confidences = [c and c.prompt for c in others], [c and c.confidence for c in others]
+        prompts, confidences = (
+            [c and c.prompt for c in others],
+            [c and c.confidence for c in others],
+        )
         columns.append(pl.Series(f"{PROMPT}_{place + 1}", prompts, pl.String))
         if readable:
             columns.append(pl.Series(f"confidence_{place + 1}", confidences, pl.Float64))

@@ -81,7 +81,9 @@ class Trainer:
         dual = np.zeros((len(everything), self.places.shape[1]), np.float32)
         dual[basis] = fit_chunks(landmarks, self._among(basis), chunks())
         pairs = self.known_pairs()
-        return self._complete(everything, self.similarity, Difference.of(dual), pairs, sketches[pairs])
+        return self._complete(
+            everything, self.similarity, Difference.of(dual), pairs, sketches[pairs]
+        )
 
     def known_pairs(self) -> np.ndarray:
         """The rows in the pair index of `fit_all`."""

@@ -87,7 +87,10 @@ def tune(
 
         def keep_if_better() -> None:
             nonlocal best
-            if trial["carrier"] != state["carrier"] and (merit := held_out(trial["carrier"])) > best:
+            if (
+                trial["carrier"] != state["carrier"]
+                and (merit := held_out(trial["carrier"])) > best
+            ):
                 best, state["carrier"] = merit, trial["carrier"]
             state["steps"], trial["steps"] = state["steps"] + trial["steps"], 0
             save()

@@ -111,7 +111,9 @@ def named(
             )
     renames = {name: role for role, name in found.items() if name}
     if len(renames) < sum(map(bool, found.values())):
-        raise InputError(f"{label}: one column is named for two jobs. Check the --*-column options.")
+        raise InputError(
+            f"{label}: one column is named for two jobs. Check the --*-column options."
+        )
     for name, role in renames.items():
         if role != ID and (frame[name].dtype.is_nested() or frame[name].dtype == pl.Object):
             raise InputError(f"{label}: {name!r} holds lists or objects. Give one text a cell.")

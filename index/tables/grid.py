@@ -27,7 +27,7 @@ def delimited_rows(lines: Iterator[str], reading: Reading, label: str) -> Iterat
             line = reader.line_num + 1
     except csv.Error as error:
         raise InputError(
-            f'{label}, line {line}: a quotation mark is unmatched ({error}). Inside a quoted cell, '
+            f"{label}, line {line}: a quotation mark is unmatched ({error}). Inside a quoted cell, "
             'write " as "".'
         ) from error
 
