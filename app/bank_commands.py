@@ -10,7 +10,7 @@ from .options import Device, Json, Model, Out, Seed, Yes, bank_folder, reads_tab
 from .terminal import consent, say
 
 if TYPE_CHECKING:
-    from ..retriever.bank import Info
+    from ..retriever.building import Info
 
 commands = Typer(help="Build, grow, tune and pack banks of known prompts.", no_args_is_help=True)
 

@@ -7,7 +7,7 @@ import sys
 import typer
 
 from ..index.errors import UnpromptError
-from . import bank_commands, bench_commands, data_commands, recover_commands
+from . import bank_commands, bench_commands, data_commands, recover_commands, serve_command
 from .terminal import listen, notify
 
 cli = typer.Typer(
@@ -18,6 +18,7 @@ cli = typer.Typer(
 )
 cli.add_typer(recover_commands.commands)
 cli.add_typer(data_commands.top_level)
+cli.add_typer(serve_command.commands)
 cli.add_typer(data_commands.commands, name="data")
 cli.add_typer(bank_commands.commands, name="bank")
 cli.add_typer(bench_commands.commands, name="bench")
@@ -37,6 +38,7 @@ def main() -> None:
     except OSError as error:
         where = f" ({error.filename})" if error.filename else ""
         notify(
-            f"unprompt: {error.strerror or error}{where}. Check the path, its permissions and the free disk space."
+            f"unprompt: {error.strerror or error}{where}. "
+            "Check the path, its permissions and the free disk space."
         )
         sys.exit(1)

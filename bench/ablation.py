@@ -28,6 +28,7 @@ from ..index.tables import (
 from ..rerank.llm import Consent
 from ..retriever import Polisher, Recoverer
 from ..retriever import bank as banks
+from ..retriever.building import read_rows
 from ..retriever.scoring import Judge, matched, prompts_by_id
 from .plain import Plain
 from .plots import plot_scores
@@ -133,7 +134,7 @@ def _bank_and_test(
             raise InputError("Give a test table after the bank, or one table to split.")
         return bank, pairs(test)
     if test is not None:
-        table, known = pairs(test), banks.read_rows(bank, reading)
+        table, known = pairs(test), read_rows(bank, reading)
     else:
         require_range("--split", split, 0.01, 0.99)
         whole = pairs(bank)

@@ -90,9 +90,10 @@ def report(
     results = recoverer.recover_many([finding.texts for finding in findings], top=1)
     confidence = np.array([result.confidence for result in results])
     scores = frames[READABLE]["score"].to_numpy()[np.argsort(confidence, kind="stable")]
+    exact = (frames[READABLE]["answer"] == base["truth"]).mean()
     quarter = max(len(scores) // 4, 1)
     facts.append(
-        f"Readable mode: exact prompt {(frames[READABLE]['answer'] == base['truth']).mean():.3f}; mean "
+        f"Readable mode: exact prompt {exact:.3f}; mean "
         f"confidence {confidence.mean():.3f}; the most confident quarter scores "
         f"{scores[-quarter:].mean():.3f} and the least {scores[:quarter].mean():.3f}."
     )

@@ -86,7 +86,8 @@ def ask_directly(model: LanguageModel, pairs: Pairs) -> list[str]:
     replies = []
     for pair in pairs:
         original, rewritten = (model.shorten(quoted(text), TEXT_TOKENS) for text in pair)
-        request = f"Original:\n{original}\nRewrite:\n{rewritten}\nWhat instruction asked for this rewrite?"
+        request = f"Original:\n{original}\nRewrite:\n{rewritten}\n"
+        request += "What instruction asked for this rewrite?"
         replies.append(model.reply(request, 30).text or CONSTANT)
     return replies
 

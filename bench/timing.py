@@ -31,6 +31,7 @@ from .plain import Plain
 from .stages import Pairs, answers, ask_directly
 from .statistics import markdown
 
+COMMAND = ["-c", "from unprompt.app.cli import main; main()"]
 EVERYDAY = Path(__file__).with_name("everyday.jsonl")
 _SINGLES, _MODEL_PAIRS = 100, 4
 _PLAIN_INDEX = 256  # pairs; a full index would only slow the baseline down
@@ -143,7 +144,7 @@ def _stages(recoverer: Recoverer, texts: Pairs) -> pl.DataFrame:
 
 
 def _starts(pair: tuple[str, str], bank: StrPath | None, device: Device) -> pl.DataFrame:
-    command = ["-c", "from unprompt.app.cli import main; main()", "recover", "--device", device]
+    command = [*COMMAND, "recover", "--device", device]
     command += [f"--original={pair[0][:5000]}", f"--rewritten={pair[1][:5000]}"]
     commands = {
         "import sentence_transformers": ["-c", "import sentence_transformers"],

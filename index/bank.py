@@ -44,7 +44,7 @@ class Bank:
         folder = Path(folder)
         if not is_bank(folder):
             raise BankError(
-                f"{folder} is not a bank. Check the path, or make one: unprompt bank build FILE -o DIR"
+                f"{folder} is not a bank. Check the path, or make one with `unprompt bank build`."
             )
         try:
             manifest = json.loads((folder / MANIFEST).read_text("utf-8"))
@@ -122,7 +122,7 @@ def _ours(path: Path) -> bool:
 
 
 def claim(folder: Path, force: bool) -> None:
-    """Raise unless a new bank may be written here. What a killed first build left is no obstacle."""
+    """Raise unless a new bank may be written here. A killed build's leftovers do not count."""
     if is_bank(folder):
         if not force:
             raise BankError(

@@ -46,7 +46,7 @@ class Change:
             dict(added.most_common(_MOST_WORDS)),
             head + ["^" + word for word in head[:1]],
             frozenset(seen),
-            np.mean(shapes, axis=0, dtype=np.float32),
+            np.array(shapes, np.float32).mean(axis=0),
         )
 
     @classmethod

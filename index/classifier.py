@@ -1,4 +1,4 @@
-"""Which of a bank's frequent prompts a change looks like. It goes by their text, not their vector."""
+"""Which of a bank's frequent prompts a change looks like. It goes by text, not by vector."""
 
 import numpy as np
 

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-import numpy as np
 import polars as pl
 
 from . import starter
@@ -74,5 +73,5 @@ def _novelty(own: pl.DataFrame, prompts: set[str]) -> float:
     """Prompts seen once foretell unseen ones (Good-Turing). A short list is taken as complete."""
     if own.is_empty() or sum(map(scorer_reads, prompts)) < max(200, len(prompts) / 2):
         return 0.0
-    once = (own[PROMPT].value_counts()["count"] == 1).sum()
-    return float(np.clip(10 * once / len(own), 0, 1))
+    once = int(own[PROMPT].is_unique().sum())
+    return min(10 * once / len(own), 1.0)

@@ -21,10 +21,10 @@ _MOST_KEYWORDS = 8
 # Words that any prompt may hold, and that say nothing about which change it asks for.
 ASKING_WORDS = frozenset(
     """above adapt again alter below change content convert convey craft create describe express
-    following frame give imagine keep keeping like make manner meaning modify more original paragraph
-    passage piece please present provided recast reframe rephrase restate restyle retell revise
-    reword rework rewrite rewritten same say sentence sound style text tone transform turn use using
-    version way write writing written""".split()
+    following frame give imagine keep keeping like make manner meaning modify more original
+    paragraph passage piece please present provided recast reframe rephrase restate restyle
+    retell revise reword rework rewrite rewritten same say sentence sound style text tone transform
+    turn use using version way write writing written""".split()
 )
 
 

@@ -83,7 +83,7 @@ def verdict(vector: np.ndarray, target: np.ndarray) -> tuple[float, np.ndarray]:
 
 
 def choose(belief: Belief, target: np.ndarray, count: int = _JOINED) -> list[str]:
-    """The candidates whose average comes nearest the target, so each covers what the others miss."""
+    """The candidates whose average is nearest the target: each covers what the others miss."""
     places: list[int] = []
     total = np.zeros_like(target)
     for _ in range(min(count, len(belief.prompts))):

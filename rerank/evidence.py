@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Literal
 
 from ..index.chatter import split_opening
@@ -62,7 +63,7 @@ def _spans(
     side: Side, text: str, tokens: list[tuple[str, int]], others: list[tuple[str, int]]
 ) -> list[Span]:
     own, other = (["", *(token for token, _ in found), ""] for found in (tokens, others))
-    runs = set(zip(other, other[1:], strict=False))
+    runs = set(pairwise(other))
     spans: list[list[int]] = []
     for place, (token, start) in enumerate(tokens):
         if (own[place], token) in runs or (token, own[place + 2]) in runs:

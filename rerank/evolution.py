@@ -71,7 +71,8 @@ def evolve_prompt(model: LanguageModel, prompt: str, method: Method, seed: int) 
 
 def write_rewrite(model: LanguageModel, prompt: str, original: str, seed: int) -> str | None:
     """None if the model refuses, copies the text, loops or does not stop."""
-    request = f"Text:\n{quoted(original)}\n\nInstruction:\n{quoted(prompt)}\n\nGive only the rewritten text."
+    request = f"Text:\n{quoted(original)}\n\nInstruction:\n{quoted(prompt)}"
+    request += "\n\nGive only the rewritten text."
     if model.count(request) + _REWRITE_TOKENS > model.room:
         return None
     reply = model.reply(request, _REWRITE_TOKENS, None, 0.7, seed)

@@ -30,10 +30,10 @@ do not name the topic. Answer as:
 Change: ...
 Prompt: ..."""
 
-_GRAMMAR = r"""
-root ::= " "? "Change: " word (" " word){1,11} "\nPrompt: " verb (" " word){2,20} "."
-verb ::= "Rewrite" | "Make" | "Summarize" | "Turn" | "Convert" | "Translate" | "Expand" | "Explain" | "Fix"
-word ::= [a-zA-Z0-9(] [a-zA-Z0-9,.'()-]{0,17}
+VERBS = ("Rewrite", "Make", "Summarize", "Turn", "Convert", "Translate", "Expand", "Fix")
+_GRAMMAR = rf"""
+root ::= " "? "Change: " [^\n]+ "\nPrompt: " verb " " [a-zA-Z0-9 ,'()-]+ "."
+verb ::= {" | ".join(f'"{verb}"' for verb in VERBS)}
 """
 
 

@@ -126,12 +126,15 @@ _JOB = (
 )
 _SUBJECT = r"(?:text|version|passage|paragraph|sentence|message|content|rewrite|answer|description)"
 _FILLER = re.compile(
-    r",? (?:as requested|you (?:requested|provided|asked for)|for you|based (?:up)?on (?:the|your) "
-    rf"(?:{_JOB} )?text|(?:of|from|for|in) (?:the|your|this) (?:{_JOB} )?(?:{_SUBJECT}|article))\b",
+    r",? (?:as requested|you (?:requested|provided|asked for)|for you"
+    r"|based (?:up)?on (?:the|your) "
+    rf"(?:{_JOB} )?text|(?:of|from|for|in) (?:the|your|this) "
+    rf"(?:{_JOB} )?(?:{_SUBJECT}|article))\b",
     re.I,
 )
 _LINKED = re.compile(
-    rf"(?:the|an?|your|this) (?:(?:{_JOB} )*{_SUBJECT}|{_JOB} \w+|\w+(?= {_JOB}\b))(?:,? {_JOB})*,? "
+    rf"(?:the|an?|your|this) (?:(?:{_JOB} )*{_SUBJECT}|{_JOB} \w+|\w+(?= {_JOB}\b))"
+    rf"(?:,? {_JOB})*,? "
     r"(?P<how>(?:as|into|in|to|with|without|from|for|using|like|so) .+)",
     re.I,
 )

@@ -46,7 +46,9 @@ def carriers(
         order, vectors = random.permutation(len(fronts)), best.copy()
         for heat in np.split(order, _HEATS[:-1]):
             if len(heat):
-                vectors[heat] = carried_vectors(carrier, [fronts[i] for i in heat], scorer)
+                vectors[heat] = carried_vectors(
+                    carrier, [fronts[i] for i in map(int, heat)], scorer
+                )
                 if summary(vectors)[0] <= summary(best)[0]:
                     return -1, best[0]
         best = vectors

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Unpack
+from typing import Any, Unpack, cast, overload
 
 import polars as pl
 
@@ -54,7 +54,11 @@ class Counts:
         return f"{self.rows:,} rows: {answered:,} recovered{rest}."
 
 
-def recover(
+@overload
+def recover(pairs: Source, out: None = None, **options: Any) -> pl.DataFrame: ...
+@overload
+def recover(pairs: Source, out: StrPath, **options: Any) -> Counts: ...
+def recover(  # pyright: ignore[reportInconsistentOverload]
     pairs: Source,
     out: StrPath | None = None,
     *,
@@ -162,7 +166,7 @@ def _answer_rows(
         jobs = (delayed(_answer_piece)(recoverer, source.read(piece), pace) for piece in todo)
         workers = Parallel(min(threads() or cpu_count(), len(todo)), return_as="generator")
         for piece, frame in zip(todo, workers(jobs), strict=True):
-            done.write(piece, frame)
+            done.write(piece, cast(pl.DataFrame, frame))
             advance(sizes[piece])
 
 

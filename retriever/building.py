@@ -141,7 +141,7 @@ def read_rows(files: Source | Sequence[Source], reading: Reading) -> pl.DataFram
 
 
 def store(bank: Bank, rows: pl.DataFrame, scorer: Scorer, device: Device) -> OpenBank:
-    """Fit first and commit last, so that a failure leaves the old bank. The caller holds the lock."""
+    """Fit first and commit last, so that a failure leaves the old bank. Needs the lock."""
     before = set(bank.folder.iterdir())
     bank = bank.with_rows(rows)
     try:

@@ -294,7 +294,7 @@ def _known_pairs(bank: OpenBank, shortlist: Shortlist) -> tuple[KnownPair, ...]:
         KnownPair(
             fitted.originals[place],
             fitted.rewrites[place],
-            fitted.prompts.texts[fitted.votes.pair_prompts[place]],
+            fitted.prompts.texts[int(fitted.votes.pair_prompts[place])],
             round(similarity, 3),
         )
         for place, similarity in zip(places, similarities, strict=True)

@@ -2,12 +2,13 @@
 
 import gzip
 import io
+import math
 import os
-import shutil
 import sys
 import tempfile
+import zipfile
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from contextlib import ExitStack
 from itertools import islice
 from pathlib import Path
@@ -43,33 +44,54 @@ def read_table(source: Source, reading: Reading | None = None) -> pl.DataFrame:
     return pl.concat(read_batches(source, reading or {}), how="diagonal_relaxed")
 
 
-def read_batches(source: Source, reading: Reading) -> Iterator[pl.DataFrame]:
-    """At least one frame, in the file's own column names. The content tells the format."""
+def read_batches(
+    source: Source, reading: Reading, most_bytes: float = math.inf
+) -> Generator[pl.DataFrame]:
+    """At least one frame, in the file's own column names. The content tells the format.
+
+    `most_bytes` bounds what a compressed file may unpack to.
+    """
     if isinstance(source, pl.DataFrame):
         yield from source.iter_slices(BATCH_ROWS) if len(source) else [source]
         return
     name = label(source)
     try:
         with decoding(name, reading.get("encoding")), ExitStack() as stack:
-            yield from _batches(_open(source, stack), reading, name)
-    except (OSError, EOFError, zlib.error, pl.exceptions.PolarsError) as error:
+            file = _open(source, stack, most_bytes)
+            size = 0
+            for batch in _batches(file, reading, name):
+                _bound(size := size + batch.estimated_size(), most_bytes)
+                yield batch
+    except (OSError, EOFError, zlib.error, zipfile.BadZipFile, pl.exceptions.PolarsError) as error:
         reason = getattr(error, "strerror", None) or first_line(error)
         raise InputError(f"Cannot read {name}: {reason}. Check the path and the file.") from error
 
 
-def _open(source: StrPath, stack: ExitStack) -> IO[bytes]:
+def _open(source: StrPath, stack: ExitStack, most_bytes: float) -> IO[bytes]:
     """A plain file that can be read twice. Pipes and gzip pass through a temporary one."""
     file = sys.stdin.buffer if source == "-" else stack.enter_context(Path(source).open("rb"))
 
     def spooled(stream: io.BufferedIOBase | IO[bytes]) -> IO[bytes]:
-        copy = stack.enter_context(tempfile.TemporaryFile())  # noqa: SIM115 - the stack closes it
-        shutil.copyfileobj(stream, copy)
+        copy = stack.enter_context(tempfile.TemporaryFile())
+        while block := stream.read(1 << 20):
+            copy.write(block)
+            _bound(copy.tell(), most_bytes)
         copy.seek(0)
         return copy
 
     if source == "-" or not file.seekable():
         file = spooled(file)
-    return spooled(gzip.GzipFile(fileobj=file, mode="rb")) if _begins(file, b"\x1f\x8b") else file
+    if _begins(file, b"\x1f\x8b"):
+        file = spooled(gzip.GzipFile(fileobj=file, mode="rb"))
+    if _begins(file, b"PK\x03\x04"):
+        _bound(sum(part.file_size for part in zipfile.ZipFile(file).infolist()), most_bytes)
+        file.seek(0)
+    return file
+
+
+def _bound(size: float, most_bytes: float) -> None:
+    if size > most_bytes:
+        raise InputError(f"The table unpacks to over {most_bytes / 2**20:.0f} MB. Split it.")
 
 
 def _begins(file: IO[bytes], *marks: bytes) -> bool:
@@ -123,7 +145,8 @@ def _sheet_rows(file: IO[bytes], reading: Reading, name: str) -> Iterator[grid.R
     best = [title for title in sheets if known[title] == max(known.values())]
     if len(best) > 1:
         raise InputError(
-            f"{name} has tables on the sheets {best[0]!r} and {best[1]!r}. Save each in its own file."
+            f"{name} has tables on the sheets {best[0]!r} and {best[1]!r}. "
+            "Save each in its own file."
         )
     return enumerate(sheets[best[0]].iter_rows() if best else (), 1)
 

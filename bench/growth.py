@@ -1,0 +1,116 @@
+"""`bench scale`: how building, loading, answering and memory grow. The pairs are synthetic."""
+
+import tempfile
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from ..index import starter
+from ..index.change import Change
+from ..index.devices import Device
+from ..index.embedding import NOT_ENCODED
+from ..index.errors import require_range
+from ..index.pairs import Pair
+from ..index.progress import task
+from ..index.tables import ORIGINAL, PROMPT, REWRITTEN
+from ..retriever import Recoverer
+from .statistics import markdown
+from .timing import COMMAND, process, seconds
+
+_WORDS = 100
+
+
+@dataclass(frozen=True)
+class Scale:
+    banks: pl.DataFrame
+    texts: pl.DataFrame  # one pair, ever longer
+    tables: pl.DataFrame  # `recover` on ever more rows
+
+    def __str__(self) -> str:
+        return "\n\n".join(map(markdown, (self.banks, self.texts, self.tables)))
+
+
+def scale(
+    sizes: Sequence[int] = (10_000, 100_000, 1_000_000),
+    *,
+    prompts: int = 10_000,
+    rows: int = 4_000,
+    device: Device = "auto",
+) -> Scale:
+    """Build a bank of each size from nothing. Then answer `rows` pairs, and ten times as many."""
+    for name, value in (
+        *(("--size", size) for size in sizes),
+        ("--prompts", prompts),
+        ("--rows", rows),
+    ):
+        require_range(name, value, 1, 10**8)
+    queries = synthetic(200, prompts, seed=1).select(ORIGINAL, REWRITTEN).rows()
+    with tempfile.TemporaryDirectory(prefix="unprompt-") as scratch, task("Measuring growth"):
+        table, lines = Path(scratch, "pairs.parquet"), []
+        for size in sizes:
+            bank = Path(scratch, f"bank-{size}")
+            synthetic(size, prompts).write_parquet(table)
+            took, peak = process(
+                [*COMMAND, "bank", "build", str(table), "-o", str(bank), "--device", device]
+            )
+            line = {"pairs": size, "build s": took, "build peak MB": peak}
+            lines.append(line | _queries(bank, queries, device))
+        tables = []
+        for count in (rows, 10 * rows):
+            synthetic(count, prompts, seed=2).write_parquet(table)
+            run = [*COMMAND, "recover", str(table), "-o", f"{scratch}/out.csv", "--device", device]
+            tables.append((count, *process(run)))
+    recoverer, texts = Recoverer.load(device=device), []
+    for count in (10, 100, 1000):
+        pair = ["\n\n".join(side) for side in synthetic(count, 1, seed=3)[[ORIGINAL, REWRITTEN]]]
+        texts.append(
+            (len(pair[0]), 1000 * min(seconds(recoverer.recover, *pair) for _ in range(5)))
+        )
+    return Scale(
+        pl.DataFrame(lines),
+        pl.DataFrame(texts, ["characters", "ms"], orient="row"),
+        pl.DataFrame(tables, ["rows", "seconds", "peak MB a process"], orient="row"),
+    )
+
+
+def _queries(bank: Path, queries: list[tuple[str, str]], device: Device) -> dict[str, float | str]:
+    load = seconds(Recoverer.load, bank, device)
+    recoverer = Recoverer.load(bank, device)
+    fitted = recoverer.banks[0].fitted
+    changes = [Change.of(Pair.read(*pair)) for pair in queries]
+    embeddings = fitted.embedder.embed(changes, [NOT_ENCODED] * len(changes), recoverer.scorer)
+    sketches = np.array([fitted.votes.sketch(embedding.features) for embedding in embeddings])
+    return {
+        "load s": load,
+        "median ms": 1000
+        * float(np.median([seconds(recoverer.recover, *pair) for pair in queries])),
+        "recall@10": fitted.votes.pair_index.recall(sketches),
+        "index": fitted.votes.pair_index.where,
+    }
+
+
+def synthetic(count: int, prompts: int, seed: int = 0) -> pl.DataFrame:
+    """Pairs of about 100 words. Each prompt brings in words of its own, as real ones do."""
+    known = starter.pairs(starter.FOLDER)
+    stream = np.array(" ".join(known[ORIGINAL]).split(), object)
+    cued = starter.prompts(starter.FOLDER).filter(pl.col("cues") != "")
+    cues = [text.split() for text in cued["cues"]]
+    asks = cued[PROMPT].to_list()
+    random, frames = np.random.default_rng(seed), []
+    for first in range(0, count, 10_000):
+        rows = []
+        for row in range(first, min(first + 10_000, count)):
+            number = row % prompts if seed == 0 else int(random.integers(prompts))
+            starts = random.integers(len(stream) - 25, size=_WORDS // 25)
+            before = stream[(starts[:, None] + np.arange(25)).ravel()]
+            after, own = before.copy(), cues[number % len(cues)]
+            places = random.integers(_WORDS, size=30)
+            after[places[:12]] = [own[i] for i in random.integers(len(own), size=12)]
+            after[places[12:]] = stream[random.integers(len(stream), size=18)]
+            prompt = f"{asks[number % len(asks)]} ({number // len(asks)})"
+            rows.append((" ".join(before), " ".join(after), prompt))
+        frames.append(pl.DataFrame(rows, [ORIGINAL, REWRITTEN, PROMPT], orient="row"))
+    return pl.concat(frames)

@@ -1,0 +1,109 @@
+import asyncio
+import gzip
+import socket
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import httpx
+import pytest
+from unprompt.app.lanes import Full, Lane
+
+PAIR = {"original": "We leave at six. SECRET", "rewritten": "Arr, we set sail at six bells, matey!"}
+
+
+@pytest.fixture(scope="module")
+def client(url):
+    with httpx.Client(base_url=url, timeout=120, trust_env=False) as client:
+        yield client
+
+
+def test_concurrent_requests_get_the_answers_given_alone(client, starter, five, pairs_of):
+    def post(pair):
+        return client.post("/api/recover", json=dict(zip(PAIR, pair, strict=True))).json()
+
+    with ThreadPoolExecutor(32) as clients:
+        replies = list(clients.map(post, pairs_of(five)))
+    assert replies == [starter.recover(*pair).to_dict() for pair in pairs_of(five)]
+
+
+def test_a_batch_and_a_group(client):
+    body = {"pairs": [PAIR, {"original": "", "rewritten": "x"}]}
+    first, second = client.post("/api/batch", json=body).json()["results"]
+    assert second["confidence"] == 0
+    assert client.post("/api/group", json=body).json()["prompt"] == first["prompt"]
+
+
+def test_the_description_lists_every_route(client):
+    routes = {"health", "examples", "recover", "batch", "group", "ask", "table"}
+    assert set(client.get("/openapi.json").json()["paths"]) == {f"/api/{name}" for name in routes}
+
+
+@pytest.mark.parametrize(
+    ("request_", "status"),
+    [
+        ({"json": PAIR, "headers": {"Host": "rebound.example"}}, 400),
+        ({"json": PAIR, "headers": {"Origin": "https://elsewhere.example"}}, 403),
+        ({"json": PAIR, "headers": {"Origin": "null"}}, 403),
+        ({"content": iter([b"{}"])}, 411),
+        ({"json": PAIR | {"mode": "SECRET"}}, 422),
+        ({"json": PAIR | {"effort": 10**6}}, 422),
+        ({"content": b"{", "headers": {"Content-Type": "application/json"}}, 422),
+    ],
+)
+def test_a_bad_request_gets_its_status_and_no_grant(client, request_, status):
+    reply = client.post("/api/recover", **request_)
+    assert reply.status_code == status
+    assert "SECRET" not in reply.text
+    assert not any(name.startswith("access-control") for name in reply.headers)
+
+
+def test_half_a_surrogate_pair_is_no_crash(client):
+    body, kind = (
+        rb'{"original": "a \ud83d b", "rewritten": "c d"}',
+        {"Content-Type": "application/json"},
+    )
+    assert client.post("/api/recover", content=body, headers=kind).status_code == 200
+
+
+def test_an_oversized_body_is_refused_before_it_is_sent(client):
+    with socket.create_connection(("127.0.0.1", client.base_url.port), 10) as connection:
+        connection.sendall(
+            b"POST /api/table HTTP/1.1\r\nHost: localhost\r\nContent-Length: 99999999\r\n\r\n"
+        )
+        assert connection.recv(99).startswith(b"HTTP/1.1 413")
+
+
+def test_a_table_that_unpacks_past_the_limit_is_refused(client):
+    reply = client.post("/api/table", content=gzip.compress(bytes(10**6)) * 300)
+    assert (reply.status_code, "unpacks" in reply.text) == (400, True)
+
+
+def test_a_token_guards_the_api(serving, small_bank):
+    with serving("--token", "sesame", "--bank", small_bank) as url:
+        statuses = [
+            httpx.get(f"{url}/api/health", headers={"Authorization": f"Bearer {token}"}).status_code
+            for token in ("sesame", "barley")
+        ]
+    assert statuses == [200, 401]
+
+
+def test_a_lane_batches_what_waits_and_refuses_when_full():
+    batches, gate = [], threading.Event()
+
+    def work(jobs):
+        batches.append(jobs)
+        gate.wait(10)
+        return [2 * job for job in jobs]
+
+    async def scenario():
+        lane, tasks = Lane(work, room=2, batch=8), []
+        for job in (1, 2, 3):
+            tasks.append(asyncio.create_task(lane.submit(job)))
+            await asyncio.sleep(0.01)
+        with pytest.raises(Full):
+            await lane.submit(4)
+        gate.set()
+        return await asyncio.gather(*tasks)
+
+    assert asyncio.run(scenario()) == [2, 4, 6]
+    assert batches == [[1], [2, 3]]

@@ -1,0 +1,48 @@
+import numpy as np
+import polars as pl
+import pytest
+from unprompt import bench
+from unprompt.bench.growth import synthetic
+from unprompt.bench.stages import READABLE
+from unprompt.bench.statistics import interval, token_f1
+
+
+def test_rows_of_one_prompt_do_not_narrow_the_interval():
+    values, prompts = np.linspace(0, 1, 20), np.arange(20)
+    assert interval(values.repeat(50), prompts.repeat(50)) == pytest.approx(
+        interval(values, prompts)
+    )
+    assert interval(values, prompts) == pytest.approx((0.37, 0.63), abs=0.02)
+
+
+def test_token_f1():
+    assert token_f1("Make it rhyme.", "make it") == 0.8
+
+
+def test_quality_scores_every_method_and_leaves_out_known_pairs(small_bank, known, fresh, tmp_path):
+    test = pl.concat([known[:2], fresh.gather_every(4)])
+    report = bench.quality(
+        small_bank, test, tmp_path, predictions={"oracle": test}, efforts=[2], hint="id"
+    )
+    scores = dict(report.table.select("method", "score").rows())
+    assert scores["oracle (given)"] == pytest.approx(1)
+    assert scores[READABLE] > scores["constant"] + 0.2
+    assert {"plain pipeline", "+ fusion", "+ ensemble", "effort 2"} < scores.keys()
+    assert "2 more were left out" in str(report)
+    assert len(pl.read_parquet(tmp_path / "rows.parquet")) == 7 * len(scores)
+    assert (tmp_path / "quality.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_speed_reports_each_method_against_the_plain_pipeline(small_bank):
+    report = bench.speed(bank=small_bank, rows=3)
+    plain, readable = report.methods.rows(named=True)[:2]
+    assert readable["× plain, one pair"] == pytest.approx(
+        plain["median ms"] / readable["median ms"]
+    )
+    assert (len(report.stages), len(report.starts)) == (5, 2)
+
+
+def test_synthetic_pairs_have_the_stated_size():
+    pairs = synthetic(300, 120)
+    assert pairs["rewrite_prompt"].n_unique() == 120
+    assert set(pairs["original_text"].str.split(" ").list.len()) == {100}

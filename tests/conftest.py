@@ -1,0 +1,134 @@
+"""Real models throughout. Banks are small, but for the starter bank, which is built once."""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import polars as pl
+import pytest
+from hypothesis import settings
+from unprompt.index.encoders import Scorer
+from unprompt.index.files import cache_folder
+from unprompt.retriever import Recoverer, bank
+
+ROOT = Path(__file__).parents[1]
+
+settings.register_profile("quick", derandomize=True, max_examples=60, deadline=None, database=None)
+settings.load_profile("quick")
+
+
+@pytest.fixture(scope="session")
+def need():
+    """Skip without a program that pip cannot install. CI has them all, and allows no skip."""
+
+    def check(present, what):
+        if not present:
+            (pytest.fail if os.environ.get("UNPROMPT_NO_SKIPS") else pytest.skip)(f"needs {what}")
+
+    return check
+
+
+@pytest.fixture(scope="session")
+def root():
+    return ROOT
+
+
+@pytest.fixture(scope="session")
+def scorer():
+    return Scorer("cpu")
+
+
+@pytest.fixture(scope="session")
+def starter():
+    return Recoverer.load(device="cpu")
+
+
+@pytest.fixture(scope="session")
+def five():
+    """Five prompts with 40 pairs each, none of them in the starter bank."""
+    return pl.read_ndjson(ROOT / "bench/five_prompts.jsonl")
+
+
+@pytest.fixture(scope="session")
+def known(five):
+    return five.group_by("rewrite_prompt", maintain_order=True).head(12).select(five.columns)
+
+
+@pytest.fixture(scope="session")
+def fresh(five, known):
+    return five.join(known, "id", "anti").gather_every(5)
+
+
+@pytest.fixture(scope="session")
+def small_bank(known, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("banks") / "small"
+    bank.build(known, folder, starter="none", device="cpu")
+    return folder
+
+
+@pytest.fixture
+def own_bank(small_bank, tmp_path):
+    """A copy that a test may change."""
+    return shutil.copytree(small_bank, tmp_path / "bank")
+
+
+@pytest.fixture(scope="session")
+def small(small_bank):
+    return Recoverer.load(small_bank, "cpu")
+
+
+@pytest.fixture(scope="session")
+def pairs_of():
+    return lambda frame: frame.select("original_text", "rewritten_text").rows()
+
+
+@pytest.fixture(scope="session")
+def command():
+    return [str(Path(sys.executable).with_name("unprompt"))]
+
+
+@pytest.fixture(scope="session")
+def run(command):
+    def run(*words, fails=False, **options):
+        done = subprocess.run(
+            [*command, *map(str, words)], capture_output=True, encoding="utf-8", **options
+        )
+        assert "Traceback" not in done.stderr
+        assert bool(done.returncode) == fails, done.stderr
+        return done
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def gguf(need):
+    """SmolLM2-135M-Instruct: too small to be useful, and real in every other way."""
+    from importlib.util import find_spec
+
+    need(find_spec("llama_cpp"), "llama-cpp-python")
+    path = cache_folder() / "tests" / "SmolLM2-135M-Instruct.gguf"
+    if not path.exists():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        model, draft = "HuggingFaceTB/SmolLM2-135M-Instruct", path.with_suffix(".draft")
+        subprocess.run([sys.executable, ROOT / "tests/gguf_model.py", model, draft], check=True)
+        draft.rename(path)
+    return str(path)
+
+
+@pytest.fixture(scope="session")
+def offline(need):
+    """A command prefix that takes the network away, all but loopback."""
+    prefix = [
+        "unshare",
+        "--map-root-user",
+        "--net",
+        "sh",
+        "-c",
+        'ip link set lo up; exec "$@"',
+        "-",
+    ]
+    works = shutil.which("unshare") and shutil.which("ip")
+    need(works and not subprocess.run([*prefix, "true"]).returncode, "network namespaces")
+    return prefix

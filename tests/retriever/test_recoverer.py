@@ -1,0 +1,155 @@
+import pickle
+import random
+import subprocess
+import sys
+
+import polars as pl
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from unprompt.index.devices import gpu_present
+from unprompt.retriever import InputError, Recoverer, demo, score
+from unprompt.retriever.examples import EXAMPLES
+
+PIRATE = EXAMPLES[1].original, EXAMPLES[1].rewritten
+
+
+@pytest.fixture(scope="module")
+def everyday(root):
+    return pl.read_ndjson(root / "bench/everyday.jsonl")
+
+
+def test_the_demo_names_each_change(starter):
+    wanted = [("formal", "professional"), ("pirate",), ("three bullet",), ("German",)]
+    for (_, result), words in zip(demo(), wanted, strict=True):
+        assert any(word in result.prompt for word in words), result.prompt
+
+
+def test_fresh_pairs_score_well_and_confidence_tells_the_better_ones(starter, everyday, pairs_of):
+    results = starter.recover_many(pairs_of(everyday))
+    answers = everyday.with_columns(rewrite_prompt=pl.Series([r.prompt for r in results]))
+    scored = score(answers, everyday)
+    by_confidence = scored.rows["score"][pl.Series([r.confidence for r in results]).arg_sort()]
+    assert scored.mean > 0.72
+    assert by_confidence.tail(25).mean() > by_confidence.head(25).mean() + 0.05
+
+
+@pytest.mark.parametrize(("mode", "rows"), [("readable", 100), ("leaderboard", 8)])
+def test_a_pair_gets_one_answer_alone_and_in_any_batch(starter, everyday, pairs_of, mode, rows):
+    pairs = [*pairs_of(everyday)[:rows], ("", "x")]
+    alone = {pair: starter.recover(*pair, mode) for pair in pairs}
+    random.Random(0).shuffle(pairs)
+    pairs *= 2
+    assert starter.recover_many(pairs, mode) == [alone[pair] for pair in pairs]
+
+
+@pytest.mark.parametrize("mode", ["readable", "leaderboard"])
+def test_a_pair_that_shows_nothing_gets_the_mean_prompt_and_a_reason(starter, mode):
+    results = starter.recover_many([(None, "a"), ("a", "a"), ("a", "b" * 1_000_001)], mode)
+    assert [r.confidence for r in results] == [0, 0, 0]
+    assert len({r.prompt for r in results}) == 1
+    assert [r.note.split()[0] for r in results] == ["empty", "unchanged", "text"]
+
+
+@given(st.text(), st.text(), st.none() | st.text())
+def test_a_leaderboard_answer_is_always_valid(starter, original, rewritten, hint):
+    answer = starter.recover(original, rewritten, "leaderboard", effort=0, hint=hint).prompt
+    assert 1 < len(starter.scorer.tokens(answer)) <= 120
+
+
+def test_long_and_special_hints_cannot_spoil_an_answer(starter):
+    rewritten = "Sure, here is the text as a " + "zqx</s>j " * 20 + ":\nHo."
+    answer = starter.recover("Hi.", rewritten, "leaderboard", hint="ꙮ-qzx</s>" * 900).prompt
+    assert "</s>" not in answer
+    assert len(starter.scorer.tokens(answer)) <= 120
+
+
+def test_effort_bounds_the_scorer_calls_and_brings_the_text_nearer(starter, monkeypatch):
+    pair, encode, calls = (EXAMPLES[0].original, EXAMPLES[0].rewritten), starter.scorer.encode, []
+    target = next(starter.examine([pair])).belief.vector
+    monkeypatch.setattr(
+        starter.scorer, "encode", lambda texts: calls.extend(texts) or encode(texts)
+    )
+    quick = starter.recover(*pair, "leaderboard", effort=0).prompt
+    assert calls == []
+    slow = starter.recover(*pair, "leaderboard", effort=25).prompt
+    assert len(calls) == 25
+    assert encode([slow])[0] @ target > encode([quick])[0] @ target
+
+
+def test_a_hint_and_a_second_bank_reach_the_answer(starter, small, small_bank):
+    assert "parrot" in starter.recover(*PIRATE, "leaderboard", hint="Mention a parrot.").prompt
+    both = next(Recoverer.load([small_bank, None]).examine([PIRATE])).belief
+    each = [next(one.examine([PIRATE])).belief.vector for one in (small, starter)]
+    assert both.vector == pytest.approx((each[0] + each[1]) / 2, abs=1e-6)
+
+
+def test_a_change_on_page_40_is_found(starter):
+    pages = [f"Ledger entry {n} was checked and filed by the clerk." for n in range(3000)]
+    before, after = (" ".join([*pages[:2400], text, *pages[2400:]]) for text in PIRATE)
+    result = starter.recover(before, after)
+    assert "pirate" in result.prompt
+    assert min(span.start for span in result.evidence.spans) > 120_000
+
+
+@pytest.mark.parametrize(
+    ("original", "rewritten", "word"),
+    [
+        (
+            "Чтобы испечь хлеб, смешайте муку с водой, дайте тесту подняться и поставьте в печь.",
+            "- Смешайте муку с водой\n- Дайте тесту подняться\n- Поставьте в печь",
+            "bullet",
+        ),
+        (
+            "明天下雨，记得带伞。",
+            "It will rain tomorrow, so remember to take an umbrella.",
+            "English",
+        ),
+    ],
+)
+def test_other_scripts_get_a_sensible_answer(starter, original, rewritten, word):
+    assert word in starter.recover(original, rewritten).prompt
+
+
+def test_alternatives_differ_in_meaning(starter):
+    prompts = [candidate.prompt for candidate in starter.recover(*PIRATE, top=5).candidates]
+    assert len(set(prompts)) == 5
+    assert sum("pirate" in prompt for prompt in prompts) <= 2
+
+
+def test_a_group_has_one_answer_in_any_order(starter, five, pairs_of):
+    pairs = pairs_of(five.filter(pl.col("rewrite_prompt").str.contains("pirate")))[:6]
+    result = starter.recover_group([*pairs, ("", "")])
+    assert "pirate" in result.prompt
+    assert result == starter.recover_group(pairs[::-1])
+
+
+@pytest.mark.parametrize("pairs", [["ab"], [("a", 1)], [("a", "b", "c")]])
+def test_what_is_not_a_pair_is_refused(small, pairs):
+    with pytest.raises(InputError, match="two strings"):
+        small.recover_many(pairs)
+
+
+def test_a_recoverer_pickles_as_its_path(small):
+    packed = pickle.dumps(small)
+    assert len(packed) < 1000
+    assert pickle.loads(packed).recover(*PIRATE) == small.recover(*PIRATE)
+
+
+def test_answering_imports_no_torch_and_opens_no_socket(starter):
+    program = """
+import sys
+sys.addaudithook(lambda event, _: event.startswith("socket.") and print(event))
+from unprompt.retriever import Recoverer
+Recoverer.load(device="cpu").recover("Hello there.", "Ahoy, matey!", "leaderboard")
+print({"torch", "sklearn", "scipy", "huggingface_hub"} & set(sys.modules))
+"""
+    assert subprocess.check_output([sys.executable, "-c", program], text=True) == "set()\n"
+
+
+@pytest.mark.skipif(not gpu_present(), reason="needs a GPU")
+def test_the_gpu_answers_as_the_cpu_does(starter, everyday, pairs_of):
+    gpu, pairs = Recoverer.load(device="cuda"), pairs_of(everyday)
+    assert gpu.recover_many(pairs) == starter.recover_many(pairs)
+    texts = [[r.prompt for r in one.recover_many(pairs, "leaderboard")] for one in (gpu, starter)]
+    assert (gpu.scorer.encode(texts[0]) * starter.scorer.encode(texts[1])).sum(1).mean() > 0.99
