@@ -2,11 +2,14 @@
 
 import hashlib
 import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from platformdirs import user_cache_path
+
+from .errors import first_line
 
 StrPath = str | os.PathLike[str]
 
@@ -45,5 +48,10 @@ def replacing(path: Path) -> Iterator[Path]:
         yield draft
         flush(draft)
         draft.replace(path)
+    except Exception as error:
+        if not isinstance(error, OSError) and re.search(r"os error \d|\[Errno \d", str(error)):
+            # polars and XlsxWriter report a full disk in types of their own.
+            raise OSError(f"Cannot write {path}: {first_line(error)}") from error
+        raise
     finally:
         draft.unlink(missing_ok=True)

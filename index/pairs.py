@@ -62,9 +62,14 @@ class Pair:
         ]
 
 
+def whole(text: str) -> str:
+    """With "?" for each half of a surrogate pair, which nothing downstream could encode."""
+    return text if text.isascii() else text.encode(errors="replace").decode()
+
+
 def normalize(text: str | None) -> str:
     """Remove what depends on how a text was saved, not on what it says."""
-    text = (text or "").encode(errors="replace").decode()  # lone surrogates
+    text = whole(text or "")
     return unicodedata.normalize("NFC", _LINE_END.sub("\n", text)).lstrip("\ufeff").strip()
 
 

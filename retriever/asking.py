@@ -15,6 +15,7 @@ import polars as pl
 from ..index.devices import Device
 from ..index.documents import read_text
 from ..index.errors import InputError, require_range
+from ..index.pairs import whole
 from ..index.progress import task
 from ..index.reader import QUESTION_TOKENS, Reader
 from ..index.tables import (
@@ -75,11 +76,14 @@ def ask(
 ) -> list[Passage]:
     """The best passages of each model, or none. `files` may also map names to texts."""
     require_range("--top", top, 1, 100)
-    question = question.encode(errors="replace").decode().strip()
+    question = whole(question).strip()
     if not words(question) or len(question) > 1000:
         raise InputError("Ask a question of a few words.")
     wanted = set(_terms(question)) - _ABOUT_PAIRS
-    texts = files.items() if isinstance(files, Mapping) else _texts(source_list(files), reading)
+    if isinstance(files, Mapping):
+        texts = [(whole(name), whole(text)) for name, text in files.items()]
+    else:
+        texts = _texts(source_list(files), reading)
     side = re.search(r"\b(rewrit|original)", question, re.I)
     stretches = _retrieve(wanted, texts, side[1].lower() if side else "", max(_READ, 2 * top))
     default = ENGLISH_READER if language(question) in ("English", None) else MULTILINGUAL_READER

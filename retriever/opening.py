@@ -20,6 +20,12 @@ from .fitting import Fitted, fit
 STARTER_SETTINGS = Settings(starter="answer")
 PACKED_STARTER = "starter/packed"
 
+# Modules whose change leaves a derived part valid. A new module counts until it is listed here.
+_NOT_FITTING = frozenset(
+    """bank clusters details devices documents duplicates errors evidence evolution files languages
+    llm polish progress readable reader slots tuning""".split()
+)
+
 
 @dataclass(frozen=True)
 class OpenBank:
@@ -107,6 +113,8 @@ def _code(starter_text: Path) -> str:
     """A digest of the code that fits a bank, and of the starter text that it learns from."""
     here = Path(__file__).parent
     files = [here / "fitting.py", here / "training.py", *sorted(starter_text.glob("*/*.txt"))]
+    files.append(Path(starter.__file__))
     for package in ("index", "rerank"):
-        files += sorted((here.parent / package).rglob("*.py"))
+        modules = sorted((here.parent / package).glob("*.py"))
+        files += [module for module in modules if module.stem not in _NOT_FITTING]
     return digest(*(file.read_bytes() for file in files))

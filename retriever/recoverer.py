@@ -20,7 +20,7 @@ from ..index.embedding import encoded_difference
 from ..index.encoders import Scorer
 from ..index.errors import BankError, InputError, require_choice, require_range
 from ..index.files import StrPath, digest
-from ..index.pairs import Pair, normalize
+from ..index.pairs import Pair, normalize, whole
 from ..index.tables import ORIGINAL, REWRITTEN
 from ..rerank.confidence import GUESS
 from ..rerank.decoding import DEFAULT_EFFORT, Decoder
@@ -278,7 +278,7 @@ def _texts(pair: Texts) -> tuple[str, str]:
     # NaN, which alone differs from itself, is how pandas writes a missing text.
     if len(texts) != 2 or not all(t is None or isinstance(t, str) or t != t for t in texts):
         raise InputError(f"A pair is two strings, (original, rewritten), not {pair!r:.60}.")
-    original, rewritten = (text if isinstance(text, str) else "" for text in texts)
+    original, rewritten = (whole(text) if isinstance(text, str) else "" for text in texts)
     return original, rewritten
 
 

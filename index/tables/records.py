@@ -8,6 +8,7 @@ from typing import Any, TextIO
 import polars as pl
 
 from ..errors import InputError
+from ..pairs import whole
 
 Record = dict[str, Any]
 
@@ -55,21 +56,21 @@ def _values(text: TextIO, label: str) -> Iterator[Any]:
         yield value
 
 
-def _unwrapped(whole: Record) -> list[Any]:
+def _unwrapped(top: Record) -> list[Any]:
     """The rows of a file that is a single object."""
-    parts = list(whole.values())
-    if isinstance(whole.get("columns"), list) and isinstance(whole.get("data"), list):
-        return [dict(zip(whole["columns"], row, strict=False)) for row in whole["data"]]
+    parts = list(top.values())
+    if isinstance(top.get("columns"), list) and isinstance(top.get("data"), list):
+        return [dict(zip(top["columns"], row, strict=False)) for row in top["data"]]
     nested = [p for p in parts if isinstance(p, list) and p and isinstance(p[0], dict)]
     if len(nested) == 1 and sum(isinstance(part, str) for part in parts) < 2:
         return nested[0]
     if parts and all(isinstance(part, list) and len(part) == len(parts[0]) for part in parts):
-        return [dict(zip(whole, row, strict=True)) for row in zip(*parts, strict=True)]
+        return [dict(zip(top, row, strict=True)) for row in zip(*parts, strict=True)]
     if parts and all(isinstance(part, dict) for part in parts):
         if not all(key.isdigit() for key in parts[0]):
-            return [{"id": key} | row for key, row in whole.items()]
-        return [{name: part.get(key) for name, part in whole.items()} for key in parts[0]]
-    return [whole]
+            return [{"id": key} | row for key, row in top.items()]
+        return [{name: part.get(key) for name, part in top.items()} for key in parts[0]]
+    return [top]
 
 
 def frame_of(rows: list[Record]) -> pl.DataFrame:
@@ -86,4 +87,4 @@ def _series(name: str, values: list[Any]) -> pl.Series:
     texts = [
         v if v is None or isinstance(v, str) else json.dumps(v, ensure_ascii=False) for v in values
     ]
-    return pl.Series(name, [v and v.encode(errors="replace").decode() for v in texts], pl.String)
+    return pl.Series(name, [v and whole(v) for v in texts], pl.String)
