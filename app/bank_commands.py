@@ -114,7 +114,7 @@ def tune(
 def evolve(
     folder: Folder,
     validation: Annotated[str, Argument(help="Pairs with their prompts, to score each round on.")],
-    rounds: int = 2,
+    rounds: Annotated[int, Option(help="Each builds on the one before.")] = 2,
     prompts: Annotated[int, Option(help="Prompts to evolve in a round.")] = 100,
     model: Model = "phi-2",
     yes: Yes = False,

@@ -38,7 +38,9 @@ class Wording:
         places = distinct(belief, order, self.mean, count)
         answers = [(belief.prompts[place], self.confidence(belief, place)) for place in places]
         # No alternative can expect more than the answer that was put before it.
-        answers[1:] = [(text, min(expected, answers[0][1])) for text, expected in answers[1:]]
+        answers[1:] = sorted(
+            ((t, min(c, answers[0][1])) for t, c in answers[1:]), key=lambda a: -a[1]
+        )
         trusted = belief.probabilities[places[0]] >= _TRUSTED
         if belief.support[places[0]] >= 0.99 or (slot and agreeing and (trusted or not self.open)):
             if slot and agreeing:

@@ -27,8 +27,9 @@ _NAMES = {
     ID: ["id"],
     ORIGINAL: [
         "originaltext",
-        "original originals originalsentence input inputtext source sourcetext before",
+        "original originals originalsentence input inputtext sourcetext before",
         "text",
+        "source",
     ],
     REWRITTEN: [
         "rewrittentext",
