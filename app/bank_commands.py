@@ -30,7 +30,7 @@ def build(
     ] = None,
     starter: Annotated[
         Literal["auto", "learn", "answer", "none"],
-        Option(help="Learn from the starter bank, answer from it too, or leave it out."),
+        Option(help="The starter bank: learn from it, answer from it too, none, or auto."),
     ] = "auto",
     force: Annotated[bool, Option("--force", help="Replace the bank in that folder.")] = False,
     device: Device = "auto",

@@ -23,7 +23,8 @@ def clean(
     table: Table,
     out: Out = None,
     openings: Annotated[
-        Literal["strip", "drop", "keep"], Option(help='What to do with a "Sure, here is…" line.')
+        Literal["strip", "drop", "keep"],
+        Option(help='strip, keep, or drop the row with a "Sure, …" line.'),
     ] = "strip",
     min_words: Annotated[int, Option(help="Remove rows whose prompt has fewer words.")] = 0,
     removed: Removed = None,
@@ -112,7 +113,7 @@ def convert(
     out: Out = None,
     to: Annotated[
         Literal["same", "kaggle", "instruction"],
-        Option(help="Column names: as they are, Kaggle's, or instruction/input/output."),
+        Option(help="Column names: same, kaggle, or instruction (with input and output)."),
     ] = "same",
     **reading: Any,
 ) -> None:

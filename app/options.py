@@ -8,11 +8,11 @@ from typing import Annotated, Any, Literal
 from typer import Option
 
 Device = Annotated[
-    Literal["auto", "cpu", "cuda"], Option(help="auto takes CUDA wherever it really works.")
+    Literal["auto", "cpu", "cuda"], Option(help="cpu, cuda, or auto: CUDA wherever it works.")
 ]
 Mode = Annotated[
     Literal["readable", "leaderboard"],
-    Option(help="A prompt that a person could have typed, or whatever text scores highest."),
+    Option(help="readable: a prompt that a person could type. leaderboard: the best score."),
 ]
 Banks = Annotated[
     list[str] | None,

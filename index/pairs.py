@@ -70,7 +70,8 @@ def whole(text: str) -> str:
 def normalize(text: str | None) -> str:
     """Remove what depends on how a text was saved, not on what it says."""
     text = whole(text or "")
-    return unicodedata.normalize("NFC", _LINE_END.sub("\n", text)).lstrip("\ufeff").strip()
+    text = _LINE_END.sub("\n", text).replace("\xa0", " ")
+    return unicodedata.normalize("NFC", text).lstrip("\ufeff").strip()
 
 
 def sentences(text: str) -> list[str]:
@@ -100,7 +101,8 @@ def _changed_part(original: str, rewritten: str) -> tuple[str, str]:
     before, after = sentences(original), sentences(rewritten)
     gone, new = unshared(before, after)
     old_text, new_text = "".join(before[i] for i in gone), "".join(after[i] for i in new)
-    if len(old_text) > len(original) / 2 or not (gone or new):
+    layout_only = old_text.split() == new_text.split()  # that shows in the whole, not in a part
+    if layout_only or len(old_text) > len(original) / 2:
         return original, rewritten
     if not (gone and new):  # a pure insertion or cut needs some text to be a change of
         side, place = (before, gone[0]) if gone else (after, new[0])

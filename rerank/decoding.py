@@ -64,10 +64,8 @@ class Decoder:
             return [verdict(vector, target) for vector in self.scorer.encode(texts)]
 
         width = min(GPU_WIDTH, max(effort // 8, 1)) if self.scorer.runtime.on_gpu else 1
-        first = judge([text])[0]
-        steps = self.editor.climb(text, first, judge, np.random.default_rng(seed), width)
-        text, merit = [(text, first[0]), *islice(steps, (effort - 1) // width)][-1]
-        return lone if closeness.max() > merit and "</s>" not in lone and self.fits(lone) else text
+        steps = self.editor.climb(text, judge([text])[0], judge, np.random.default_rng(seed), width)
+        return [text, *(best for best, _ in islice(steps, (effort - 1) // width))][-1]
 
     def carried(self, text: str) -> str:
         parts = pieces(text)

@@ -5,6 +5,7 @@ import re
 from ..index.pairs import Pair
 from ..index.prompts import keywords
 from ..index.shape import BULLET, NUMBERED, SENTENCE_END, SPEAKER
+from .languages import NAMES, language
 
 _NUMBERS = "zero one two three four five six seven eight nine ten eleven twelve".split()
 _COUNT = re.compile(
@@ -17,6 +18,7 @@ _LIST_WORDS = frozenset(
 )
 _GREETING = re.compile(r"^\W*(?:Dear(?:est)?|My dear(?:est)?) ([^\W\d][\w .'’-]{1,40}?)[,:!]", re.M)
 _ANYONE = re.compile(r"(?:sirs?\b|madam|all|reader|diary|friends?$|team$|professor$)", re.I)
+_INTO_LANGUAGE = re.compile(rf"\b(?:into|to|in) ({'|'.join(NAMES)})\W*$")
 _NARRATOR = re.compile(
     r"(?:As|Speaking as) ((?:an?|the) [a-z -]{3,30}), I\b|I, ((?:an?|the) [a-z -]{3,30}),"
 )
@@ -58,9 +60,22 @@ def with_details(prompt: str, pair: Pair) -> str:
         if narrator and narrator[0] not in pair.original:
             return f"Rewrite this from the perspective of {narrator[1] or narrator[2]}."
 
+    if 2 <= (count := len(SENTENCE_END.findall(text))) <= 4:
+        prompt = re.sub(
+            r"\bin (?:one|a single) sentence", f"in {_NUMBERS[count]} sentences", prompt
+        )
+
     def true_count(match: re.Match[str]) -> str:
-        counts = {"line": lines, "sentence": len(SENTENCE_END.findall(text))}
-        count = counts.get(match[1].lower(), items)
-        return _NUMBERS[count] if 2 <= count < len(_NUMBERS) else match[0]
+        counts = {"line": lines, "sentence": count}
+        true = counts.get(match[1].lower(), items)
+        return _NUMBERS[true] if 2 <= true < len(_NUMBERS) else match[0]
 
     return _COUNT.sub(true_count, prompt)
+
+
+def contradicts(prompt: str, pair: Pair) -> bool:
+    """Whether the prompt asks for something plain to see that the rewrite lacks."""
+    if asked := _INTO_LANGUAGE.search(prompt):
+        target = language(pair.rewritten)
+        return target == language(pair.original) if asked[1] == "English" else target != asked[1]
+    return "emoji" in prompt and "emove" not in prompt and pair.rewritten.isascii()

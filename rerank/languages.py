@@ -56,6 +56,8 @@ _CLUES = {
     for name, clues in _LATIN.items()
 }
 
+NAMES = (*_LATIN, *list(_SCRIPTS)[2:], "Russian", "Ukrainian", "Persian")
+
 
 def language(text: str) -> str | None:
     """None where the text is too short or too mixed to tell."""

@@ -7,7 +7,7 @@ import numpy as np
 from ..index.pairs import Pair
 from ..index.words import stem, words
 from .confidence import Confidence
-from .details import with_details
+from .details import contradicts, with_details
 from .fusion import Belief, distinct, ranking
 from .slots import Slot
 
@@ -30,6 +30,9 @@ class Wording:
 
     def __call__(self, belief: Belief, pair: Pair, slot: Slot | None, count: int) -> Worded:
         order = ranking(belief, self.novelty)
+        if self.open and belief.pairs == 1:
+            while len(order) > 1 and contradicts(belief.prompts[order[0]], pair):
+                order = order[1:]
         agreeing = [
             place for place in order.tolist() if slot and _says(belief.prompts[place], slot)
         ]

@@ -100,6 +100,8 @@ def _replacement(pair: Pair) -> Slot | None:
         or {old_phrase.lower(), new_phrase.lower()} <= FUNCTION_WORDS
     ):
         return None
+    if len(old_phrase + new_phrase) > 120:
+        return None
     alike = SequenceMatcher(None, old_phrase.lower(), new_phrase.lower()).ratio() > 0.65
     grammar = {*words(old_phrase), *words(new_phrase)} & FUNCTION_WORDS
     if (alike and not old_phrase.isdigit()) or grammar:  # a correction, more likely

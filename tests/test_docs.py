@@ -37,9 +37,8 @@ def reference():
         lines += ["", f"## {' '.join([path, *names])}", "", command.help, ""]
         for p in command.params:
             name = p.name.upper() if p in arguments else ", ".join(p.opts + p.secondary_opts)
-            choices = ", ".join(map(str, getattr(p.type, "choices", [])))
             default = "" if p.default is None or p.default is False else f" Default: {p.default}."
-            line = f"- `{name}`{f' ({choices})' if choices else ''}: {p.help or ''}{default}"
+            line = f"- `{name}`: {p.help or ''}{default}"
             if p.rich_help_panel == "Tables":
                 shared[line] = None
             else:

@@ -4,6 +4,7 @@ import gzip
 import io
 import math
 import os
+import re
 import sys
 import tempfile
 import zipfile
@@ -119,6 +120,8 @@ def _batches(file: IO[bytes], reading: Reading, name: str) -> Iterator[pl.DataFr
         for batch in _chunks(records.records(text, name)):
             yield records.frame_of(batch)
         return
+    if re.match(r'\W?\s*```|(?:(?://|#|/\*)[^\n]*\n)+[\s\[]*\{\s*"', start):
+        raise InputError(f"{name} starts with a code fence or a comment. Remove those lines.")
     for frame in _grid_batches(grid.delimited_rows(text, reading, name), reading, name):
         if not reading.get("raw"):
             names = pl.select(formulas.unescape(pl.lit(pl.Series(frame.columns)))).to_series()

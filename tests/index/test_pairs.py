@@ -13,7 +13,7 @@ TEXT = "The bridge closes at noon."
     [
         (TEXT, " \n", pairs.EMPTY),
         (None, TEXT, pairs.EMPTY),
-        ("a\r\ncafe\u0301", "a\ncafé ", pairs.UNCHANGED),
+        ("a\xa0b\r\ncafe\u0301", "a b\ncafé ", pairs.UNCHANGED),
         (TEXT, f"Sure, here is the rewritten text:\n\n{TEXT}", pairs.UNCHANGED),
         (TEXT, "The text does not mention cake, therefore I cannot write a recipe.", pairs.REFUSAL),
         (TEXT, "I'm sorry, but I can't help with that.", pairs.REFUSAL),

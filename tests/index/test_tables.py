@@ -112,6 +112,8 @@ def test_typed_files_keep_their_text(text, column, values, tmp_path):
         ("id,original\n1,e\n".encode("utf-16-le"), "--encoding"),
         (b'{"id": 1}\n{"id": \n', "record 2"),
         (b'[{"id": 1}, ', "record 2"),
+        (b"```csv\nprompt\nShorter.\n```", "code fence"),
+        (b'// mine\n{"id": 1}', "comment"),
         (b"PAR1 and no more", "Cannot read"),
         (b"PK\x03\x04 and no more", "Cannot read"),
         (gzip.compress(b"id\n1\n" * 99)[:-9], "Cannot read"),

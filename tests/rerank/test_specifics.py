@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from unprompt.index.pairs import Pair
-from unprompt.rerank.details import with_details
+from unprompt.rerank.details import contradicts, with_details
 from unprompt.rerank.evidence import changed_spans, measured_changes
 from unprompt.rerank.slots import find_slot
 
@@ -53,6 +53,7 @@ def test_an_ordinary_rewrite_has_no_slot(rewritten):
     [
         ("Turn this into bullet points.", "- Dog slept\n- Was fed\n- Left", "three bullet points"),
         ("Teach this in five steps.", "1. Sleep\n2. Eat", "in two steps"),
+        ("Sum up in one sentence.", "A dog slept. It ate.", "in two sentences"),
         ("Make this a poem.", "A dog\nA log\nA noon\nA spoon", "a four-line poem"),
         ("Make this a dialogue.", "Ada: Fed him?\nBo: Yes.\nAda: Good.", "between Ada and Bo"),
         ("Make this a letter.", "Dear Mayor Ruiz,\nThe dog ate.", "addressed to Mayor Ruiz"),
@@ -81,3 +82,15 @@ def test_spans_mark_only_what_changed():
 def test_changes_are_measured_in_words():
     changes = measured_changes(TEXT, "A dog lay\nall the day,\nthen was fed\nand so to bed.")
     assert changes[:2] == ["40% shorter", "prose to rhyming lines"]
+
+
+def test_a_prompt_that_the_rewrite_contradicts_is_known():
+    pair = Pair.read(TEXT, "The dog had a nap and a snack.")
+    prompts = ["Put this into English.", "Say it in French.", "Add emojis.", "Use plain English."]
+    assert [contradicts(prompt, pair) for prompt in prompts] == [True, True, True, False]
+
+
+def test_one_new_paragraph_break_in_a_long_text_is_found():
+    text = " ".join(f"Item {number} was checked." for number in range(900))
+    slot = find_slot(Pair.read(text, text.replace(" Item 700 ", "\n\nItem 700 ")))
+    assert slot.prompt == "Split this text into paragraphs."
