@@ -9,14 +9,12 @@ import numpy as np
 import polars as pl
 
 from ..index import starter
-from ..index.change import Change
 from ..index.devices import Device
-from ..index.embedding import NOT_ENCODED
 from ..index.errors import require_range
-from ..index.pairs import Pair
 from ..index.progress import task
 from ..index.tables import ORIGINAL, PROMPT, REWRITTEN
 from ..retriever import Recoverer
+from ..retriever.findings import Finding, embed
 from .statistics import markdown
 from .timing import COMMAND, process, seconds
 
@@ -80,8 +78,7 @@ def _queries(bank: Path, queries: list[tuple[str, str]], device: Device) -> dict
     load = seconds(Recoverer.load, bank, device)
     recoverer = Recoverer.load(bank, device)
     fitted = recoverer.banks[0].fitted
-    changes = [Change.of(Pair.read(*pair)) for pair in queries]
-    embeddings = fitted.embedder.embed(changes, [NOT_ENCODED] * len(changes), recoverer.scorer)
+    embeddings = embed(list(map(Finding.read, queries)), recoverer.banks[0], recoverer.scorer)
     sketches = np.array([fitted.votes.sketch(embedding.features) for embedding in embeddings])
     return {
         "load s": load,

@@ -13,7 +13,7 @@ from ..index.tables import (
     REWRITTEN,
 )
 from ..retriever import Recoverer
-from ..retriever.recoverer import Finding
+from ..retriever.findings import Finding
 from ..retriever.scoring import Judge
 from .stages import DEFAULT, POLISHED, READABLE, Method
 from .statistics import interval, markdown, summarize

@@ -13,7 +13,8 @@ from ..rerank.decoding import choose
 from ..rerank.llm import LanguageModel, quoted
 from ..rerank.polish import TEXT_TOKENS, propose
 from ..retriever import Polisher, Recoverer
-from ..retriever.recoverer import Finding, Mode
+from ..retriever.findings import Finding
+from ..retriever.recoverer import Mode
 
 Pairs = Sequence[tuple[str, str]]
 

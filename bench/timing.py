@@ -13,19 +13,16 @@ import numpy as np
 import polars as pl
 
 from ..index import progress
-from ..index.change import Change
 from ..index.devices import Device
-from ..index.embedding import encoded_difference
 from ..index.errors import InputError, require_range
 from ..index.files import StrPath
-from ..index.pairs import Pair
 from ..index.tables import ORIGINAL, PROMPT, REWRITTEN, Reading, Source, label, named, read_table
 from ..rerank.fusion import fuse
 from ..rerank.llm import Consent, LanguageModel
 from ..rerank.shortlist import fetch
-from ..rerank.slots import find_slot
 from ..retriever import Recoverer
 from ..retriever import bank as banks
+from ..retriever.findings import Finding, embed
 from ..retriever.recoverer import Options
 from .plain import Plain
 from .stages import Pairs, answers, ask_directly
@@ -124,13 +121,9 @@ def _stages(recoverer: Recoverer, texts: Pairs) -> pl.DataFrame:
         nonlocal last
         laps[name], last = 1000 * (time.perf_counter() - last) / len(findings), time.perf_counter()
 
-    pairs = [pair for finding in findings if not (pair := Pair.read(*finding.texts)).problem]
-    list(map(find_slot, pairs))
-    changes = [Change.of(pair) for pair in pairs]
-    lap("read the change")
-    if pairs:
-        encoded = [encoded_difference(pair, bank.encoder) for pair in pairs]
-        embeddings = fitted.embedder.embed(changes, encoded, recoverer.scorer)
+    usable = [f for finding in findings if not (f := Finding.read(finding.texts)).pair.problem]
+    lap("read the pair and its specifics")
+    if embeddings := embed(usable, bank, recoverer.scorer):
         lap("embed")
         shortlists = fetch(embeddings, fitted.prompts, fitted.space, fitted.votes)
         lap("fetch and measure candidates")

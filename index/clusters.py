@@ -47,7 +47,9 @@ class Clusters:
             scores = [
                 silhouette_score(distances, found[few], metric="precomputed") for found in options
             ]
-            labels = _joined(points, options[int(np.argmax(scores))])
+            # A silhouette leans to few clusters, and too many can be joined again.
+            near_best = np.flatnonzero(np.array(scores) >= max(scores) - 0.15 * abs(max(scores)))
+            labels = _joined(points, options[near_best[-1]])
         smallest = 1 if count else max(min(3, len(points)), len(points) // 200)
         groups = [points[labels == k] for k in np.unique(labels) if (labels == k).sum() >= smallest]
         centres = unit(
@@ -65,7 +67,7 @@ def _joined(points: np.ndarray, labels: np.ndarray) -> np.ndarray:
         centres = unit(np.array([points[labels == name].mean(axis=0) for name in names]))
         cosines = centres @ centres.T - 2 * np.eye(len(names))
         first, second = np.unravel_index(cosines.argmax(), cosines.shape)
-        if cosines[first, second] < 0.72:
+        if cosines[first, second] < 0.76:
             break
         labels = np.where(labels == names[second], names[first], labels)
     return labels

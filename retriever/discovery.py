@@ -6,14 +6,11 @@ from typing import Unpack
 import numpy as np
 import polars as pl
 
-from ..index.change import Change
 from ..index.clusters import UNEXPLAINED, Clusters
 from ..index.devices import Device
-from ..index.embedding import encoded_difference
 from ..index.errors import require_range
 from ..index.exact import top, unit
 from ..index.files import StrPath
-from ..index.pairs import Pair
 from ..index.progress import task
 from ..index.prompts import AXES
 from ..index.tables import (
@@ -30,7 +27,7 @@ from ..index.tables import (
     read_table,
     write_table,
 )
-from ..rerank.slots import find_slot
+from .findings import Finding, embed
 from .recoverer import Banks, Recoverer
 
 _SAMPLE = 5_000  # pairs that the clusters are fitted on; the rest are assigned to them
@@ -121,17 +118,10 @@ def _embeddings(table: pl.DataFrame, recoverer: Recoverer) -> tuple[np.ndarray, 
     vectors, notes = np.zeros((len(table), AXES), np.float32), []
     with task("Embedding pairs", len(table)) as advance:
         for piece in table.select(ORIGINAL, REWRITTEN).iter_slices(256):
-            pairs = [Pair.read(*row) for row in piece.iter_rows()]
-            usable = {len(notes) + i: pair for i, pair in enumerate(pairs) if not pair.problem}
-            notes += [pair.problem for pair in pairs]
-            if usable:
-                slots = map(find_slot, usable.values())
-                changes = [
-                    Change.of(p, s.words if s else ())
-                    for p, s in zip(usable.values(), slots, strict=True)
-                ]
-                encoded = [encoded_difference(pair, bank.encoder) for pair in usable.values()]
-                embeddings = bank.fitted.embedder.embed(changes, encoded, recoverer.scorer)
+            findings = list(map(Finding.read, piece.iter_rows()))
+            usable = {len(notes) + i: f for i, f in enumerate(findings) if not f.pair.problem}
+            notes += [finding.pair.problem for finding in findings]
+            if embeddings := embed(list(usable.values()), bank, recoverer.scorer):
                 estimates = np.array([embedding.estimate for embedding in embeddings])
                 vectors[list(usable)] = unit(estimates / np.sqrt(bank.fitted.space.spread))
             advance(len(piece))

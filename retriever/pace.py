@@ -3,7 +3,8 @@
 import time
 from dataclasses import dataclass, replace
 
-from .recoverer import Finding, Options, Recoverer
+from .findings import Finding
+from .recoverer import Options, Recoverer
 from .results import Recovery
 
 

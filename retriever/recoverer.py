@@ -1,44 +1,36 @@
-"""The pipeline: embed, fetch, rerank, fuse, and word the answer."""
+"""The entry point: open banks, examine pairs, and word the answers."""
 
 import json
 import os
 import zlib
-from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache
-from itertools import islice
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any, Literal, get_args
 
 import numpy as np
 
 from ..index.bank import Bank
-from ..index.change import Change
 from ..index.devices import Device
-from ..index.embedding import encoded_difference
 from ..index.encoders import Scorer
 from ..index.errors import BankError, InputError, require_choice, require_range
 from ..index.files import StrPath, digest
-from ..index.pairs import Pair, normalize, whole
+from ..index.pairs import normalize
 from ..index.tables import ORIGINAL, REWRITTEN
 from ..rerank.confidence import GUESS
 from ..rerank.decoding import DEFAULT_EFFORT, Decoder
-from ..rerank.evidence import KnownPair
-from ..rerank.fusion import Belief, fuse, hinted, merge
+from ..rerank.fusion import Belief, hinted
 from ..rerank.readable import Wording
-from ..rerank.shortlist import Shortlist, fetch
-from ..rerank.slots import Slot, find_slot
+from .findings import Finding, TextPair, examine, examine_group
 from .opening import OpenBank, open_bank
 from .polishing import Polisher
 from .results import Candidate, Recovery, answer_columns
 
 Mode = Literal["readable", "leaderboard"]
-Texts = tuple[str | None, str | None]
 Banks = StrPath | Sequence[StrPath | None] | None
 
 MAX_TOP, MAX_EFFORT = 20, 100_000
-_CHUNK = 128
 
 
 @dataclass(frozen=True)
@@ -60,23 +52,11 @@ class Options:
         return default if self.mode == "leaderboard" else 0
 
 
-@dataclass(frozen=True)
-class Finding:
-    """What the banks make of one pair, before any answer is worded."""
-
-    texts: tuple[str, str]
-    pair: Pair
-    slot: Slot | None = None
-    belief: Belief | None = None  # None if the pair shows nothing
-    neighbours: tuple[KnownPair, ...] = ()
-
-
 class Recoverer:
     def __init__(self, banks: Sequence[OpenBank], scorer: Scorer, device: Device) -> None:
         self.banks, self.scorer = banks, scorer
         self.device: Device = device
         self.tuned = banks[0].tuned
-        self._polisher: Polisher | None = None
         first, is_open = banks[0].fitted, any(bank.fitted.open for bank in banks)
         self.decoder = Decoder(scorer, first.effects, self.tuned["carrier"])
         self._wording = Wording(first.confidence, first.space.mean, first.novelty, is_open)
@@ -118,14 +98,12 @@ class Recoverer:
         polish: bool | Polisher = False,
         hint: str | None = None,
     ) -> Recovery:
-        pairs = [(original, rewritten)]
-        return self.recover_many(pairs, mode, top=top, effort=effort, polish=polish, hints=[hint])[
-            0
-        ]
+        options = Options(mode, top, effort, self._polisher(polish))
+        return self.answer(next(self.examine([(original, rewritten)])), options, hint)
 
     def recover_many(
         self,
-        pairs: Iterable[Texts],
+        pairs: Iterable[TextPair],
         mode: Mode = "readable",
         *,
         top: int = 5,
@@ -133,7 +111,7 @@ class Recoverer:
         polish: bool | Polisher = False,
         hints: Sequence[str | None] | None = None,
     ) -> list[Recovery]:
-        options, pairs = Options(mode, top, effort, self.polisher(polish)), list(pairs)
+        options, pairs = Options(mode, top, effort, self._polisher(polish)), list(pairs)
         if hints is not None and len(hints) != len(pairs):
             raise InputError(f"There are {len(hints)} hints for {len(pairs)} pairs. Give one each.")
         found = zip(self.examine(pairs), hints or [None] * len(pairs), strict=True)
@@ -141,7 +119,7 @@ class Recoverer:
 
     def recover_group(
         self,
-        pairs: Iterable[Texts],
+        pairs: Iterable[TextPair],
         mode: Mode = "readable",
         *,
         top: int = 5,
@@ -149,71 +127,21 @@ class Recoverer:
         polish: bool | Polisher = False,
     ) -> Recovery:
         """One answer for pairs that share a prompt."""
-        return self.answer(
-            self.examine_group(pairs), Options(mode, top, effort, self.polisher(polish))
-        )
+        options = Options(mode, top, effort, self._polisher(polish))
+        return self.answer(self.examine_group(pairs), options)
 
-    def polisher(self, polish: bool | Polisher) -> Polisher | None:
-        """`True` stands for the default model, which is loaded once."""
-        if polish is True:
-            self._polisher = self._polisher or Polisher(device=self.device)
-            return self._polisher
-        return polish or None
+    @cached_property
+    def _default_polisher(self) -> Polisher:
+        return Polisher(device=self.device)
 
-    def examine(self, pairs: Iterable[Texts]) -> Iterator[Finding]:
-        remaining = iter(pairs)
-        while chunk := list(map(_read, islice(remaining, _CHUNK))):
-            usable = [finding for finding in chunk if not finding.pair.problem]
-            examined = iter(self._examine(usable) if usable else ())
-            yield from (finding if finding.pair.problem else next(examined) for finding in chunk)
+    def _polisher(self, polish: bool | Polisher) -> Polisher | None:
+        return self._default_polisher if polish is True else polish or None
 
-    def _examine(self, findings: list[Finding]) -> list[Finding]:
-        slots = [find_slot(finding.pair) for finding in findings]
-        told = [slot.words if slot else () for slot in slots]
-        changes = list(map(Change.of, (finding.pair for finding in findings), told))
-        beliefs, neighbours = [], []
-        for bank in self.banks:
-            fitted = bank.fitted
-            encoded = [encoded_difference(finding.pair, bank.encoder) for finding in findings]
-            embeddings = fitted.embedder.embed(changes, encoded, self.scorer)
-            shortlists = fetch(embeddings, fitted.prompts, fitted.space, fitted.votes)
-            ranks = map(fitted.ranker, shortlists)
-            beliefs.append(
-                [
-                    fuse(s, r, fitted.prompts.texts, fitted.novelty)
-                    for s, r in zip(shortlists, ranks, strict=True)
-                ]
-            )
-            neighbours = neighbours or [_known_pairs(bank, shortlist) for shortlist in shortlists]
-        return [
-            Finding(finding.texts, finding.pair, slot, replace(merge(each), pairs=1), near)
-            for finding, slot, near, *each in zip(
-                findings, slots, neighbours, *beliefs, strict=True
-            )
-        ]
+    def examine(self, pairs: Iterable[TextPair]) -> Iterator[Finding]:
+        return examine(pairs, self.banks, self.scorer)
 
-    def examine_group(self, pairs: Iterable[Texts]) -> Finding:
-        """The pairs' beliefs merged. A slot counts if half of the pairs show it."""
-        ordered = sorted(map(_texts, pairs))  # so that the order of the rows cannot matter
-        if not ordered:
-            raise InputError("The group is empty. Give at least one pair.")
-        slots: Counter[Slot | None] = Counter()
-        first, beliefs = None, []
-        for finding in self.examine(ordered):
-            if first is None or (finding.belief and not first.belief):
-                first = finding
-            if finding.belief:
-                slots[finding.slot] += 1
-                beliefs = (
-                    [*beliefs, finding.belief]
-                    if len(beliefs) < 64
-                    else [merge([*beliefs, finding.belief])]
-                )
-        assert first is not None
-        if not beliefs:
-            return first
-        slot = next((s for s, n in slots.most_common() if s and 2 * n >= slots.total()), None)
-        return replace(first, slot=slot, belief=merge(beliefs))
+    def examine_group(self, pairs: Iterable[TextPair]) -> Finding:
+        return examine_group(pairs, self.banks, self.scorer)
 
     def answer(self, finding: Finding, options: Options, hint: str | None = None) -> Recovery:
         fitted, belief, pair = self.banks[0].fitted, finding.belief, finding.pair
@@ -246,14 +174,7 @@ class Recoverer:
         note = note or (verdict if verdict == GUESS else "")
         candidates = [Candidate(*answer) for answer in answers[: options.top]]
         return Recovery(
-            prompt,
-            confidence,
-            verdict,
-            note,
-            candidates,
-            "",
-            finding.texts,
-            list(finding.neighbours),
+            prompt, confidence, verdict, note, candidates, "", finding.texts, finding.neighbours
         )
 
     def _toward(self, belief: Belief) -> Belief:
@@ -271,31 +192,3 @@ def _reopen(folders: tuple[Path | None, ...], device: Device, identity: str) -> 
     if recoverer.identity != identity:
         raise BankError("The bank changed while it was in use. Run the job again.")
     return recoverer
-
-
-def _texts(pair: Texts) -> tuple[str, str]:
-    texts = tuple(pair) if isinstance(pair, Iterable) and not isinstance(pair, str | dict) else ()
-    # NaN, which alone differs from itself, is how pandas writes a missing text.
-    if len(texts) != 2 or not all(t is None or isinstance(t, str) or t != t for t in texts):
-        raise InputError(f"A pair is two strings, (original, rewritten), not {pair!r:.60}.")
-    original, rewritten = (whole(text) if isinstance(text, str) else "" for text in texts)
-    return original, rewritten
-
-
-def _read(pair: Texts) -> Finding:
-    texts = _texts(pair)
-    return Finding(texts, Pair.read(*texts))
-
-
-def _known_pairs(bank: OpenBank, shortlist: Shortlist) -> tuple[KnownPair, ...]:
-    fitted = bank.fitted
-    places, similarities = (part[:3].tolist() for part in shortlist.neighbours)
-    return tuple(
-        KnownPair(
-            fitted.originals[place],
-            fitted.rewrites[place],
-            fitted.prompts.texts[int(fitted.votes.pair_prompts[place])],
-            round(similarity, 3),
-        )
-        for place, similarity in zip(places, similarities, strict=True)
-    )

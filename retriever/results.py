@@ -26,13 +26,13 @@ class Recovery:
     candidates: list[Candidate]  # the readable answer, then others that differ in meaning
     problem: str = ""  # why the pair shows nothing, if it does not
     _texts: tuple[str, str] = field(repr=False, default=("", ""))
-    _neighbours: list[KnownPair] = field(repr=False, default_factory=list)
+    _neighbours: tuple[KnownPair, ...] = field(repr=False, default=())
 
     @cached_property
     def evidence(self) -> Evidence:
         """Worked out when first asked for, since a table of answers has no use for it."""
         texts = self._texts
-        return Evidence(changed_spans(*texts), measured_changes(*texts), self._neighbours)
+        return Evidence(changed_spans(*texts), measured_changes(*texts), list(self._neighbours))
 
     def to_dict(self) -> dict[str, Any]:
         return {
