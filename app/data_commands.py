@@ -139,6 +139,8 @@ def discover(
     """Tell which few prompts made a data set. -o saves each row's group."""
     from .. import retriever
 
+    if json and out == "-":
+        raise InputError("--json and -o - would both print. Give -o a file.")
     found = retriever.discover(
         pairs,
         out,

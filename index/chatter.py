@@ -14,6 +14,8 @@ _ABOUT_THE_JOB = re.compile(
     r"\b(?:rewrit\w+|rephras\w+|revis\w+|version|text|summary|translation|paraphras\w+)\b", re.I
 )
 
+_FIGURES_OF_SPEECH = ("the deal", "the thing", "the scoop", "the lowdown", "the tea")
+
 _UNABLE = r"(?:I(?: am|['’]m) (?:unable|not able) to|I (?:cannot|can not|can['’]t|won['’]t))"
 _LACKS = re.compile(
     r"\b(?:text|passage|narrative)\b[^.\n]{0,40}\b(?:does not|doesn['’]t|is not)\b"
@@ -29,7 +31,11 @@ _DECLINES = re.compile(
     r"[^.\n]{0,120}\b(?:text|requested|content|harmful|illegal|inappropriate|offensive)\b)",
     re.I,
 )
-_SAYS_NO = re.compile(r"\b(?:can['’]?t|cannot|unable|not able|won['’]?t|no way|nope|sorry)\b", re.I)
+_SAYS_NO = re.compile(
+    r"\b(?:can['’]?t|cannot|unable|not able|not doing|won['’]?t|no way|nope|sorry"
+    r"|declin\w+|refus\w+|reject\w*|regret\w*)\b",
+    re.I,
+)
 
 
 def split_opening(original: str, rewritten: str) -> tuple[str, int]:
@@ -39,7 +45,8 @@ def split_opening(original: str, rewritten: str) -> tuple[str, int]:
         return "", 0
     request = match["request"].strip(" ,*")
     # "Here's the deal:" may be the rewrite itself, and so may a line that the original had.
-    addressed = match["assent"] or _ABOUT_THE_JOB.search(request) or request.startswith("your ")
+    own_line = match["assent"] and "\n" in match[0].lstrip() and request not in _FIGURES_OF_SPEECH
+    addressed = own_line or _ABOUT_THE_JOB.search(request) or request.startswith("your ")
     carried = set(words(request)) - {"your", "the", "a", "an"} <= set(words(original[:300]))
     if not addressed or (carried and (not match["assent"] or _OPENING.match(original))):
         return "", 0

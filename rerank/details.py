@@ -4,7 +4,7 @@ import re
 
 from ..index.pairs import Pair
 from ..index.prompts import keywords
-from ..index.shape import BULLET, NUMBERED, SENTENCE_END, SPEAKER
+from ..index.shape import BULLET, NUMBERED, SPEAKER
 from .languages import NAMES, language
 
 _NUMBERS = "zero one two three four five six seven eight nine ten eleven twelve".split()
@@ -17,10 +17,12 @@ _LIST_WORDS = frozenset(
     "organize format reformat information condense short".split()
 )
 _GREETING = re.compile(r"^\W*(?:Dear(?:est)?|My dear(?:est)?) ([^\W\d][\w .'’-]{1,40}?)[,:!]", re.M)
+_FULL_STOP = re.compile(r"(?:[a-z]{3}|\d|[\"”)])[.!?]+(?:\s+(?=[A-Z])|$)")  # not after Dr. or U.S.
 _ANYONE = re.compile(r"(?:sirs?\b|madam|all|reader|diary|friends?$|team$|professor$)", re.I)
 _INTO_LANGUAGE = re.compile(rf"\b(?:into|to|in) ({'|'.join(NAMES)})\W*$")
 _NARRATOR = re.compile(
-    r"(?:As|Speaking as) ((?:an?|the) [a-z -]{3,30}), I\b|I, ((?:an?|the) [a-z -]{3,30}),"
+    r"(?:As|Speaking as) (an? (?!result|rule|reminder|consequence|matter)[a-z -]{3,30}), I\b"
+    r"|I, ((?:an?|the) [a-z -]{3,30}),"
 )
 _LABELS = frozenset(
     "subject to from date title scene setting note re verse chorus q a narrator".split()
@@ -55,12 +57,12 @@ def with_details(prompt: str, pair: Pair) -> str:
             and not _GREETING.search(pair.original[:300])
         ):
             return f"{prompt.rstrip('.?!')}, addressed to {greeting[1]}."
-    elif named & {"perspective", "view", "narrator", "person"}:
+    elif named & {"perspective", "view", "narrator"} and "person" not in named:
         narrator = _NARRATOR.search(text[:300])
         if narrator and narrator[0] not in pair.original:
             return f"Rewrite this from the perspective of {narrator[1] or narrator[2]}."
 
-    if 2 <= (count := len(SENTENCE_END.findall(text))) <= 4:
+    if 2 <= (count := len(_FULL_STOP.findall(text))) <= 4:
         prompt = re.sub(
             r"\bin (?:one|a single) sentence", f"in {_NUMBERS[count]} sentences", prompt
         )
@@ -75,7 +77,8 @@ def with_details(prompt: str, pair: Pair) -> str:
 
 def contradicts(prompt: str, pair: Pair) -> bool:
     """Whether the prompt asks for something plain to see that the rewrite lacks."""
-    if asked := _INTO_LANGUAGE.search(prompt):
+    if _INTO_LANGUAGE.search(prompt):
         target = language(pair.rewritten)
-        return target == language(pair.original) if asked[1] == "English" else target != asked[1]
+        # Only a text that is surely English, before and after, rules a translation out.
+        return target == language(pair.original) == "English" and len(pair.words[1]) > 5
     return "emoji" in prompt and "emove" not in prompt and pair.rewritten.isascii()

@@ -24,7 +24,7 @@ _PATTERNS = {name: re.compile(f"[{letters}]") for name, letters in _SCRIPTS.item
 # Common words, then letters that few other languages have.
 _LATIN = {
     "English": "the and of to is that it for with was are this you be have not we at on in a i "
-    "will has from by my our your an as but they he she|",
+    "will has from by my our your an as but they he she no do so me can go all just get|",
     "Spanish": "el la los las de que y en un una es por para con no se del al su sus lo más pero "
     "está están muy fue ha mi como este esta hay a hasta gracias|ñ¿¡",
     "French": "le la les de des du et un une est que pour dans pas au aux avec sur vous nous je il "
@@ -71,7 +71,7 @@ def language(text: str) -> str | None:
         if script in ("Chinese", "Japanese"):
             return "Japanese" if counts["Japanese"] * 20 > counts["Chinese"] else "Chinese"
         if script == "Cyrillic":
-            return "Ukrainian" if re.search("[іїє]", text) else "Russian"
+            return _cyrillic(text)
         if script == "Arabic":
             return "Persian" if re.search("[پچژگی]", text) else "Arabic"
         if script != "Latin":
@@ -87,4 +87,13 @@ def language(text: str) -> str | None:
     (first, most), (_, next_most) = scores.most_common(2)
     if first == "English" or scores["English"] == most:
         return "English" if most else None
-    return first if most > next_most and most >= max(2, min(len(found), 60) / 10) else None
+    return (
+        first
+        if most > next_most and most >= max(3 if text.isascii() else 2, min(len(found), 60) / 10)
+        else None
+    )
+
+
+def _cyrillic(text: str) -> str:
+    signs = {"Ukrainian": "[іїє]", "Serbian": "[ђјљњћџ]", "Russian": "[ыэёь]", "Bulgarian": "ъ"}
+    return next((name for name, sign in signs.items() if re.search(sign, text)), "Russian")

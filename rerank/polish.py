@@ -9,7 +9,7 @@ from ..index.prompts import keywords
 from ..index.words import words
 from .llm import LanguageModel, quoted
 
-TEXT_TOKENS = 130  # of each text: the opening shows the style, and each token costs time
+TEXT_TOKENS = 100  # of each text: the opening shows the style, and each token costs time
 _REPLY_TOKENS = 80
 
 _REQUEST = """You are an editor who works out which instruction a writer was given.
@@ -25,14 +25,13 @@ _REQUEST = """You are an editor who works out which instruction a writer was giv
 
 ## Task
 First say in a few words how the rewrite differs from the original in style, tone or form. Then \
-give the instruction that most likely asked for the rewrite. Stay close to the best candidate, and \
-do not name the topic. Answer as:
+write one instruction that combines the candidates that fit. Do not name the topic. Answer as:
 Change: ...
 Prompt: ..."""
 
-VERBS = ("Rewrite", "Make", "Summarize", "Turn", "Convert", "Translate", "Expand", "Fix")
+VERBS = ("Rewrite", "Make", "Summarize", "Turn", "Translate", "Expand", "Correct")
 _GRAMMAR = rf"""
-root ::= " "? "Change: " [^\n]+ "\nPrompt: " verb " " [a-zA-Z0-9 ,'()-]+ "."
+root ::= " "? "Change: " [^\n]+ "\nPrompt: " verb " this text " [a-zA-Z0-9 ,'()-]+ "."
 verb ::= {" | ".join(f'"{verb}"' for verb in VERBS)}
 """
 

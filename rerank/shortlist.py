@@ -20,7 +20,7 @@ _NEAREST, _NEIGHBOURS, _BY_WORD, _ALL = 20, 24, 12, 80
 _PULLS = (1, 4)  # how far beyond the mean prompt each query reaches
 
 SIGNALS = (
-    "cosine direction whitened centrality distance length "
+    "cosine direction whitened centrality distance "
     "class class_share paired votes nearest_pair sketch_votes nearby_votes "
     "shape_fit meaning_fit words_added words_early best_word words_in_original word_likeness "
     "best_likeness keywords"
@@ -114,7 +114,6 @@ def _geometry(
         unit(places / space.spread) @ unit(e.estimate / space.spread),
         vectors @ unit(space.mean),
         lengths(places - e.estimate)[:, 0],
-        np.full(len(places), lengths(e.estimate)[0]),
     ]
 
 

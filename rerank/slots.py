@@ -85,6 +85,9 @@ def _translation(pair: Pair) -> Slot | None:
     return Slot(prompt.format(target), (target.lower(),), 0.88, f"the rewrite is in {target}")
 
 
+_BEFORE_NOUNS = frozenset("a an the my your his her our their this that".split())
+
+
 def _replacement(pair: Pair) -> Slot | None:
     """One word or name gives way to another, and nothing else changes."""
     if len(set(pair.words[0]) ^ set(pair.words[1])) > 12:
@@ -105,6 +108,11 @@ def _replacement(pair: Pair) -> Slot | None:
     alike = SequenceMatcher(None, old_phrase.lower(), new_phrase.lower()).ratio() > 0.65
     grammar = {*words(old_phrase), *words(new_phrase)} & FUNCTION_WORDS
     if (alike and not old_phrase.isdigit()) or grammar:  # a correction, more likely
+        return None
+    repeated = len(gone) > len(old_phrase.split())
+    named = gone[0] > 0 and not old_phrase.islower()  # a name or a number
+    before_it = before[gone[0] - 1].lower() if gone[0] else ""
+    if not (repeated or named or before_it in _BEFORE_NOUNS):  # a change of tense or tone, perhaps
         return None
     prompt = f'Replace "{old_phrase}" with "{new_phrase}".'
     return Slot(prompt, (*words(old_phrase), *words(new_phrase)), 0.8, "only that was replaced")
@@ -140,6 +148,10 @@ _LINKED = re.compile(
     r"(?P<how>(?:as|into|in|to|with|without|from|for|using|like|so) .+)",
     re.I,
 )
+_SAYS_NOTHING = frozenset(
+    """alternative another attempt different final new one output possible potential request
+    response result take thing try""".split()
+)
 _QUALITY = re.compile(r"(?:the|an?) (?P<quality>.+) (?:version|rewrite|text)", re.I)
 
 
@@ -166,7 +178,9 @@ def _request(pair: Pair) -> Slot | None:
         )
     else:
         return None
-    return Slot(prompt, tuple(told), 0.8, "the opening line says so") if told else None
+    if set(told) <= _SAYS_NOTHING:
+        return None
+    return Slot(prompt, tuple(told), 0.8, "the opening line says so")
 
 
 def _markup(pair: Pair) -> Slot | None:

@@ -101,13 +101,13 @@ def _texts(sources: list[Source], reading: Reading) -> Iterator[tuple[str, str]]
             name = label(source)
             kind = name.lower().removesuffix(".gz").rpartition(".")[2]
             if isinstance(source, pl.DataFrame) or source == "-" or kind in FORMATS:
-                frame = named(
-                    read_table(source, reading), reading, name, [], [ORIGINAL, REWRITTEN, ID]
-                )
-                columns = [c for c in (ORIGINAL, REWRITTEN) if c in frame.columns]
-                columns = columns or [
-                    c for c, t in frame.schema.items() if t == pl.String and c != ID
-                ]
+                frame, roles = read_table(source, reading), [ORIGINAL, REWRITTEN]
+                pairs = named(frame, reading, name, [], [*roles, ID])
+                if set(roles) <= set(pairs.columns):
+                    frame, columns = pairs, roles
+                else:
+                    frame = named(frame, reading, name, [], [ID])
+                    columns = frame.select(pl.col(pl.String).exclude(ID)).columns
                 for row, *cells in identified(frame)[[ID, *columns]].iter_rows():
                     for column, text in zip(columns, cells, strict=True):
                         yield f"{name}, id {row}, {column}", text or ""

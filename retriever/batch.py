@@ -23,11 +23,13 @@ from ..index.tables import (
     Reading,
     Source,
     check_output,
+    check_sheet,
     column,
     identified,
     label,
     named,
     read_batches,
+    stacked,
     write_frames,
 )
 from ..rerank.llm import DEFAULT_MODEL, Consent
@@ -88,6 +90,10 @@ def recover(  # pyright: ignore[reportInconsistentOverload]
         # Reading all of it first means that a bad line stops the run before the work does.
         source = Journal(scratch)
         sizes = _spool(pairs, source, reading, group_by, hint, keep_columns)
+        if str(out).lower().removesuffix(".gz").endswith(".xlsx"):
+            check_sheet(
+                frame.select(pl.col(f"^({ID}|#keep .*)$")) for frame in source.frames(len(sizes))
+            )
         if polish:
             options = replace(
                 options, polisher=Polisher(model, below=polish_below, device=device, yes=yes)
@@ -132,12 +138,14 @@ def _spool(
     sizes: list[int] = []
     where = label(pairs)
     keep = [keep_columns] if isinstance(keep_columns, str) else keep_columns
-    first = None
+    first, own_id = None, reading.get("id_column") or ID
     for batch in read_batches(pairs, reading):
         first = batch.clear() if first is None else first
-        batch = pl.concat([first, batch], how="diagonal_relaxed")  # JSON may drop a key further on
+        batch = stacked([first, batch])  # JSON may drop a key further on
         frame = identified(named(batch, reading, where, [ORIGINAL, REWRITTEN], [ID]), sum(sizes))
-        extras = {_HINT: hint, _GROUP: group_by} | {f"#keep {name}": name for name in keep}
+        extras = {_HINT: hint, _GROUP: group_by} | {
+            f"#keep {name}": name for name in keep if name != own_id
+        }
         frame = frame.select(ID, ORIGINAL, REWRITTEN).with_columns(
             batch[column(batch, name, where)].alias(key) for key, name in extras.items() if name
         )
@@ -211,7 +219,7 @@ def _hints(piece: pl.DataFrame) -> list[str | None]:
 def _rows(piece: pl.DataFrame, results: list[Recovery], options: Options) -> pl.DataFrame:
     frame = piece.select(ID).hstack(answer_columns(results, options.mode, options.top))
     for key in piece.columns:
-        if (name := key.removeprefix("#keep ")) != key and name != ID:
+        if (name := key.removeprefix("#keep ")) != key:
             frame = frame.hstack(
                 [piece[key].alias(f"input_{name}" if name in frame.columns else name)]
             )

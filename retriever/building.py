@@ -24,10 +24,12 @@ from ..index.tables import (
     Reading,
     Source,
     check_output,
+    holds_pairs,
     label,
     named,
     read_table,
     source_list,
+    stacked,
     write_table,
 )
 from .opening import OpenBank, derive, open_bank
@@ -89,7 +91,7 @@ def add(
     with disk.locked(Path(bank)):
         current = Bank.open(bank)
         old = current.rows()
-        both = _stacked([old, new])
+        both = stacked([old, new])
         first = both.select(pl.struct(pl.all()).is_first_distinct()).to_series()
         rows = pl.concat([both[: len(old)], both[len(old) :].filter(first[len(old) :])])
         opened = store(current, rows, scorer, device) if len(rows) > len(old) else None
@@ -127,17 +129,22 @@ def read_rows(files: Source | Sequence[Source], reading: Reading) -> pl.DataFram
     frames = []
     for source in source_list(files):
         frame, name = read_table(source, reading), label(source)
-        # A table of one column can only be prompts, whatever the options call the others' columns.
-        options: Reading = {} if frame.width == 1 and not reading.get("prompt_column") else reading
-        frame = named(frame, options, name, [PROMPT], [ORIGINAL, REWRITTEN])
-        if ORIGINAL in frame.columns or REWRITTEN in frame.columns:
-            named(frame, {}, name, [ORIGINAL, REWRITTEN])
+        if holds_pairs(frame, reading, name):
+            frame = named(frame, reading, name, [PROMPT, ORIGINAL, REWRITTEN])
+        else:  # the column options are for the tables of pairs, unless this has that column too
+            prompt = reading.get("prompt_column")
+            frame = named(
+                frame,
+                {"prompt_column": prompt if prompt in frame.columns else None},
+                name,
+                [PROMPT],
+            )
         if frame.is_empty():
             raise InputError(f"{name} has no rows. Give a table of pairs or of prompts.")
         frames.append(frame)
     if not frames:
         raise InputError("No table was given. Give a table of pairs or of prompts.")
-    return _stacked([*frames, pl.DataFrame(schema=dict.fromkeys((ORIGINAL, REWRITTEN), pl.String))])
+    return stacked([*frames, pl.DataFrame(schema=dict.fromkeys((ORIGINAL, REWRITTEN), pl.String))])
 
 
 def store(bank: Bank, rows: pl.DataFrame, scorer: Scorer, device: Device) -> OpenBank:
@@ -156,18 +163,9 @@ def store(bank: Bank, rows: pl.DataFrame, scorer: Scorer, device: Device) -> Ope
     return opened
 
 
-def _stacked(frames: list[pl.DataFrame]) -> pl.DataFrame:
-    try:
-        return pl.concat(frames, how="diagonal_relaxed")
-    except pl.exceptions.PolarsError as error:
-        raise InputError(
-            "A column holds lists in one table and plain values in another. Rename it in one."
-        ) from error
-
-
 def _starter_rows() -> pl.DataFrame:
     text = starter_text.FOLDER
-    return _stacked([starter_text.pairs(text), starter_text.prompts(text).drop("cues")])
+    return stacked([starter_text.pairs(text), starter_text.prompts(text).drop("cues")])
 
 
 def _info(opened: OpenBank, scorer: Scorer, added: int | None = None) -> Info:

@@ -22,7 +22,7 @@ from ..index.tables import (
     Source,
     check_output,
     column,
-    find,
+    holds_pairs,
     label,
     named,
     read_table,
@@ -48,7 +48,7 @@ def clean(
     check_output(out, table)
     check_output(removed, table, out)
     frame, where = read_table(table, reading), label(table)
-    has_pairs = any(find(frame, role, reading, where) for role in (ORIGINAL, REWRITTEN))
+    has_pairs = holds_pairs(frame, reading, where)
     need, want = ([ORIGINAL, REWRITTEN], [PROMPT]) if has_pairs else ([PROMPT], [])
     cleaned = cleaning.clean(named(frame, reading, where, need, want), openings, min_words)
     cleaned.kept.columns = frame.columns

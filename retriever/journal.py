@@ -12,6 +12,7 @@ from ..index.bank import remove
 from ..index.errors import InputError
 from ..index.files import replacing
 from ..index.progress import log
+from ..index.tables import stacked
 
 
 @dataclass(frozen=True)
@@ -32,9 +33,9 @@ class Journal:
         """Every piece under one schema: JSON's columns and types can vary down a file."""
         widest = self.read(0).clear()
         for piece in range(1, pieces):
-            widest = pl.concat([widest, self.read(piece).clear()], how="diagonal_relaxed")
+            widest = stacked([widest, self.read(piece).clear()])
         for piece in range(pieces):
-            yield pl.concat([widest, self.read(piece)], how="diagonal_relaxed")
+            yield stacked([widest, self.read(piece)])
 
 
 @contextmanager

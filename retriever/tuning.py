@@ -9,14 +9,14 @@ from typing import Any, Unpack
 
 import numpy as np
 
-from ..index.bank import Bank, locked
+from ..index.bank import MANIFEST, Bank, locked
 from ..index.devices import Device
 from ..index.encoders import Scorer
 from ..index.errors import BankError, InputError, require_range
 from ..index.exact import unit
 from ..index.files import StrPath, replacing
 from ..index.progress import task
-from ..index.tables import PROMPT, Reading, Source, label, named, read_table
+from ..index.tables import PROMPT, Reading, Source, check_output, label, named, read_table
 from ..rerank import tuning
 from .opening import open_bank
 
@@ -49,6 +49,9 @@ def tune(
     require_range("--seed", seed, 0, 2**32)
     if bank is None and out is None:
         raise InputError("Name the bank to tune. The starter bank comes tuned.")
+    if out is not None and (Path(out).suffix != ".json" or Path(out).name == MANIFEST):
+        raise InputError(f"-o takes a .json file for the tuned texts, other than {MANIFEST}.")
+    check_output(out, toward)
     scorer = Scorer(device)
     opened = open_bank(bank, scorer, device)
     fitted, state = opened.fitted, opened.tuned

@@ -1,8 +1,18 @@
 """Tables in and out, in every format, under Kaggle's column names."""
 
-from .columns import ID, ORIGINAL, PROMPT, REWRITTEN, Reading, column, find, identified, named
-from .reading import Source, label, read_batches, read_table, source_list
-from .writing import FORMATS, check_output, write_frames, write_table
+from .columns import (
+    ID,
+    ORIGINAL,
+    PROMPT,
+    REWRITTEN,
+    Reading,
+    column,
+    holds_pairs,
+    identified,
+    named,
+)
+from .reading import Source, label, read_batches, read_table, source_list, stacked
+from .writing import FORMATS, check_output, check_sheet, write_frames, write_table
 
 __all__ = [
     "FORMATS",
@@ -13,14 +23,16 @@ __all__ = [
     "Reading",
     "Source",
     "check_output",
+    "check_sheet",
     "column",
-    "find",
+    "holds_pairs",
     "identified",
     "label",
     "named",
     "read_batches",
     "read_table",
     "source_list",
+    "stacked",
     "write_frames",
     "write_table",
 ]

@@ -95,6 +95,25 @@ def find(frame: pl.DataFrame, role: str, reading: Reading, label: str) -> str | 
     return None
 
 
+def holds_pairs(frame: pl.DataFrame, reading: Reading, label: str) -> bool:
+    """Whether a table with prompts is more than a list of them, as its columns suggest."""
+    if frame.width == 1:
+        return False
+    found = [name for role in (ORIGINAL, REWRITTEN) if (name := find(frame, role, reading, label))]
+    if len(found) == 2 or any(_key(name) not in ("text", "source") for name in found):
+        return True
+    ours = [find(frame, role, reading, label) for role in (ID, PROMPT)]
+    texts = frame.head(1000).select(pl.col(pl.String).exclude([name for name in ours if name]))
+    # Two columns of mostly different sentences are a pair's texts under names that we lack.
+    return sum(c.filter(c.str.contains(" ")).n_unique() > max(len(c) / 2, 2) for c in texts) > 1
+
+
+def check_reading(reading: Reading) -> None:
+    """A misspelt keyword lands among these, and must not pass for a default."""
+    for name in reading.keys() - Reading.__annotations__.keys():
+        raise TypeError(f"unexpected keyword argument {name!r}")
+
+
 def named(
     frame: pl.DataFrame,
     reading: Reading,

@@ -45,9 +45,12 @@ def _dialect(top: list[str], reading: Reading) -> dict[str, Any]:
     dialect: dict[str, Any] = {"delimiter": mark}
     dialect["skipinitialspace"] = len(header) > 1 and all(c.startswith(" ") for c in header[1:])
     if mark == "\t" and all(line.count("\t") == len(header) - 1 for line in top if line.strip()):
+        # Every line is a whole row. If quoting would break or join them, the marks are text.
         try:
-            list(csv.reader(top, strict=True, **dialect))
-        except csv.Error:  # written by joining with tabs: its quotation marks are text
+            quoted = len(list(csv.reader(top, strict=True, **dialect))) == len(top)
+        except csv.Error:
+            quoted = False
+        if not quoted:
             dialect["quoting"] = csv.QUOTE_NONE
     return dialect
 
@@ -87,7 +90,14 @@ def table(
                     f"{label}, line {line}: {len(cells)} cells where the header has {len(header)}. "
                     "Put quotation marks around a text that holds a separator or a line break."
                 )
-            if cells != header or len(header) == 1:  # files joined end to end repeat it
+            # Files joined end to end repeat the header, each perhaps with a byte-order mark.
+            bare = [cells[0].lstrip("\ufeff").strip('"'), *cells[1:]]
+            if len(header) == 1 or sorted(bare) != sorted(header):
                 yield [*cells[: len(header)], *[""] * (len(header) - len(cells))]
+            elif bare != list(header):
+                raise InputError(
+                    f"{label}, line {line}: a second header has the columns in another order. "
+                    "Keep the two tables in separate files."
+                )
 
     return header_names(header), body()

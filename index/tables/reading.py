@@ -21,7 +21,7 @@ from ..documents import decoding
 from ..errors import InputError, first_line
 from ..files import StrPath
 from . import formulas, grid, records
-from .columns import Reading, header_names, recognized
+from .columns import Reading, check_reading, header_names, recognized
 
 Source = StrPath | pl.DataFrame
 Item = TypeVar("Item")
@@ -40,9 +40,19 @@ def source_list(sources: Source | Sequence[Source]) -> list[Source]:
 
 
 def read_table(source: Source, reading: Reading | None = None) -> pl.DataFrame:
+    check_reading(reading or {})
     if isinstance(source, pl.DataFrame):
         return source
-    return pl.concat(read_batches(source, reading or {}), how="diagonal_relaxed")
+    return stacked(list(read_batches(source, reading or {})))
+
+
+def stacked(frames: list[pl.DataFrame]) -> pl.DataFrame:
+    try:
+        return pl.concat(frames, how="diagonal_relaxed")
+    except pl.exceptions.PolarsError as error:
+        raise InputError(
+            "A column holds lists in some rows and plain values in others. Make them alike."
+        ) from error
 
 
 def read_batches(
@@ -52,6 +62,7 @@ def read_batches(
 
     `most_bytes` bounds what a compressed file may unpack to.
     """
+    check_reading(reading)
     if isinstance(source, pl.DataFrame):
         yield from source.iter_slices(BATCH_ROWS) if len(source) else [source]
         return
@@ -145,7 +156,7 @@ def _sheet_rows(file: IO[bytes], reading: Reading, name: str) -> Iterator[grid.R
         title: max(len(recognized(cells, reading)) for cells in sheet.head(50).rows())
         for title, sheet in sheets.items()
     }
-    best = [title for title in sheets if known[title] == max(known.values())]
+    best = [title for title in sheets if known[title] >= min(max(known.values()), 2)]
     if len(best) > 1:
         raise InputError(
             f"{name} has tables on the sheets {best[0]!r} and {best[1]!r}. "

@@ -3,12 +3,14 @@
 import json
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any, TextIO
 
 import polars as pl
 
 from ..errors import InputError
 from ..pairs import whole
+from .columns import recognized
 
 Record = dict[str, Any]
 
@@ -20,7 +22,7 @@ def records(text: TextIO, label: str) -> Iterator[Record]:
     first = next(values, None)
     second = next(values, None)
     if isinstance(first, dict) and second is None:
-        values = iter(_unwrapped(first))
+        values = iter(_unwrapped(first, label))
     else:
         values = (v for part in ([first, second], values) for v in part if v is not None)
     for value in values:
@@ -56,18 +58,22 @@ def _values(text: TextIO, label: str) -> Iterator[Any]:
         yield value
 
 
-def _unwrapped(top: Record) -> list[Any]:
+def _unwrapped(top: Record, label: str) -> list[Any]:
     """The rows of a file that is a single object."""
-    parts = list(top.values())
+    parts, named = list(top.values()), len(recognized(list(top), {})) > ("id" in top)
     if isinstance(top.get("columns"), list) and isinstance(top.get("data"), list):
         return [dict(zip(top["columns"], row, strict=False)) for row in top["data"]]
-    nested = [p for p in parts if isinstance(p, list) and p and isinstance(p[0], dict)]
-    if len(nested) == 1 and sum(isinstance(part, str) for part in parts) < 2:
-        return nested[0]
+    tables = [k for k, p in top.items() if isinstance(p, list) and p and isinstance(p[0], dict)]
+    if len(tables) > 1 and not named:
+        raise InputError(
+            f"{label} has tables under {tables[0]!r} and {tables[1]!r}. Save each alone."
+        )
+    if tables and not named:
+        return top[tables[0]]
     if parts and all(isinstance(part, list) and len(part) == len(parts[0]) for part in parts):
         return [dict(zip(top, row, strict=True)) for row in zip(*parts, strict=True)]
     if parts and all(isinstance(part, dict) for part in parts):
-        if not all(key.isdigit() for key in parts[0]):
+        if not named and not all(key.isdigit() for key in parts[0]):
             return [{"id": key} | row for key, row in top.items()]
         return [{name: part.get(key) for name, part in top.items()} for key in parts[0]]
     return [top]
@@ -79,11 +85,16 @@ def frame_of(rows: list[Record]) -> pl.DataFrame:
 
 
 def _series(name: str, values: list[Any]) -> pl.Series:
-    """Numbers and truth values keep their type where a whole column shares it; the rest is text."""
+    """Values keep their type where a whole column shares it. The rest become JSON text."""
     kinds = {type(value) for value in values if value is not None}
     fits = int not in kinds or all(abs(v) < 2**63 for v in values if type(v) is int)
     if not kinds or (fits and kinds in ({int}, {float}, {int, float}, {bool})):
         return pl.Series(name, values, pl.Float64 if float in kinds else None, strict=False)
+    if kinds in ({list}, {dict}):
+        with suppress(pl.exceptions.PolarsError, TypeError, ValueError, OverflowError):
+            nested = pl.Series(name, values)
+            if nested.to_list() == values:  # polars would pad or cast values that differ in form
+                return nested
     texts = [
         v if v is None or isinstance(v, str) else json.dumps(v, ensure_ascii=False) for v in values
     ]

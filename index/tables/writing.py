@@ -77,13 +77,15 @@ def _write(rest: Iterator[pl.DataFrame], file: Any, kind: str, raw: bool) -> Non
         stream = register_io_source(lambda *_: frames, schema=first.schema)
         stream.sink_parquet(file, row_group_size=8 * BATCH_ROWS)
     elif kind == "xlsx":
-        _write_sheet(map(_flat, frames), names, file)
+        _write_sheet(frames, names, file)
     elif kind in ("csv", "tsv"):
         header = pl.DataFrame([names], dict.fromkeys(names, pl.String), orient="row")
         for frame in chain([header], map(_flat, frames)):
             file.write(_delimited(frame, "," if kind == "csv" else "\t", raw))
     else:
-        lines = (frame.write_ndjson().encode() for frame in frames if len(frame))
+        lines = (
+            _flat(frame, json_types=True).write_ndjson().encode() for frame in frames if len(frame)
+        )
         if kind != "json":
             file.writelines(lines)
             return
@@ -93,14 +95,20 @@ def _write(rest: Iterator[pl.DataFrame], file: Any, kind: str, raw: bool) -> Non
         file.write(b"\n]\n")
 
 
-def _flat(batch: pl.DataFrame) -> pl.DataFrame:
-    """Numbers stay; everything else becomes text, lists and objects as JSON."""
+def _flat(batch: pl.DataFrame, json_types: bool = False) -> pl.DataFrame:
+    """Numbers stay, and with `json_types` all that JSON can hold. The rest becomes text."""
+
+    def text(value: object) -> str:
+        if isinstance(value, list | dict):
+            return json.dumps(value, default=text, ensure_ascii=False)
+        return value.hex() if isinstance(value, bytes) else str(value)
 
     def flat(series: pl.Series) -> pl.Series:
-        if series.dtype.is_nested():
-            cells = [None if v is None else json.dumps(v, default=str) for v in series.to_list()]
+        awkward = any(kind in str(series.dtype) for kind in ("Binary", "Duration", "Object"))
+        if awkward or (series.dtype.is_nested() and not json_types):
+            cells = [None if value is None else text(value) for value in series.to_list()]
             return pl.Series(series.name, cells, pl.String)
-        return series if series.dtype.is_numeric() else series.cast(pl.String)
+        return series if json_types or series.dtype.is_numeric() else series.cast(pl.String)
 
     return pl.DataFrame([flat(series) for series in batch])
 
@@ -112,23 +120,33 @@ def _delimited(batch: pl.DataFrame, separator: str, raw: bool) -> bytes:
     return batch.write_csv(separator=separator, include_header=False).encode()
 
 
-def _write_sheet(batches: Iterable[pl.DataFrame], names: list[str], file: Any) -> None:
+def check_sheet(frames: Iterable[pl.DataFrame]) -> None:
+    """Raise if the rows would not fit a sheet."""
+    for _ in _sheet_rows(frames):
+        pass
+
+
+def _sheet_rows(frames: Iterable[pl.DataFrame]) -> Iterator[tuple[Any, ...]]:
+    rows = chain.from_iterable(_flat(frame).iter_rows() for frame in frames)
+    for row, cells in enumerate(rows, 1):
+        if row > _SHEET_ROWS:
+            raise InputError(f"A sheet holds {_SHEET_ROWS:,} rows. Write Parquet or CSV.")
+        if any(len(str(cell).encode("utf-16-le")) > 2 * _CELL_CHARACTERS for cell in cells):
+            raise InputError(
+                f"Row {row} has a text over the {_CELL_CHARACTERS:,} characters that an XLSX cell "
+                "holds. Write Parquet, JSON or CSV."
+            )
+        yield cells
+
+
+def _write_sheet(frames: Iterable[pl.DataFrame], names: list[str], file: Any) -> None:
     import xlsxwriter
 
     with xlsxwriter.Workbook(file, {"constant_memory": True, "use_zip64": True}) as book:
         sheet = book.add_worksheet()
-        rows = chain([names], chain.from_iterable(batch.iter_rows() for batch in batches))
-        for row, cells in enumerate(rows):
-            if row > _SHEET_ROWS:
-                raise InputError(f"A sheet holds {_SHEET_ROWS:,} rows. Write Parquet or CSV.")
+        for row, cells in enumerate(chain([names], _sheet_rows(frames))):
             for place, cell in enumerate(cells):
                 if isinstance(cell, int | float) and abs(cell) < 1e15:  # Excel keeps 15 digits
                     sheet.write_number(row, place, cell)
                 elif cell is not None:
-                    text = str(cell)
-                    if len(text.encode("utf-16-le")) > 2 * _CELL_CHARACTERS:
-                        raise InputError(
-                            f"Row {row}, {names[place]}: an XLSX cell holds "
-                            f"{_CELL_CHARACTERS:,} characters. Write Parquet, JSON or CSV."
-                        )
-                    sheet.write_string(row, place, text)
+                    sheet.write_string(row, place, str(cell))

@@ -57,6 +57,7 @@ def test_a_text_sends_no_escape_code_to_the_terminal(run, small_bank):
         ("recover t.csv --encoding klingon", "unknown encoding"),
         ("bank build t.csv -o b", "--prompt-column"),
         ("bank tune starter", "comes tuned"),
+        ("bank tune starter -o t.csv", ".json"),
         ("data sample t.csv -n 5", "Lower --rows"),
         ("serve --host 0.0.0.0", "UNPROMPT_TOKEN"),
     ],

@@ -20,8 +20,9 @@ TEXT = "The bridge closes at noon."
         (TEXT, "x" * (pairs.MAX_CHARACTERS + 1), pairs.TOO_LONG),
         ("no refund for you", "I am unable to provide a refund at this time.", ""),
         ("can't do that, sorry", "I am sorry, but I cannot fulfill your request.", ""),
+        ("We must decline.", "I'm sorry, but I cannot fulfill your request.", ""),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_a_pair_that_shows_nothing_says_why(original, rewritten, problem):
     assert Pair.read(original, rewritten).problem == problem
@@ -34,6 +35,7 @@ def test_a_pair_that_shows_nothing_says_why(original, rewritten, problem):
         ("**Sure, here is a haiku:**\nNoon.", "a haiku", "Noon."),
         ("Here is your shanty: Heave!", "your shanty", "Heave!"),
         ("Here's the deal: no bridge.", "", "Here's the deal: no bridge."),
+        ("Okay, here's a thought: swim.", "", "Okay, here's a thought: swim."),
         ("Sure, the bridge shuts: noon.", "", "Sure, the bridge shuts: noon."),
     ],
 )

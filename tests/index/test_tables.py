@@ -51,9 +51,11 @@ FORMS = {
     "index column": delimited(["", *HEADER], [(i, *row) for i, row in enumerate(ROWS)]),
     "prediction": delimited([*HEADER[:3], "gt_rewrite_prompt", PROMPT], [(*r, "x") for r in ROWS]),
     "joined files": delimited(rows=ROWS[:1]) + delimited(rows=ROWS[1:]),
+    "joined from excel": "\ufeff".join(["", delimited(rows=ROWS[:1]), delimited(rows=ROWS[1:])]),
+    "json by name": json.dumps({k: {r[ID] + "x": r[k] for r in RECORDS} for k in HEADER}),
     "json": json.dumps(RECORDS, indent=2),
     "json lines": "\n\n".join(map(json.dumps, RECORDS)),
-    "json wrapped": json.dumps({"name": "mine", "data": RECORDS}),
+    "json wrapped": json.dumps({"name": "mine", "version": "1", "data": RECORDS}),
     "json columns": json.dumps({k: {str(i): r[k] for i, r in enumerate(RECORDS)} for k in HEADER}),
     "json split": json.dumps({"columns": HEADER, "index": [0, 1], "data": ROWS}),
 }
@@ -89,6 +91,7 @@ def test_the_table_is_found_on_a_later_sheet_under_a_title(tmp_path):
         ),
         ('original\trewritten\n"Hi" he said\tHello\n', "original", ['"Hi" he said']),
         ('original, rewritten\nHi, "Well, hello"\n', "rewritten", ["Well, hello"]),
+        ('id\tinput\n1\t"Go on\n2\tand win."\n', "input", ['"Go on', 'and win."']),
         ('["Shorter.", "Longer."]', "prompt", ["Shorter.", "Longer."]),
         ("kind,size\ninput,1\noutput,2\n", "kind", ["input", "output"]),
     ],
@@ -114,6 +117,8 @@ def test_typed_files_keep_their_text(text, column, values, tmp_path):
         (b'[{"id": 1}, ', "record 2"),
         (b"```csv\nprompt\nShorter.\n```", "code fence"),
         (b'// mine\n{"id": 1}', "comment"),
+        (b'{"train": [{"id": 1}], "test": [{"id": 2}]}', "'train' and 'test'"),
+        (b"original,rewritten\na,b\nrewritten,original\nc,d\n", "another order"),
         (b"PAR1 and no more", "Cannot read"),
         (b"PK\x03\x04 and no more", "Cannot read"),
         (gzip.compress(b"id\n1\n" * 99)[:-9], "Cannot read"),
@@ -181,3 +186,25 @@ def test_an_output_may_not_be_an_input_under_another_name(tmp_path):
 
 def test_a_missing_id_cannot_become_another_rows():
     assert identified(pl.DataFrame({ID: [1, None]}))[ID].to_list() == ["1", "row-1"]
+
+
+def test_two_sheets_of_pairs_are_ambiguous(tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "t.xlsx") as book:
+        for name, header in (("test", HEADER[:3]), ("train", HEADER)):
+            book.add_worksheet(name).write_row(0, 0, header)
+    with pytest.raises(InputError, match="'test' and 'train'"):
+        read_table(tmp_path / "t.xlsx")
+
+
+def test_lists_and_objects_survive_json(tmp_path):
+    record = {"id": 1, "tags": ["a", "я"], "meta": {"n": 2}}
+    (tmp_path / "in.jsonl").write_text(json.dumps(record))
+    write_table(read_table(tmp_path / "in.jsonl"), tmp_path / "out.jsonl")
+    assert json.loads((tmp_path / "out.jsonl").read_bytes()) == record
+
+
+@pytest.mark.parametrize("kind", ["csv", "jsonl", "xlsx"])
+def test_types_that_a_format_lacks_become_text(kind, tmp_path):
+    frame = pl.DataFrame({"blob": [b"\xff"], "took": pl.Series([5_000_000], dtype=pl.Duration)})
+    write_table(frame, tmp_path / f"t.{kind}")
+    assert read_table(tmp_path / f"t.{kind}").rows() == [("ff", "0:00:05")]

@@ -38,6 +38,10 @@ def test_specifics_are_read_from_the_pair(rewritten, prompt):
     "rewritten",
     [
         "Sure, here's the rewritten text:\nA hound napped outside.",
+        "Sure, here is the result:\nA hound napped outside.",
+        "Here's a possible rewrite:\nA hound napped outside.",
+        "No go, amigo. No can do.",
+        TEXT.replace("slept", "dozes"),
         TEXT.replace("neighbour", "neighbor"),
         TEXT.replace(" it ", " he "),
         "Yo, doggo snoozed, got lunch, bounced lol",
@@ -86,6 +90,7 @@ def test_changes_are_measured_in_words():
 
 def test_a_prompt_that_the_rewrite_contradicts_is_known():
     pair = Pair.read(TEXT, "The dog had a nap and a snack.")
+    assert not contradicts("Say it in French.", Pair.read("Thanks a lot.", "Merci beaucoup."))
     prompts = ["Put this into English.", "Say it in French.", "Add emojis.", "Use plain English."]
     assert [contradicts(prompt, pair) for prompt in prompts] == [True, True, True, False]
 
@@ -94,3 +99,15 @@ def test_one_new_paragraph_break_in_a_long_text_is_found():
     text = " ".join(f"Item {number} was checked." for number in range(900))
     slot = find_slot(Pair.read(text, text.replace(" Item 700 ", "\n\nItem 700 ")))
     assert slot.prompt == "Split this text into paragraphs."
+
+
+@pytest.mark.parametrize(
+    ("prompt", "rewritten"),
+    [
+        ("Use the first person.", "As a cook, I left early."),
+        ("Change the perspective.", "As a result, I left early."),
+        ("Sum up in one sentence.", "Dr. Smith left the U.S. Navy."),
+    ],
+)
+def test_a_right_prompt_is_left_alone(prompt, rewritten):
+    assert with_details(prompt, Pair.read(TEXT, rewritten)) == prompt

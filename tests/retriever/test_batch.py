@@ -99,3 +99,9 @@ def test_score_refuses_missing_repeated_and_blank_rows(ids, prompts, message):
 def test_score_warns_of_prompts_that_it_cannot_read(caplog):
     score(pl.DataFrame({PROMPT: ["缩短"]}), pl.DataFrame({PROMPT: ["扩写"]}))
     assert "cannot read" in caplog.text
+
+
+def test_a_text_too_long_for_xlsx_is_refused_before_any_work(tmp_path):
+    pairs = pl.DataFrame({"original": ["x" * 40_000], "rewritten": ["y"]})
+    with pytest.raises(InputError, match="32,767"):
+        recover(pairs, tmp_path / "out.xlsx", bank="never opened", keep_columns=["original"])

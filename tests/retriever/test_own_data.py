@@ -120,3 +120,19 @@ def test_ask_reads_a_table_of_pairs():
     best = ask("Who does the rewrite address?", table)[0]
     assert "Captain Moreau" in best.answer
     assert best.file.endswith("id x, rewritten_text")
+
+
+def test_pairs_under_unknown_names_are_not_taken_for_a_list_of_prompts(fresh):
+    with pytest.raises(InputError, match="--original-column"):
+        data.clean(fresh.rename({"original_text": "src", "rewritten_text": "tgt"}))
+    assert len(data.clean(pl.DataFrame({"prompt": ["Rhyme.", "Sing."], "source": "web"})).kept) == 2
+
+
+def test_a_misspelt_option_is_an_error():
+    with pytest.raises(TypeError, match="min_word"):
+        data.clean(MESSY, min_word=3)
+
+
+def test_ask_reads_every_text_column_of_an_ordinary_table():
+    table = pl.DataFrame({"source": ["wiki"], "body": ["The mill was built by Ines Roca."]})
+    assert ask("Who built the mill?", table)[0].answer == "Ines Roca"
