@@ -1,6 +1,6 @@
 """Word a belief as prompts that a person could have typed."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from .details import contradicts, with_details
 from .fusion import Belief, distinct, ranking
 from .slots import Slot
 
+_GROUP_LEAD = 0.3  # tuned with `unprompt bench quality` on gemma_dev
 _TRUSTED = 0.3  # a candidate this probable keeps its own wording
 
 
@@ -29,7 +30,9 @@ class Wording:
     open: bool  # whether an answer may be one that the bank does not hold
 
     def __call__(self, belief: Belief, pair: Pair, slot: Slot | None, count: int) -> Worded:
-        order = ranking(belief, self.novelty)
+        # Each pair's vector leans to the mean prompt. Several pairs together need lean less.
+        lead = _GROUP_LEAD * (1 - 1 / belief.pairs) * (belief.vector - self.mean)
+        order = ranking(replace(belief, vector=belief.vector + lead), self.novelty)
         if self.open and belief.pairs == 1:
             while len(order) > 1 and contradicts(belief.prompts[order[0]], pair):
                 order = order[1:]
