@@ -7,6 +7,7 @@ import numpy as np
 from .exact import unit
 
 UNEXPLAINED = -1
+_SAME_WAY = 0.76  # a cosine; the halves of one prompt's pairs have 0.8 or more
 _MOST_SILHOUETTE = 3_000
 
 
@@ -64,10 +65,22 @@ class Clusters:
 def _joined(points: np.ndarray, labels: np.ndarray) -> np.ndarray:
     """A silhouette cannot choose one cluster, so join those that point the same way."""
     while len(names := np.unique(labels)) > 1:
-        centres = unit(np.array([points[labels == name].mean(axis=0) for name in names]))
-        cosines = centres @ centres.T - 2 * np.eye(len(names))
-        first, second = np.unravel_index(cosines.argmax(), cosines.shape)
-        if cosines[first, second] < 0.76:
+        members = [points[labels == name] for name in names]
+        centres = unit(np.array([group.mean(axis=0) for group in members]))
+        alike = sorted(
+            (-(centres[a] @ centres[b]), a, b)
+            for a, b in np.argwhere(np.triu(centres @ centres.T, 1) >= _SAME_WAY)
+        )
+        pair = next(((a, b) for _, a, b in alike if not _parted(members[a], members[b])), None)
+        if pair is None:
             break
-        labels = np.where(labels == names[second], names[first], labels)
+        labels = np.where(labels == names[pair[1]], names[pair[0]], labels)
     return labels
+
+
+def _parted(first: np.ndarray, second: np.ndarray) -> bool:
+    """Whether a real gap lies between two large clusters. Halves of one lie 2.7 spreads apart."""
+    if min(len(first), len(second)) < 100:  # few points in many dimensions always seem to part
+        return False
+    axis = first.mean(axis=0) - second.mean(axis=0)
+    return bool(axis @ axis > 4 * ((first @ axis).std() + (second @ axis).std()) / 2)

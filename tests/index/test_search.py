@@ -2,6 +2,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 from unprompt.index import search
+from unprompt.index.clusters import Clusters
 from unprompt.index.duplicates import representatives
 from unprompt.index.exact import snap, unit
 from unprompt.index.postings import Postings
@@ -57,3 +58,10 @@ def test_a_chain_of_near_neighbours_does_not_join_its_ends():
     angles = np.arange(5) * 0.3  # neighbours have a cosine of 0.955, the next but one 0.825
     chain = np.column_stack([np.cos(angles), np.sin(angles)]).astype(np.float32)
     assert representatives(chain, 0.93, np.zeros(5, bool), "cpu").tolist() == [0, 0, 2, 2, 4]
+
+
+def test_clusters_that_share_most_of_their_direction_are_still_found():
+    shared, truth = 2 * points(1, seed=2), np.arange(900) % 3
+    for own, count in ((points(3)[truth], 3), (points(1), 1)):
+        vectors = shared + 0.6 * own + 0.6 * points(900, seed=1)
+        assert len(Clusters.fit(vectors, None, 10, 0).centres) == count
