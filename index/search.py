@@ -1,6 +1,8 @@
 """Nearest vectors by dot product, through faiss: exact when small, clustered when large."""
 
+import importlib
 import threading
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -13,15 +15,19 @@ from .progress import log
 
 MOST_EXACT = 40_000  # vectors
 RECALL = 0.975  # of the ten nearest, which a clustered index is set to reach
+_WORTH_THREADS = 1024  # queries
 _SPARE = 8  # fetched beyond the count, to see ties at the edge
 
 Hits = tuple[np.ndarray, np.ndarray]  # places and scores, best first
 
 
+@cache
 def faiss() -> Any:
-    import faiss
-
-    return faiss
+    library: Any = importlib.import_module("faiss")
+    # By default a few hundred queries each scan the index alone, where one product would do.
+    settings = library.cvar
+    settings.distance_compute_blas_threshold = min(settings.distance_compute_blas_threshold, 4000)
+    return library
 
 
 class Index:
@@ -113,7 +119,14 @@ class Index:
                 except RuntimeError as error:
                     log.warning("faiss moves to the CPU (%s).", first_line(error))
                     self._index = self._on_cpu
-        return self._on_cpu.search(queries, count)
+        # faiss's idle threads and NumPy's spin against each other, which costs more than a small
+        # search gains from them. The setting is this thread's own.
+        threads = faiss().omp_get_max_threads()
+        faiss().omp_set_num_threads(1 if len(queries) < _WORTH_THREADS else threads)
+        try:
+            return self._on_cpu.search(queries, count)
+        finally:
+            faiss().omp_set_num_threads(threads)
 
     def _true_edge(self, queries: np.ndarray, count: int) -> np.ndarray:
         everywhere = faiss().SearchParametersIVF(nprobe=self._on_cpu.nlist)
