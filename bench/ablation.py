@@ -95,7 +95,7 @@ def quality(
                     known,
                     other,
                     encoder=name,
-                    starter="auto" if folder else "answer",
+                    starter=recoverer.banks[0].settings.starter,
                     device=device,
                 )
                 yield timed(

@@ -15,7 +15,7 @@ from .languages import language
 class Slot:
     prompt: str
     words: tuple[str, ...]  # what a bank's prompt must hold to say the same
-    confidence: float  # mean score of such answers on the starter bank's pairs and gemma_chatty
+    confidence: float  # fixed for each kind, not calibrated by the bank
     source: str
 
 

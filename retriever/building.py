@@ -170,8 +170,9 @@ def _starter_rows() -> pl.DataFrame:
 
 def _info(opened: OpenBank, scorer: Scorer, added: int | None = None) -> Info:
     bank, fitted, encoder = opened.bank, opened.fitted, opened.encoder
-    use = bank.settings.starter if bank else "answer"
-    uses = {"none": "not used"}.get(use, "answered from" if fitted.open else "learned from")
+    uses = "answered from" if fitted.open else "learned from"
+    if opened.settings.starter == "none":
+        uses = "not used"
     runs_on = {f"pair encoder ({SCORER}, static)": "CPU (NumPy)"}
     if encoder:
         runs_on[f"pair encoder ({encoder.model.name})"] = encoder.runtime.where

@@ -35,6 +35,10 @@ class OpenBank:
     encoder: Encoder | None
 
     @property
+    def settings(self) -> Settings:
+        return self.bank.settings if self.bank else STARTER_SETTINGS
+
+    @property
     def tuned(self) -> dict[str, Any]:
         """The starter bank's texts serve any bank that has not been tuned."""
         shipped = json.loads((starter.FOLDER / "tuned.json").read_text("utf-8"))

@@ -3,6 +3,7 @@ import polars as pl
 import pytest
 from unprompt import bench
 from unprompt.bench.growth import synthetic
+from unprompt.bench.plain import MODEL
 from unprompt.bench.stages import READABLE
 from unprompt.bench.statistics import interval, token_f1
 
@@ -22,12 +23,24 @@ def test_token_f1():
 def test_quality_scores_every_method_and_leaves_out_known_pairs(small_bank, known, fresh, tmp_path):
     test = pl.concat([known[:2], fresh.gather_every(4)])
     report = bench.quality(
-        small_bank, test, tmp_path, predictions={"oracle": test}, efforts=[2], hint="id"
+        small_bank,
+        test,
+        tmp_path,
+        predictions={"oracle": test},
+        efforts=[2],
+        encoders=[MODEL],
+        hint="id",
     )
     scores = dict(report.table.select("method", "score").rows())
     assert scores["oracle (given)"] == pytest.approx(1)
     assert scores[READABLE] > scores["constant"] + 0.2
-    assert {"plain pipeline", "+ fusion", "+ ensemble", "effort 2"} < scores.keys()
+    assert {
+        "plain pipeline",
+        "+ fusion",
+        "+ ensemble",
+        "effort 2",
+        f"readable, {MODEL}",
+    } < scores.keys()
     assert "2 more were left out" in str(report)
     assert len(pl.read_parquet(tmp_path / "rows.parquet")) == 7 * len(scores)
     assert (tmp_path / "quality.png").read_bytes().startswith(b"\x89PNG")
@@ -46,3 +59,9 @@ def test_synthetic_pairs_have_the_stated_size():
     pairs = synthetic(300, 120)
     assert pairs["rewrite_prompt"].n_unique() == 120
     assert set(pairs["original_text"].str.split(" ").list.len()) == {100}
+
+
+def test_one_table_is_split_by_prompt(starter, five):
+    report = bench.quality(five, split=0.5, rows=3, plain=False)
+    assert not report.rows["seen"].any()
+    assert report.facts[0].startswith("3 pairs")
