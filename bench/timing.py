@@ -128,7 +128,13 @@ def _stages(recoverer: Recoverer, texts: Pairs) -> pl.DataFrame:
         shortlists = fetch(embeddings, fitted.prompts, fitted.space, fitted.votes)
         lap("fetch and measure candidates")
         for shortlist in shortlists:
-            fuse(shortlist, fitted.ranker(shortlist), fitted.prompts.texts, fitted.novelty)
+            fuse(
+                shortlist,
+                fitted.ranker(shortlist),
+                fitted.prompts.texts,
+                fitted.novelty,
+                fitted.open,
+            )
         lap("rerank and fuse")
     for finding in findings:
         recoverer.answer(finding, Options(top=1))

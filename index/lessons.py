@@ -14,6 +14,7 @@ from .pairs import normalize
 from .tables import ORIGINAL, PROMPT, REWRITTEN
 
 OWN, CUES, WEIGHT = "own", "cues", "weight"
+_FEW_PROMPTS, MANY_PROMPTS = 20, 200
 CUE_WEIGHT = 0.3  # of a list of cue words, against a pair
 
 
@@ -40,7 +41,8 @@ class Lessons:
             parts.append(own.with_columns(pl.lit(True).alias(OWN)))
             novelty = 1.0 if use == "answer" else _novelty(own, answers)
             if use == "auto":
-                use = "answer" if novelty > 0.5 else "learn"
+                wide = novelty > 0.5 and len(own) and len(answers) >= MANY_PROMPTS
+                use = "answer" if wide else "learn"
         own_prompts = frozenset(answers)
         if use != "none":
             pairs, prompts = starter.pairs(text), starter.prompts(text)
@@ -71,7 +73,9 @@ def _bare(cleaned: Cleaned) -> pl.DataFrame:
 
 def _novelty(own: pl.DataFrame, prompts: set[str]) -> float:
     """Prompts seen once foretell unseen ones (Good-Turing). A short list is taken as complete."""
-    if own.is_empty() or sum(map(scorer_reads, prompts)) < max(200, len(prompts) / 2):
+    if sum(map(scorer_reads, prompts)) < max(_FEW_PROMPTS, len(prompts) / 2):
         return 0.0
+    if own.is_empty():
+        return float(len(prompts) >= MANY_PROMPTS)
     once = int(own[PROMPT].is_unique().sum())
     return min(10 * once / len(own), 1.0)

@@ -27,9 +27,13 @@ class Belief:
     pairs: int = 1
 
 
-def fuse(shortlist: Shortlist, probabilities: np.ndarray, texts: Texts, novelty: float) -> Belief:
+def fuse(
+    shortlist: Shortlist, probabilities: np.ndarray, texts: Texts, novelty: float, is_open: bool
+) -> Belief:
     """The more surely the bank holds the prompt, the more its candidates count."""
-    share = max(CANDIDATE_SHARE, 1 - novelty, float(probabilities.max()))
+    # Among a bank's own few prompts, the best can be very probable and still wrong.
+    trusted = is_open or shortlist.signals[:, _SUPPORT].max() > 0.99
+    share = max(CANDIDATE_SHARE, 1 - novelty, float(probabilities.max()) if trusted else 0)
     return Belief(
         (1 - share) * shortlist.estimate + share * (probabilities @ shortlist.vectors),
         shortlist.estimate,
@@ -71,14 +75,14 @@ def hinted(belief: Belief, vector: np.ndarray, share: float = HINT_SHARE) -> Bel
     return replace(belief, vector=(1 - share) * belief.vector + share * vector)
 
 
-def ranking(belief: Belief, novelty: float) -> np.ndarray:
+def ranking(belief: Belief, is_open: bool) -> np.ndarray:
     """The candidates, best first, for a readable answer.
 
     Closeness to the vector is the expected score, which alone would favour vague prompts.
     Probability favours the prompt that names the change, and decides in a closed set.
     """
     closeness = (belief.vectors @ unit(belief.vector)) ** 3
-    naming = 0.008 + 0.5 * max(1 - 2 * novelty, 0)
+    naming = 0.008 if is_open else 0.5
     merit = closeness + naming * np.log(belief.probabilities + 1e-9)
     return top(merit, len(merit))
 

@@ -26,13 +26,12 @@ class Worded:
 class Wording:
     confidence: Confidence
     mean: np.ndarray
-    novelty: float
     open: bool  # whether an answer may be one that the bank does not hold
 
     def __call__(self, belief: Belief, pair: Pair, slot: Slot | None, count: int) -> Worded:
         # Each pair's vector leans to the mean prompt. Several pairs together need lean less.
         lead = _GROUP_LEAD * (1 - 1 / belief.pairs) * (belief.vector - self.mean)
-        order = ranking(replace(belief, vector=belief.vector + lead), self.novelty)
+        order = ranking(replace(belief, vector=belief.vector + lead), self.open)
         if self.open and belief.pairs == 1:
             while len(order) > 1 and contradicts(belief.prompts[order[0]], pair):
                 order = order[1:]

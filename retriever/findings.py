@@ -61,7 +61,7 @@ def _consult(
     embeddings = embed(findings, bank, scorer)
     for shortlist in fetch(embeddings, fitted.prompts, fitted.space, fitted.votes):
         probabilities = fitted.ranker(shortlist)
-        belief = fuse(shortlist, probabilities, fitted.prompts.texts, fitted.novelty)
+        belief = fuse(shortlist, probabilities, fitted.prompts.texts, fitted.novelty, fitted.open)
         yield belief, _known_pairs(bank, shortlist)
 
 

@@ -81,9 +81,10 @@ def fit(lessons: Lessons, scorer: Scorer, encoder: Encoder | None, home: Path) -
 
     ranker = Ranker.fit(trials, space.mean)
     beliefs = [
-        fuse(t.shortlist, ranker(t.shortlist), prompts.texts, lessons.novelty) for t in trials
+        fuse(t.shortlist, ranker(t.shortlist), prompts.texts, lessons.novelty, lessons.open)
+        for t in trials
     ]
-    picks = [(belief, int(ranking(belief, lessons.novelty)[0])) for belief in beliefs]
+    picks = [(belief, int(ranking(belief, lessons.open)[0])) for belief in beliefs]
     central = int((answer_vectors @ space.mean).argmax())
     weights = np.array([trial.weight for trial in trials])
     scores = [
@@ -133,7 +134,7 @@ def _trials(
     unknown = _folds(rows[PROMPT], _FOLDS) == fold
     hidden = _folds(lessons.answers, _FOLDS) == fold
     own = rows[OWN].to_numpy()
-    if not lessons.open:  # a closed set is met whole
+    if lessons.novelty <= 0.5:  # a complete set is met whole
         unknown, hidden = unknown & False, None
     kept = np.flatnonzero(~held & ~unknown)
     tried = np.random.default_rng(fold).permutation(np.flatnonzero(held))
@@ -151,7 +152,7 @@ def _trials(
             shortlist,
             vectors[trainer.prompt_of[trainer.sample[place]]],
             int(trainer.answers[trainer.sample[place]]),
-            1 - 0.9 * lessons.novelty if scorer_reads(rows[PROMPT][place]) else 1,
+            1 - 0.9 * lessons.novelty if lessons.open and scorer_reads(rows[PROMPT][place]) else 1,
             1.0 if own[place] or lessons.open else 0.02,
             OWN_STRANGENESS * lessons.novelty if own[place] else STARTER_STRANGENESS,
         )

@@ -61,7 +61,8 @@ def pack(
 
 
 def _download_wheels(folder: Path, python_version: str | None, gpu: bool) -> None:
-    needs = [f"{name}>={version(name).split('.')[0]}" for name in _NEEDS]
+    # The releases that work here: a later one may have another interface.
+    needs = [f"{name}=={'.'.join(version(name).split('.')[:2])}.*" for name in _NEEDS]
     needs += ["faiss-cpu>=1.11", "onnxruntime-gpu>=1.22" if gpu else "onnxruntime>=1.22"]
     python_version = python_version or f"{sys.version_info.major}.{sys.version_info.minor}"
     command = [sys.executable, "-m", "pip", "download", "--quiet", "--only-binary=:all:"]

@@ -16,6 +16,7 @@ from ..index.devices import Device
 from ..index.encoders import Scorer
 from ..index.errors import BankError, InputError, require_choice, require_range
 from ..index.files import StrPath, digest
+from ..index.lessons import MANY_PROMPTS
 from ..index.pairs import normalize
 from ..index.tables import ORIGINAL, REWRITTEN
 from ..rerank.confidence import GUESS
@@ -58,8 +59,12 @@ class Recoverer:
         self.device: Device = device
         self.tuned = banks[0].tuned
         first, is_open = banks[0].fitted, any(bank.fitted.open for bank in banks)
-        self.decoder = Decoder(scorer, first.effects, self.tuned["carrier"])
-        self._wording = Wording(first.confidence, first.space.mean, first.novelty, is_open)
+        # A few one-off prompts seldom come near a new one, and need the stronger pull.
+        sparse = first.novelty > 0.5 and len(first.prompts) < MANY_PROMPTS and not is_open
+        self.decoder = Decoder(
+            scorer, first.effects, self.tuned["mean_prompt" if sparse else "carrier"]
+        )
+        self._wording = Wording(first.confidence, first.space.mean, is_open)
 
     @classmethod
     def load(cls, bank: Banks = None, device: Device = "auto") -> "Recoverer":

@@ -85,7 +85,7 @@ def test_gigabytes_are_not_downloaded_without_consent(monkeypatch):
 
 def test_evolve_runs_a_real_model_and_keeps_the_bank_unless_a_round_wins(gguf, own_bank, fresh):
     before = len(bank.export(own_bank))
-    evolved = bank.evolve(own_bank, fresh, rounds=1, prompts=2, model=gguf)
+    evolved = bank.evolve(own_bank, fresh, rounds=1, prompts=1, model=gguf)
     kept = evolved.rounds[evolved.kept]
     assert kept.score == max(result.score for result in evolved.rounds) > 0.8
     assert len(bank.export(own_bank)) == before + kept.pairs

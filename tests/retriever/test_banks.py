@@ -211,3 +211,11 @@ def test_toward_moves_the_mean(own_bank, scorer):
     bank.tune(own_bank, minutes=0, toward=pl.DataFrame({"prompt": wanted}))
     toward = Recoverer.load(own_bank).tuned["toward"]
     assert toward == pytest.approx(scorer.encode(wanted).mean(axis=0), abs=1e-5)
+
+
+def test_a_small_bank_of_one_off_prompts_hedges_on_the_leaderboard(root, tmp_path):
+    pairs = pl.read_ndjson(root / "bench/everyday.jsonl").unique(PROMPT, maintain_order=True)
+    bank.build(pairs[:40], tmp_path / "b", starter="none")
+    assert accuracy(tmp_path / "b", pairs[:40]) == 1
+    answers = recover(pairs[40:], bank=tmp_path / "b", mode="leaderboard", effort=0)
+    assert answers[PROMPT].str.contains("lucrarea").mean() > 0.9
