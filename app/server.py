@@ -20,7 +20,7 @@ from ..index.devices import Device
 from ..index.errors import InputError, UnpromptError
 from ..index.pairs import LONG
 from ..index.progress import log
-from ..index.tables import PROMPT, read_batches, write_table
+from ..index.tables import PROMPT, read_batches, stacked, write_table
 from ..retriever import Recoverer, Recovery
 from ..retriever.examples import EXAMPLES, Example
 from ..retriever.recoverer import Banks, Options
@@ -184,7 +184,7 @@ def _bounded_table(file: Path) -> pl.DataFrame:
                 raise InputError(
                     f"The table has over {schemas.MAX_TABLE_ROWS:,} rows. Use the command line."
                 )
-    return pl.concat(batches, how="diagonal_relaxed")
+    return stacked(batches)
 
 
 def _mendable(request: Request, error: Exception) -> JSONResponse:

@@ -25,6 +25,7 @@ from ..index.tables import (
     REWRITTEN,
     Reading,
     Source,
+    extension,
     identified,
     label,
     named,
@@ -99,8 +100,7 @@ def _texts(sources: list[Source], reading: Reading) -> Iterator[tuple[str, str]]
     with task("Searching", len(sources)) as advance:
         for source in sources:
             name = label(source)
-            kind = name.lower().removesuffix(".gz").rpartition(".")[2]
-            if isinstance(source, pl.DataFrame) or source == "-" or kind in FORMATS:
+            if isinstance(source, pl.DataFrame) or source == "-" or extension(name) in FORMATS:
                 frame, roles = read_table(source, reading), [ORIGINAL, REWRITTEN]
                 pairs = named(frame, reading, name, [], [*roles, ID])
                 if set(roles) <= set(pairs.columns):

@@ -25,6 +25,7 @@ from ..index.tables import (
     check_output,
     check_sheet,
     column,
+    extension,
     identified,
     label,
     named,
@@ -90,7 +91,7 @@ def recover(  # pyright: ignore[reportInconsistentOverload]
         # Reading all of it first means that a bad line stops the run before the work does.
         source = Journal(scratch)
         sizes = _spool(pairs, source, reading, group_by, hint, keep_columns)
-        if str(out).lower().removesuffix(".gz").endswith(".xlsx"):
+        if extension(str(out)) == "xlsx":
             check_sheet(
                 frame.select(pl.col(f"^({ID}|#keep .*)$")) for frame in source.frames(len(sizes))
             )

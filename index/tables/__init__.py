@@ -12,7 +12,7 @@ from .columns import (
     named,
 )
 from .reading import Source, label, read_batches, read_table, source_list, stacked
-from .writing import FORMATS, check_output, check_sheet, write_frames, write_table
+from .writing import FORMATS, check_output, check_sheet, extension, write_frames, write_table
 
 __all__ = [
     "FORMATS",
@@ -25,6 +25,7 @@ __all__ = [
     "check_output",
     "check_sheet",
     "column",
+    "extension",
     "holds_pairs",
     "identified",
     "label",

@@ -43,8 +43,13 @@ def _same_file(first: Path, second: Path) -> bool:
     return first.resolve() == second.resolve()
 
 
+def extension(name: str) -> str:
+    """In lower case, and the one before `.gz`."""
+    return name.lower().removesuffix(".gz").rpartition(".")[2]
+
+
 def _format(path: Path) -> str:
-    kind = path.name.lower().removesuffix(".gz").rpartition(".")[2]
+    kind = extension(path.name)
     if kind not in FORMATS:
         raise InputError(f"Cannot tell the format of {path}. End it in .{', .'.join(FORMATS)}.")
     return kind
