@@ -47,11 +47,13 @@ def create_app(
     app.add_exception_handler(RequestValidationError, _invalid)
 
     def answer_each(jobs: list[schemas.OnePair]) -> list[schemas.Answer]:
-        findings = recoverer.examine((job.original, job.rewritten) for job in jobs)
-        return [
-            _answer(recoverer.answer(finding, Options(job.mode, job.top, job.effort)), job.evidence)
-            for job, finding in zip(jobs, findings, strict=True)
-        ]
+        findings = list(recoverer.examine((job.original, job.rewritten) for job in jobs))
+        options, results = [Options(job.mode, job.top, job.effort) for job in jobs], {}
+        for shared in set(options):
+            places = [place for place, own in enumerate(options) if own == shared]
+            answers = recoverer.answer([findings[place] for place in places], shared)
+            results |= dict(zip(places, answers, strict=True))
+        return [_answer(results[place], job.evidence) for place, job in enumerate(jobs)]
 
     # Long jobs have a lane of their own, so that a table never holds up a single pair.
     quick = Lane(answer_each, queue, batch=64)

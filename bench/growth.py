@@ -16,7 +16,7 @@ from ..index.tables import ORIGINAL, PROMPT, REWRITTEN
 from ..retriever import Recoverer
 from ..retriever.findings import Finding, embed
 from .statistics import markdown
-from .timing import COMMAND, process, seconds
+from .timing import COMMAND, one_pair, process, seconds
 
 _WORDS = 100
 
@@ -45,48 +45,73 @@ def scale(
         ("--rows", rows),
     ):
         require_range(name, value, 1, 10**8)
-    queries = synthetic(200, prompts, seed=1).select(ORIGINAL, REWRITTEN).rows()
+    recoverer = Recoverer.load(device=device)  # a first build must not count as answering
     with tempfile.TemporaryDirectory(prefix="unprompt-") as scratch, task("Measuring growth"):
-        table, lines = Path(scratch, "pairs.parquet"), []
-        for size in sizes:
-            bank = Path(scratch, f"bank-{size}")
-            synthetic(size, prompts).write_parquet(table)
-            took, peak = process(
-                [*COMMAND, "bank", "build", str(table), "-o", str(bank), "--device", device]
-            )
-            line = {"pairs": size, "build s": took, "build peak MB": peak}
-            lines.append(line | _queries(bank, queries, device))
-        tables = []
-        for count in (rows, 10 * rows):
-            synthetic(count, prompts, seed=2).write_parquet(table)
-            run = [*COMMAND, "recover", str(table), "-o", f"{scratch}/out.csv", "--device", device]
-            tables.append((count, *process(run)))
-    recoverer, texts = Recoverer.load(device=device), []
-    for count in (10, 100, 1000):
-        pair = ["\n\n".join(side) for side in synthetic(count, 1, seed=3)[[ORIGINAL, REWRITTEN]]]
-        texts.append(
-            (len(pair[0]), 1000 * min(seconds(recoverer.recover, *pair) for _ in range(5)))
-        )
+        banks = _banks(sizes, prompts, Path(scratch), device)
+        tables = _tables(rows, prompts, Path(scratch), device)
     return Scale(
-        pl.DataFrame(lines),
-        pl.DataFrame(texts, ["characters", "ms"], orient="row"),
-        pl.DataFrame(tables, ["rows", "seconds", "peak MB a process"], orient="row"),
+        _with_steps(banks, "build s", "median ms"),
+        _with_steps(_texts(recoverer), "ms"),
+        _with_steps(tables, "seconds", "peak MB a process"),
+    )
+
+
+def _with_steps(table: pl.DataFrame, *columns: str) -> pl.DataFrame:
+    """Beside each of the columns, its ratio to the line above."""
+    shown = []
+    for name in table.columns:
+        step = (pl.col(name) / pl.col(name).shift()).alias(f"× {name}")
+        shown += [name, step] if name in columns else [name]
+    return table.select(shown)
+
+
+def _banks(sizes: Sequence[int], prompts: int, scratch: Path, device: Device) -> pl.DataFrame:
+    table, folders = scratch / "pairs.parquet", [scratch / f"bank-{i}" for i in range(len(sizes))]
+    builds = []
+    for size, folder in zip(sizes, folders, strict=True):
+        synthetic(size, prompts).write_parquet(table)
+        build = ["bank", "build", str(table), "-o", str(folder), "--device", device]
+        builds.append((size, *process([*COMMAND, *build])))
+    # Only now, so that all banks answer on a machine in the same state.
+    queries = synthetic(200, prompts, seed=1).select(ORIGINAL, REWRITTEN).rows()
+    answering = pl.DataFrame([_queries(folder, queries, device) for folder in folders])
+    return pl.DataFrame(builds, ["pairs", "build s", "build peak MB"], orient="row").hstack(
+        answering
     )
 
 
 def _queries(bank: Path, queries: list[tuple[str, str]], device: Device) -> dict[str, float | str]:
     load = seconds(Recoverer.load, bank, device)
     recoverer = Recoverer.load(bank, device)
-    fitted = recoverer.banks[0].fitted
+    median = float(np.median([seconds(recoverer.recover, *pair) for pair in queries]))
+    votes = recoverer.banks[0].fitted.votes
     embeddings = embed(list(map(Finding.read, queries)), recoverer.banks[0], recoverer.scorer)
-    sketches = np.array([fitted.votes.sketch(embedding.features) for embedding in embeddings])
+    sketches = np.array([votes.sketch(embedding.features) for embedding in embeddings])
     return {
         "load s": load,
-        "median ms": 1000
-        * float(np.median([seconds(recoverer.recover, *pair) for pair in queries])),
-        "recall@10": fitted.votes.pair_index.recall(sketches),
-        "index": fitted.votes.pair_index.where,
+        "median ms": 1000 * median,
+        "one pair's peak MB": process(one_pair(queries[0], bank, device))[1],
+        "recall@10": votes.pair_index.recall(sketches),
+        "index": votes.pair_index.where,
     }
+
+
+def _tables(rows: int, prompts: int, scratch: Path, device: Device) -> pl.DataFrame:
+    table, lines = scratch / "pairs.parquet", []
+    for count in (rows, 10 * rows):
+        synthetic(count, prompts, seed=2).write_parquet(table)
+        run = ["recover", str(table), "-o", str(scratch / "out.csv"), "--device", device]
+        lines.append((count, *process([*COMMAND, *run])))
+    return pl.DataFrame(lines, ["rows", "seconds", "peak MB a process"], orient="row")
+
+
+def _texts(recoverer: Recoverer) -> pl.DataFrame:
+    lines = []
+    for count in (10, 100, 1000):
+        pair = ["\n\n".join(side) for side in synthetic(count, 1, seed=3)[[ORIGINAL, REWRITTEN]]]
+        fastest = min(seconds(recoverer.recover, *pair) for _ in range(5))
+        lines.append((len(pair[0]), 1000 * fastest))
+    return pl.DataFrame(lines, ["characters", "ms"], orient="row")
 
 
 def synthetic(count: int, prompts: int, seed: int = 0) -> pl.DataFrame:

@@ -10,8 +10,8 @@ from ..index.exact import unit
 from ..index.pairs import Pair
 from ..index.progress import task
 from ..rerank.decoding import choose
-from ..rerank.llm import LanguageModel, quoted
-from ..rerank.polish import TEXT_TOKENS, propose
+from ..rerank.llm import LanguageModel
+from ..rerank.polish import TEXT_TOKENS, excerpts, propose
 from ..retriever import Polisher, Recoverer
 from ..retriever.findings import Finding
 from ..retriever.recoverer import Mode
@@ -86,7 +86,7 @@ def ask_directly(model: LanguageModel, pairs: Pairs) -> list[str]:
     """The language model alone, with a bare request."""
     replies = []
     for pair in pairs:
-        original, rewritten = (model.shorten(quoted(text), TEXT_TOKENS) for text in pair)
+        original, rewritten = excerpts(model, Pair.read(*pair), TEXT_TOKENS)
         request = f"Original:\n{original}\nRewrite:\n{rewritten}\n"
         request += "What instruction asked for this rewrite?"
         replies.append(model.reply(request, 30).text or CONSTANT)
@@ -95,7 +95,8 @@ def ask_directly(model: LanguageModel, pairs: Pairs) -> list[str]:
 
 def model_stages(recoverer: Recoverer, pairs: Pairs, polisher: Polisher) -> Iterator[Method]:
     def structured() -> list[str]:
-        return [propose(polisher.model, Pair.read(*pair), []).prompt or CONSTANT for pair in pairs]
+        proposals = (propose(polisher.model, Pair.read(*pair), [])[0] for pair in pairs)
+        return [proposal.prompt or CONSTANT for proposal in proposals]
 
     def polished() -> list[str]:
         return [result.prompt for result in recoverer.recover_many(pairs, top=1, polish=polisher)]

@@ -136,18 +136,21 @@ def _stages(recoverer: Recoverer, texts: Pairs) -> pl.DataFrame:
                 fitted.open,
             )
         lap("rerank and fuse")
-    for finding in findings:
-        recoverer.answer(finding, Options(top=1))
+    recoverer.answer(findings, Options(top=1))
     lap("word the answer")
     return pl.DataFrame({"stage": list(laps), "ms a pair": list(laps.values())})
 
 
+def one_pair(pair: tuple[str, str], bank: StrPath | None, device: Device) -> list[str]:
+    """The command that answers it, for `process`."""
+    texts = [f"--original={pair[0][:5000]}", f"--rewritten={pair[1][:5000]}"]
+    return [*COMMAND, "recover", *texts, "--device", device, *([f"--bank={bank}"] if bank else [])]
+
+
 def _starts(pair: tuple[str, str], bank: StrPath | None, device: Device) -> pl.DataFrame:
-    command = [*COMMAND, "recover", "--device", device]
-    command += [f"--original={pair[0][:5000]}", f"--rewritten={pair[1][:5000]}"]
     commands = {
         "import sentence_transformers": ["-c", "import sentence_transformers"],
-        "unprompt recover, one pair": command + (["--bank", str(bank)] if bank else []),
+        "unprompt recover, one pair": one_pair(pair, bank, device),
     }
     runs = [
         (name, *np.median([process(words) for _ in range(3)], axis=0))

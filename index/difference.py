@@ -79,16 +79,23 @@ def fit_chunks(landmarks: Landmarks, among: np.ndarray, chunks: Iterable[Chunk])
     """Coefficients for a few landmarks, from all rows. `among` holds their similarities."""
     from scipy import linalg
 
-    identity = np.eye(len(among), dtype=np.float32)
-    root = linalg.cholesky(kernel(among) + 0.05 * identity, lower=True)  # twins are singular
-    gram, moments = RIDGE * identity.astype(np.float64), np.float64(0)
+    own = kernel(among)
+    usual, count = own.mean(axis=0), len(own)
+    products, moments = np.zeros((count + 1, count + 1)), np.float64(0)
     for features, targets, weights in chunks:
-        values = kernel(landmarks.similarity(features)) * np.sqrt(weights)[:, None]
-        white = linalg.solve_triangular(root, values.T, lower=True, check_finite=False)
-        gram += white @ white.T
-        moments = moments + white @ (targets * np.sqrt(weights)[:, None])
-    solution = linalg.solve(gram, moments, assume_a="pos")
-    return linalg.solve_triangular(root.T, solution)
+        # Float32 is twice as fast, and precise enough once what all rows share is set apart.
+        values = np.ones((len(features), count + 1), np.float32)
+        values[:, :-1] = kernel(landmarks.similarity(features)) - usual
+        roots = np.sqrt(weights)[:, None]
+        values *= roots
+        products += values.T @ values
+        moments = moments + values.T @ (targets * roots)
+
+    def restored(sums: np.ndarray) -> np.ndarray:
+        return sums[:-1] + usual[:, None] * sums[-1]
+
+    gram = restored(restored(products).T) + RIDGE * (own + 0.05 * np.eye(count))  # twins: singular
+    return linalg.solve(gram, restored(np.asarray(moments)), assume_a="sym")
 
 
 def kernel(similarity: np.ndarray) -> np.ndarray:

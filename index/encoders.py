@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from functools import cached_property, lru_cache
+from typing import Any
 
 import numpy as np
 from tokenizers import Tokenizer
@@ -99,8 +100,15 @@ class Scorer(Encoder):
         """Empty the cache of word vectors."""
         self._word_vector.cache_clear()
 
+    @cached_property
+    def _splitter(self) -> Any:
+        return self.tokenizer.model
+
     def _look_up(self, word: str) -> np.ndarray:
-        pieces = self.tokenizer.encode(word[:40], add_special_tokens=False).ids
+        if word.isascii():  # needs no normalizing, which takes most of the tokenizer's time
+            pieces = [token.id for token in self._splitter.tokenize(f"▁{word[:40]}")]
+        else:
+            pieces = self.tokenizer.encode(word[:40], add_special_tokens=False).ids
         if _UNKNOWN in pieces:
             return np.zeros(self._table.shape[1], np.float32)
         vector = self._table[pieces[0]] if len(pieces) == 1 else self._table[pieces].sum(axis=0)

@@ -36,6 +36,11 @@ class Features:
     weights: np.ndarray
     dense: np.ndarray  # shape, what the added words mean, and a full encoder's difference
 
+    @property
+    def mark(self) -> int:
+        """A checksum of the words."""
+        return zlib.crc32(self.buckets.tobytes())
+
 
 @dataclass(frozen=True)
 class Scales:

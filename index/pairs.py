@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+import zlib
 from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
@@ -50,6 +51,11 @@ class Pair:
     @cached_property
     def words(self) -> tuple[list[str], list[str]]:
         return words(self.original), words(self.rewritten)
+
+    @property
+    def seed(self) -> int:
+        """For searches and sampling, so that a pair's answer depends on the pair alone."""
+        return zlib.crc32(f"{self.original}\0{self.rewritten}".encode())
 
     def windows(self) -> list["Pair"]:
         """Overlapping stretches of both texts, side by side, that cover them whole."""

@@ -16,6 +16,7 @@ from .texts import Texts
 from .words import FUNCTION_WORDS, bigrams, stem, words
 
 AXES = 192
+INDEX_AXES = 96  # the first of them; searching all takes twice as long, and finds nothing better
 _MOST_KEYWORDS = 8
 
 # Words that any prompt may hold, and that say nothing about which change it asks for.
@@ -94,7 +95,7 @@ class Prompts:
             Texts.of(texts),
             vectors,
             space.project(vectors),
-            Index.build(vectors @ space.axes),
+            Index.build(vectors @ space.axes[:, :INDEX_AXES]),
             entries,
             weights,
             stems,

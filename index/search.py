@@ -2,6 +2,7 @@
 
 import importlib
 import threading
+import timeit
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -28,6 +29,11 @@ def faiss() -> Any:
     settings = library.cvar
     settings.distance_compute_blas_threshold = min(settings.distance_compute_blas_threshold, 4000)
     return library
+
+
+def _search_seconds(index: Any) -> float:
+    query = snap(np.full((1, index.d), index.d**-0.5, np.float32))
+    return min(timeit.repeat(lambda: index.search(query, 32), number=1, repeat=3))
 
 
 class Index:
@@ -80,8 +86,9 @@ class Index:
             self._resources = faiss().StandardGpuResources()
             self._resources.setTempMemory(128 << 20)
             index = faiss().index_cpu_to_gpu(self._resources, 0, self._on_cpu)
-            index.search(np.zeros((1, index.d), np.float32), 1)
-            self._index = index
+            # Both give the same hits, so the choice can go by the clock.
+            if _search_seconds(index) < _search_seconds(self._on_cpu) or device == "cuda":
+                self._index = index
         except (AttributeError, RuntimeError) as error:  # the CPU build lacks the names
             cuda_failed(device, "faiss", first_line(error))
             log.warning("faiss runs on the CPU (%s).", first_line(error))

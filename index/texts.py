@@ -22,5 +22,10 @@ class Texts:
     def __len__(self) -> int:
         return len(self.starts) - 1
 
+    def take(self, places: np.ndarray) -> list[str]:
+        data = self.data.data
+        spans = zip(self.starts[places].tolist(), self.starts[places + 1].tolist(), strict=True)
+        return [str(data[start:end], "utf-8") for start, end in spans]
+
     def __getitem__(self, place: int) -> str:
         return self.data[self.starts[place] : self.starts[place + 1]].tobytes().decode()

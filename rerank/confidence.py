@@ -9,6 +9,7 @@ from ..index.exact import lengths
 from .fusion import Belief
 
 GUESS = "no better than a guess"
+MOST_CONFIDENT = 0.99
 
 _PRIOR = np.array([0, 0.85, 0, 0, 0, 0, 0], np.float32)
 _PRIOR_PULL = 0.5
@@ -23,7 +24,7 @@ class Confidence:
     guess: float  # what answering the mean prompt every time scores
 
     def __call__(self, belief: Belief, place: int) -> float:
-        return round(float(np.clip(_clues(belief, place) @ self.weights, 0.05, 0.99)), 3)
+        return round(float(np.clip(_clues(belief, place) @ self.weights, 0.05, MOST_CONFIDENT)), 3)
 
     @classmethod
     def fit(

@@ -3,15 +3,13 @@
 from collections import Counter
 from collections.abc import Container, Sequence
 from dataclasses import dataclass
-from functools import cached_property
-from itertools import islice
 
 import numpy as np
 
 from ..index.encoders import Scorer
 from ..index.exact import unit
 from ..index.prompts import keywords
-from .editing import CENTRING, Editor, Effects, joined, pieces
+from .editing import CENTRING, Climb, Effects, joined, pieces, verdict
 from .fusion import HINT_SHARE, Belief, hinted
 
 MAX_TOKENS = 120
@@ -24,60 +22,92 @@ GPU_WIDTH = 16  # edits judged at once; on a CPU a batch saves nothing
 
 
 @dataclass(frozen=True)
+class Job:
+    belief: Belief
+    seed: int
+    told: str = ""  # a prompt read off the pair
+    hint: str = ""  # another model's guess
+
+    def extras(self) -> list[tuple[str, float]]:
+        """The texts that go in beside the candidates, with their shares of the vector."""
+        shares = ((self.told, _TOLD_SHARE), (self.hint, HINT_SHARE))
+        return [(plain, share) for text, share in shares if (plain := _plain(text))]
+
+
+@dataclass(frozen=True)
+class Draft:
+    text: str
+    target: np.ndarray
+    calls: int  # of the scorer, left to improve it
+    seed: int
+
+
+@dataclass(frozen=True)
 class Decoder:
     scorer: Scorer
     effects: Effects
     carrier: str  # a tuned text that pulls what stands before it toward the mean prompt
 
-    @cached_property
-    def editor(self) -> Editor:
-        return Editor(self.effects, self.fits)
-
     def fits(self, text: str) -> bool:
         return len(self.scorer.tokens(text)) <= MAX_TOKENS
 
-    def decode(self, belief: Belief, effort: int, seed: int, told: str = "", hint: str = "") -> str:
-        """`told` is a prompt read off the pair, and `hint` is another model's guess."""
-        extras = [
-            (_plain(text), share) for text, share in ((told, _TOLD_SHARE), (hint, HINT_SHARE))
+    def decode(self, jobs: Sequence[Job], effort: int) -> list[str]:
+        """The searches go in step, so that each step of all of them is one batch for the scorer."""
+        extras = [job.extras() for job in jobs]
+        paid = [[text for text, _ in some] if effort > len(some) else [] for some in extras]
+        drafts = [
+            self._draft(job, vectors, effort - len(vectors))
+            for job, vectors in zip(jobs, self._encode(paid), strict=True)
         ]
-        extras = [(text, share) for text, share in extras if text]
-        if extras and effort > len(extras):
-            effort -= len(extras)
-            vectors = self.scorer.encode([text for text, _ in extras])
-            for (_, share), vector in zip(extras, vectors, strict=True):
-                belief = hinted(belief, vector, share)
-        target = unit(belief.vector)
+        # One call could only look, not compare.
+        looks = self._encode([[draft.text] if draft.calls > 1 else [] for draft in drafts])
+        climbs = {
+            place: Climb(
+                draft.text,
+                verdict(look[0], draft.target),
+                self.effects,
+                self.fits,
+                np.random.default_rng(draft.seed),
+            )
+            for place, (draft, look) in enumerate(zip(drafts, looks, strict=True))
+            if look
+        }
+        on_gpu = bool(climbs) and self.scorer.runtime.on_gpu
+        width = min(GPU_WIDTH, max(effort // 8, 1)) if on_gpu else 1
+        for spent in range(1, effort, width):
+            edits = [c.propose(min(width, drafts[p].calls - spent)) for p, c in climbs.items()]
+            for place, texts, vectors in zip(climbs, edits, self._encode(edits), strict=True):
+                for text, vector in zip(texts, vectors, strict=True):
+                    climbs[place].consider(text, verdict(vector, drafts[place].target))
+            if not any(edits):
+                break
+        return [climbs.get(place, draft).text for place, draft in enumerate(drafts)]
 
+    def _draft(self, job: Job, vectors: list[np.ndarray], calls: int) -> Draft:
+        """`vectors` are those of the job's extras, or none if the effort cannot pay for them."""
+        belief, extras = job.belief, job.extras()
+        for (_, share), vector in zip(extras, vectors, strict=False):
+            belief = hinted(belief, vector, share)
+        target = unit(belief.vector)
         closeness = belief.vectors @ target
         lone = belief.prompts[closeness.argmax()]
-        if closeness.max() >= _SURE and not told and "</s>" not in lone and self.fits(lone):
-            return lone
-        chosen = choose(belief, target, _JOINED - len(extras))
-        text = self.carried(
-            " ".join([*(text for text, _ in extras), prune(chosen, belief, self.effects.places)])
-        )
-        if effort < 2:  # one call could only look, not compare
-            return text
+        sure = closeness.max() >= _SURE and not job.told and len(vectors) == len(extras)
+        if sure and "</s>" not in lone and self.fits(lone):
+            return Draft(lone, target, 0, job.seed)
+        chosen = prune(choose(belief, target, _JOINED - len(extras)), belief, self.effects.places)
+        text = self.carried(" ".join([*(text for text, _ in extras), chosen]))
+        return Draft(text, target, calls, job.seed)
 
-        def judge(texts: list[str]) -> list[tuple[float, np.ndarray]]:
-            return [verdict(vector, target) for vector in self.scorer.encode(texts)]
-
-        width = min(GPU_WIDTH, max(effort // 8, 1)) if self.scorer.runtime.on_gpu else 1
-        steps = self.editor.climb(text, judge([text])[0], judge, np.random.default_rng(seed), width)
-        return [text, *(best for best, _ in islice(steps, (effort - 1) // width))][-1]
+    def _encode(self, groups: Sequence[Sequence[str]]) -> list[list[np.ndarray]]:
+        texts = [text for group in groups for text in group]
+        vectors = iter(self.scorer.encode(texts) if texts else [])
+        return [[next(vectors) for _ in group] for group in groups]
 
     def carried(self, text: str) -> str:
         parts = pieces(text)
         while not self.fits(whole := joined([*parts, *pieces(self.carrier)])):
             del parts[-1]
         return whole
-
-
-def verdict(vector: np.ndarray, target: np.ndarray) -> tuple[float, np.ndarray]:
-    """A text's cosine to the target, and the direction in which it falls short."""
-    cosine = float(vector @ target)
-    return cosine, target - cosine * vector
 
 
 def choose(belief: Belief, target: np.ndarray, count: int = _JOINED) -> list[str]:

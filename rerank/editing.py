@@ -6,7 +6,7 @@ would close the remaining gap and which widen it; the real scorer then accepts o
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -23,7 +23,12 @@ _GLUED = re.compile(rf" (?={CENTRING}|[.,:;!?])")
 _MOST_WORDS = 2_500
 _MOVES = {"add": 0.36, "swap": 0.22, "drop": 0.18, "move": 0.1, "centre": 0.06, "mark": 0.08}
 
-Judge = Callable[[list[str]], list[tuple[float, np.ndarray]]]  # a text's merit and its gap
+Verdict = tuple[float, np.ndarray]  # a text's merit, and the direction in which it falls short
+
+
+def verdict(vector: np.ndarray, target: np.ndarray) -> Verdict:
+    cosine = float(vector @ target)
+    return cosine, target - cosine * vector
 
 
 def pieces(text: str) -> list[str]:
@@ -62,61 +67,51 @@ class Effects:
         return cls(Texts.of(vocabulary), (effects / (lengths(effects) + 0.05)).astype(np.float32))
 
 
-class Editor:
-    def __init__(self, effects: Effects, fits: Callable[[str], bool]) -> None:
-        self._directions, self._fits = effects.directions, fits
-        self._words, self._places = list(effects.places), effects.places
+class Climb:
+    """One text's search. The caller judges its proposals, so many searches can share a batch."""
 
-    def climb(
+    def __init__(
         self,
         text: str,
-        verdict: tuple[float, np.ndarray],
-        judge: Judge,
+        verdict: Verdict,
+        effects: Effects,
+        fits: Callable[[str], bool],
         random: np.random.Generator,
-        width: int = 1,
-    ) -> Iterator[tuple[str, float]]:
-        """Yield the best text so far, and its merit, after each `width` edits are judged."""
-        merit, gap = verdict
-        parts, seen, misses = pieces(text), {text}, 0
-        gains = self._directions @ gap
-        while True:
-            edits = []
-            for _ in range(50 * width):
-                edit = joined(self._edit(parts, gains, random, len(seen), misses))
-                if edit not in seen and edit.strip() and self._fits(edit):
-                    seen.add(edit)
-                    edits.append(edit)
-                    if len(edits) == width:
-                        break
-            if not edits:
-                return
-            misses += len(edits)
-            for edit, (new_merit, new_gap) in zip(edits, judge(edits), strict=True):
-                if new_merit > merit:
-                    text, merit, gap, misses = edit, new_merit, new_gap, 0
-            if not misses:
-                parts, gains = pieces(text), self._directions @ gap
-            yield text, merit
+    ) -> None:
+        self.text, (self.merit, self._gap) = text, verdict
+        self._effects, self._fits, self._random = effects, fits, random
+        self._seen, self._misses = {text}, 0
 
-    def _edit(
-        self,
-        parts: list[str],
-        gains: np.ndarray,
-        random: np.random.Generator,
-        step: int,
-        misses: int,
-    ) -> list[str]:
+    def propose(self, count: int) -> list[str]:
+        """Edits of the best text that were not tried yet. There are fewer if it runs out."""
+        parts, gains = pieces(self.text), self._effects.directions @ self._gap
+        edits: list[str] = []
+        for _ in range(50 * count):
+            edit = joined(self._edit(parts, gains))
+            if edit not in self._seen and edit.strip() and self._fits(edit):
+                self._seen.add(edit)
+                edits.append(edit)
+                if len(edits) == count:
+                    break
+        self._misses += len(edits)
+        return edits
+
+    def consider(self, edit: str, verdict: Verdict) -> None:
+        if verdict[0] > self.merit:
+            self.text, (self.merit, self._gap), self._misses = edit, verdict, 0
+
+    def _edit(self, parts: list[str], gains: np.ndarray) -> list[str]:
         """Early on the gap is wide, so the best words go in several at a time."""
-        parts = list(parts)
+        parts, random, step, misses = list(parts), self._random, len(self._seen), self._misses
         reach = min(2 + step, 25) + misses / 3
         best = top(gains, int(6 * reach))
 
         def helpful() -> str:
-            return self._words[best[min(int(random.exponential(reach)), len(best) - 1)]]
+            return self._effects.words[best[min(int(random.exponential(reach)), len(best) - 1)]]
 
         def harmful() -> int:
             drawn = random.integers(len(parts), size=2 if step > 40 else 6).tolist()
-            known = self._places
+            known = self._effects.places
             return min(drawn, key=lambda i: gains[known[parts[i]]] if parts[i] in known else 0)
 
         def anywhere() -> int:

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..index.exact import top, unit
 from ..index.texts import Texts
-from .shortlist import SIGNALS, Shortlist
+from .shortlist import SAME_PAIR, SIGNALS, Shortlist
 
 CANDIDATE_SHARE = 0.4  # of the vector; the rest is the estimate, which leans to the mean prompt
 HINT_SHARE = 0.15
@@ -32,12 +32,12 @@ def fuse(
 ) -> Belief:
     """The more surely the bank holds the prompt, the more its candidates count."""
     # Among a bank's own few prompts, the best can be very probable and still wrong.
-    trusted = is_open or shortlist.signals[:, _SUPPORT].max() > 0.99
+    trusted = is_open or shortlist.signals[:, _SUPPORT].max() >= SAME_PAIR
     share = max(CANDIDATE_SHARE, 1 - novelty, float(probabilities.max()) if trusted else 0)
     return Belief(
         (1 - share) * shortlist.estimate + share * (probabilities @ shortlist.vectors),
         shortlist.estimate,
-        [texts[place] for place in shortlist.prompts.tolist()],
+        texts.take(shortlist.prompts),
         shortlist.vectors,
         probabilities,
         shortlist.signals[:, _SUPPORT],

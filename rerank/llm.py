@@ -1,8 +1,9 @@
 """A local language model through llama.cpp. It needs the extra `llm`."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
@@ -86,12 +87,14 @@ class LanguageModel:
                 n_gpu_layers=-1 if offload else 0,
                 n_threads=cores,
                 n_threads_batch=cores,
+                flash_attn=not offload,  # reads a request a fifth faster on a CPU
                 verbose=False,
             )
         except ValueError as error:
             raise ModelError(
                 f"{self.path} is not a model that llama.cpp can load. Give a GGUF."
             ) from error
+        self._held: list[list[int]] = []
         self._before, self._after = (
             self._tokens(part, True) for part in self._template().split(_SLOT)
         )
@@ -127,11 +130,21 @@ class LanguageModel:
         grammar: str | None = None,
         temperature: float = 0,
         seed: int = 0,
+        *,
+        preface: str = "",
+        begun: Sequence[str] = (),
     ) -> Reply:
-        """Only the template's own text can become control tokens; the request's stays text."""
-        self._llama.reset()  # a reused prefix would make a reply depend on the one before
+        """`preface` stands before the request, and the reply goes on from the pieces in `begun`.
+
+        Only the template's own text can become control tokens; all the rest stays text.
+        """
+        parts = [self._before + self._tokens(preface), self._tokens(request) + self._after]
+        parts += map(self._tokens, begun)
+        # The completion reads the last token itself, for the odds of the reply's first.
+        tokens = [token for part in parts for token in part]
+        self._read([part[:-1] for part in accumulate(parts) if len(part) > 1])
         choice = self._llama.create_completion(
-            [*self._before, *self._tokens(request), *self._after],
+            tokens,
             max_tokens=limit,
             grammar=grammar and llama_cpp().LlamaGrammar.from_string(grammar, verbose=False),
             temperature=temperature,
@@ -139,6 +152,20 @@ class LanguageModel:
             stop=["\nInstruct:"],
         )["choices"][0]
         return Reply(choice["text"].strip(), choice["finish_reason"] == "stop")
+
+    def _read(self, stages: list[list[int]]) -> None:
+        """Read ever longer starts of a request, but for those that the last request had too.
+
+        Rounding depends on which tokens are read together. So a stage is kept whole or read anew,
+        and no reply depends on the one before.
+        """
+        held, self._held, length = self._held, [], 0
+        for count, stage in enumerate(stages, 1):
+            if stages[:count] != held[:count]:
+                self._llama.n_tokens = length
+                next(self._llama.generate(stage))
+            length = len(stage)
+        self._llama.n_tokens, self._held = length, stages
 
     def _tokens(self, text: str, special: bool = False) -> list[int]:
         return self._llama.tokenize(text.encode(), add_bos=False, special=special)

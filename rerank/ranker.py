@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..index.exact import log_softmax, unit
-from .shortlist import SIGNALS, Shortlist
+from .shortlist import SAME_PAIR, SIGNALS, Shortlist
 
 # Where the weights stay when a bank is too small to move them.
 PRIOR = {
@@ -43,7 +43,7 @@ class Ranker:
 
     def __call__(self, shortlist: Shortlist) -> np.ndarray:
         """Each candidate's probability of being, or meaning, the true prompt."""
-        stored = shortlist.signals[:, _NEAREST_PAIR] > 0.99  # the bank holds this very pair
+        stored = shortlist.signals[:, _NEAREST_PAIR] >= SAME_PAIR
         return np.exp(log_softmax(shortlist.signals @ self.weights + 20 * stored))
 
     @classmethod

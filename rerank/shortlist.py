@@ -11,13 +11,15 @@ from ..index.change import SHAPE_WIDTH
 from ..index.embedding import Embedding
 from ..index.exact import lengths, top, unit
 from ..index.features import Features
-from ..index.prompts import Prompts, Space, stem_buckets
+from ..index.prompts import INDEX_AXES, Prompts, Space, stem_buckets
 from ..index.search import Hits, Index
 
 NO_PROMPT = -1
 SKETCH_WIDTH = 128
-_NEAREST, _NEIGHBOURS, _BY_WORD, _ALL = 20, 24, 12, 80
-_PULLS = (1, 4)  # how far beyond the mean prompt each query reaches
+SAME_PAIR = 0.99  # the similarity from which a known pair is this very pair
+_SAME_SKETCH = 0.999
+_NEAREST, _NEIGHBOURS, _BY_WORD, _ALL = 27, 24, 12, 80
+_PULL = 2  # how far beyond the mean prompt the query reaches
 
 SIGNALS = (
     "cosine direction whitened centrality distance "
@@ -33,6 +35,7 @@ class Votes:
 
     landmark_prompts: np.ndarray  # NO_PROMPT where a landmark's prompt is not an answer
     pair_prompts: np.ndarray
+    pair_marks: np.ndarray
     pair_index: Index
     sketch_axes: np.ndarray  # from dense features to the pair index's vectors
     class_prompts: np.ndarray
@@ -63,11 +66,8 @@ def fetch(
 ) -> list[Shortlist]:
     """`hidden` marks prompts to treat as unknown, for training."""
     centre = space.mean @ space.axes
-    queries = [
-        [*(centre + pull * e.estimate for pull in _PULLS), e.estimate / space.spread]
-        for e in embeddings
-    ]
-    hits = iter(prompts.index.search(unit(np.concatenate(queries)), _NEAREST))
+    queries = [[centre + _PULL * e.estimate, e.estimate / space.spread] for e in embeddings]
+    hits = iter(prompts.index.search(unit(np.concatenate(queries)[:, :INDEX_AXES]), _NEAREST))
     sketches = np.array([votes.sketch(e.features) for e in embeddings])
     shortlists = []
     for e, query, near in zip(
@@ -77,12 +77,13 @@ def fetch(
         weights = np.fromiter(e.change.added.values(), np.float32, len(stems))
         closest = top(np.where(votes.landmark_prompts >= 0, e.similarity, -1), _NEIGHBOURS)
         by_word = prompts.by_stem.dot(stems, e.features.weights[: len(stems)], len(prompts))
+        sharing = np.flatnonzero(by_word > 0)  # ranking thousands of tied zeros is slow
         found = [
             *(next(hits)[0] for _ in query),
             votes.landmark_prompts[closest],
             votes.pair_prompts[near[0][:8]],
             votes.class_prompts[top(e.classes[:-1], 5)],
-            top(by_word, _BY_WORD),
+            sharing[top(by_word[sharing], _BY_WORD)],
         ]
         places = (
             np.unique(np.concatenate(found)) if len(prompts) > _ALL else np.arange(len(prompts))
@@ -131,6 +132,9 @@ def _votes(
     weights /= weights.sum() + 1e-9
     own = places[:, None] == voters
     in_class = places[:, None] == votes.class_prompts
+    near_own = places[:, None] == votes.pair_prompts[near[0]]
+    # Most pairs of a large bank are no landmarks, and must be known again all the same.
+    same = (near[1] >= _SAME_SKETCH) & (votes.pair_marks[near[0]] == e.features.mark)
     sketch_weights = np.exp((near[1] - 1) * 8)
     kinship = unit(prompts.places[places]) @ unit(prompts.places[voters]).T
     return [
@@ -138,10 +142,8 @@ def _votes(
         in_class @ np.exp(e.classes[:-1]),
         np.log1p(votes.pair_counts[places]),
         np.sqrt(own @ weights),
-        (own * likeness).max(axis=1),
-        (places[:, None] == votes.pair_prompts[near[0]])
-        @ sketch_weights
-        / (sketch_weights.sum() + 1e-9),
+        np.maximum((own * likeness).max(axis=1), near_own @ same),
+        near_own @ sketch_weights / (sketch_weights.sum() + 1e-9),
         np.maximum(kinship, 0) ** 2 @ weights,
     ]
 

@@ -1,12 +1,12 @@
 """The searches behind `bank tune`. Each yields its best text so far, for as long as it is asked."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
 from ..index.encoders import Scorer
-from .decoding import GPU_WIDTH, verdict
-from .editing import Editor, Effects, joined, pieces
+from .decoding import GPU_WIDTH
+from .editing import Climb, Effects, Verdict, joined, pieces, verdict
 
 MEAN_PROMPT_TOKENS = 64
 CARRIER_TOKENS = 22  # every answer pays for these in every scorer call
@@ -18,11 +18,13 @@ def mean_prompts(
 ) -> Iterator[tuple[str, float]]:
     """Texts ever nearer to `target`, with their cosine."""
 
-    def judge(texts: list[str]) -> list[tuple[float, np.ndarray]]:
-        return [verdict(vector, target) for vector in scorer.encode(texts)]
+    def judge(texts: list[str]) -> dict[str, Verdict]:
+        return {t: verdict(v, target) for t, v in zip(texts, scorer.encode(texts), strict=True)}
 
-    editor = Editor(effects, lambda text: len(scorer.tokens(text)) <= MEAN_PROMPT_TOKENS)
-    return editor.climb(start, judge([start])[0], judge, random, _width(scorer))
+    def fits(text: str) -> bool:
+        return len(scorer.tokens(text)) <= MEAN_PROMPT_TOKENS
+
+    return _steps(Climb(start, judge([start])[start], effects, fits, random), judge, scorer)
 
 
 def carriers(
@@ -35,32 +37,41 @@ def carriers(
 ) -> Iterator[tuple[str, float]]:
     """Endings that bring the joined candidates of held-out pairs ever nearer to their vectors."""
     fronts, targets = fronts[: _HEATS[-1]], targets[: _HEATS[-1]]
-    best = carried_vectors(start, fronts, scorer)
+    [best] = carried_vectors([start], fronts, scorer)
 
-    def summary(vectors: np.ndarray) -> tuple[float, np.ndarray]:
+    def summary(vectors: np.ndarray) -> Verdict:
         cosines, gaps = zip(*map(verdict, vectors, targets), strict=True)
         return float(np.mean(cosines)), np.mean(gaps, axis=0)
 
-    def race(carrier: str) -> tuple[float, np.ndarray]:
+    def race(texts: list[str]) -> dict[str, Verdict]:
+        """The carriers that beat the best one."""
         nonlocal best
-        order, vectors = random.permutation(len(fronts)), best.copy()
-        for heat in np.split(order, _HEATS[:-1]):
-            if len(heat):
-                vectors[heat] = carried_vectors(
-                    carrier, [fronts[i] for i in map(int, heat)], scorer
-                )
-                if summary(vectors)[0] <= summary(best)[0]:
-                    return -1, best[0]
-        best = vectors
-        return summary(best)
+        leading, bar = {text: best.copy() for text in texts}, summary(best)[0]
+        for heat in np.split(random.permutation(len(fronts)), _HEATS[:-1]):
+            if len(heat) and leading:
+                tried = carried_vectors(list(leading), [fronts[i] for i in map(int, heat)], scorer)
+                for vectors, new in zip(leading.values(), tried, strict=True):
+                    vectors[heat] = new
+                leading = {text: v for text, v in leading.items() if summary(v)[0] > bar}
+        best = max([best, *leading.values()], key=lambda vectors: summary(vectors)[0])
+        return {text: summary(vectors) for text, vectors in leading.items()}
 
-    editor = Editor(effects, lambda text: len(scorer.tokens(text)) <= CARRIER_TOKENS)
-    return editor.climb(start, summary(best), lambda texts: list(map(race, texts)), random)
+    def fits(text: str) -> bool:
+        return len(scorer.tokens(text)) <= CARRIER_TOKENS
 
-
-def carried_vectors(carrier: str, fronts: Sequence[str], scorer: Scorer) -> np.ndarray:
-    return scorer.encode([joined(pieces(f"{front} {carrier}")) for front in fronts])
+    return _steps(Climb(start, summary(best), effects, fits, random), race, scorer)
 
 
-def _width(scorer: Scorer) -> int:
-    return GPU_WIDTH if scorer.runtime.on_gpu else 1
+def carried_vectors(endings: Sequence[str], fronts: Sequence[str], scorer: Scorer) -> np.ndarray:
+    """By ending, then by front."""
+    texts = [joined(pieces(f"{front} {ending}")) for ending in endings for front in fronts]
+    return scorer.encode(texts).reshape(len(endings), len(fronts), -1)
+
+
+def _steps(
+    climb: Climb, judge: Callable[[list[str]], dict[str, Verdict]], scorer: Scorer
+) -> Iterator[tuple[str, float]]:
+    while edits := climb.propose(GPU_WIDTH if scorer.runtime.on_gpu else 1):
+        for edit, result in judge(edits).items():
+            climb.consider(edit, result)
+        yield climb.text, climb.merit

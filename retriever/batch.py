@@ -11,11 +11,10 @@ from typing import Any, Unpack, cast, overload
 
 import polars as pl
 
-from ..index.devices import Device, try_cuda
+from ..index.devices import Device
 from ..index.errors import require_range
 from ..index.files import StrPath, digest, file_digest
 from ..index.progress import Advance, log, task
-from ..index.runtime import threads
 from ..index.tables import (
     ID,
     ORIGINAL,
@@ -34,15 +33,14 @@ from ..index.tables import (
     write_frames,
 )
 from ..rerank.llm import DEFAULT_MODEL, Consent
+from . import workers
 from .journal import Journal, journal
 from .pace import Pace
 from .polishing import Polisher
 from .recoverer import Banks, Mode, Options, Recoverer
 from .results import Recovery, answer_columns
 
-PIECE_ROWS = 256
 _HINT, _GROUP, _PROBLEM = "#hint", "#group", "#problem"
-_WORTH_WORKERS = 12.0  # seconds of work on one core; a worker takes about two to start
 
 
 @dataclass(frozen=True)
@@ -90,7 +88,8 @@ def recover(  # pyright: ignore[reportInconsistentOverload]
         scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="unprompt-")))
         # Reading all of it first means that a bad line stops the run before the work does.
         source = Journal(scratch)
-        sizes = _spool(pairs, source, reading, group_by, hint, keep_columns)
+        size = workers.piece_rows(options, polish)
+        sizes = _spool(pairs, source, size, reading, group_by, hint, keep_columns)
         if extension(str(out)) == "xlsx":
             check_sheet(
                 frame.select(pl.col(f"^({ID}|#keep .*)$")) for frame in source.frames(len(sizes))
@@ -130,6 +129,7 @@ def recover(  # pyright: ignore[reportInconsistentOverload]
 def _spool(
     pairs: Source,
     source: Journal,
+    size: int,
     reading: Reading,
     group_by: str | None,
     hint: str | None,
@@ -150,7 +150,7 @@ def _spool(
         frame = frame.select(ID, ORIGINAL, REWRITTEN).with_columns(
             batch[column(batch, name, where)].alias(key) for key, name in extras.items() if name
         )
-        for piece in frame.iter_slices(PIECE_ROWS) if len(frame) else [frame]:
+        for piece in frame.iter_slices(size) if len(frame) else [frame]:
             source.write(len(sizes), piece)
             sizes.append(len(piece))
     return sizes
@@ -163,18 +163,18 @@ def _answer_rows(
     pace.rows_left = sum(sizes[piece] for piece in todo)
     if len(todo) < len(sizes):
         log.info("Resuming: %s rows were answered before.", f"{sum(sizes) - pace.rows_left:,}")
-    seconds = pace.rows_left * (0.004 + 0.05 * pace.options.calls)
-    alone = pace.deadline or pace.options.polisher or len(todo) < 4 or try_cuda(recoverer.device)
+    hints = _HINT in source.read(0).columns
+    shared, count = workers.crew(recoverer, pace.options, pace.rows_left, hints)
     with task("Recovering prompts", pace.rows_left) as advance:
-        if alone or seconds < _WORTH_WORKERS:
+        if pace.deadline or min(count, len(todo)) < 2:
             for piece in todo:
                 done.write(piece, _answer_piece(recoverer, source.read(piece), pace, advance))
             return
-        from joblib import Parallel, cpu_count, delayed
+        from joblib import Parallel, delayed
 
-        jobs = (delayed(_answer_piece)(recoverer, source.read(piece), pace) for piece in todo)
-        workers = Parallel(min(threads() or cpu_count(), len(todo)), return_as="generator")
-        for piece, frame in zip(todo, workers(jobs), strict=True):
+        jobs = (delayed(_answer_piece)(shared, source.read(piece), pace) for piece in todo)
+        frames = Parallel(min(count, len(todo)), return_as="generator")(jobs)
+        for piece, frame in zip(todo, frames, strict=True):
             done.write(piece, cast(pl.DataFrame, frame))
             advance(sizes[piece])
 
@@ -184,8 +184,8 @@ def _answer_piece(
 ) -> pl.DataFrame:
     findings = recoverer.examine(piece.select(ORIGINAL, REWRITTEN).rows())
     results = []
-    for finding, hint in zip(findings, _hints(piece), strict=True):
-        results.append(pace.answer(recoverer, finding, hint))
+    for result in pace.answers(recoverer, zip(findings, _hints(piece), strict=True)):
+        results.append(result)
         advance(1)
     return _rows(piece, results, pace.options)
 
@@ -201,10 +201,15 @@ def _answer_groups(
     texts, hints, results = table.select(ORIGINAL, REWRITTEN), _hints(table), {}
     pace.rows_left = len(groups)
     pace.row_seconds *= len(table) / max(len(groups), 1)
+    asked = (
+        (
+            recoverer.examine_group(texts[rows].rows()),
+            min(filter(None, (hints[row] for row in rows)), default=None),
+        )
+        for rows in groups.values()
+    )
     with task("Recovering prompts", len(table)) as advance:
-        for rows in groups.values():
-            hint = min(filter(None, (hints[row] for row in rows)), default=None)
-            result = pace.answer(recoverer, recoverer.examine_group(texts[rows].rows()), hint)
+        for rows, result in zip(groups.values(), pace.answers(recoverer, asked), strict=True):
             results |= dict.fromkeys(rows, result)
             advance(len(rows))
     answers = _rows(table, [results[row] for row in range(len(table))], pace.options)

@@ -1,10 +1,12 @@
 """Spend a time limit evenly over the rows."""
 
 import time
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from itertools import islice
 
 from .findings import Finding
-from .recoverer import Options, Recoverer
+from .recoverer import TOGETHER, Options, Recoverer
 from .results import Recovery
 
 
@@ -19,22 +21,34 @@ class Pace:
     polish_seconds: float = 1
     row_seconds: float = 0.01
 
-    def answer(self, recoverer: Recoverer, finding: Finding, hint: str | None) -> Recovery:
-        options, before = self.options, time.monotonic()
-        if self.deadline is not None:
-            # A tenth of the time, and a second, are kept for writing and for bad luck.
-            spare = 0.9 * (self.deadline - before - 1) / max(self.rows_left, 1) - self.row_seconds
-            if spare < self.polish_seconds:
-                options = replace(options, polisher=None)
-            options = replace(
-                options, effort=min(options.calls, max(int(spare / self.call_seconds), 0))
-            )
-        result = recoverer.answer(finding, options, hint)
-        if options.polisher:
-            self.polish_seconds = max(self.polish_seconds, time.monotonic() - before)
-        elif options.calls > 1 and finding.belief:
-            self.call_seconds += 0.2 * (
-                (time.monotonic() - before) / options.calls - self.call_seconds
-            )
-        self.rows_left -= 1
-        return result
+    def answers(
+        self, recoverer: Recoverer, rows: Iterable[tuple[Finding, str | None]]
+    ) -> Iterator[Recovery]:
+        """For findings and their hints. Only a GPU gains from taking several at a time."""
+        calls, remaining = self.options.calls, iter(rows)
+        batched = calls and not self.options.polisher and recoverer.scorer.runtime.on_gpu
+        while some := list(islice(remaining, TOGETHER if batched else 1)):
+            findings, hints = zip(*some, strict=True)
+            options, before = self._affordable(), time.monotonic()
+            results = recoverer.answer(findings, options, hints)
+            each = (time.monotonic() - before) / len(some)
+            if options.polisher:
+                self.polish_seconds = max(self.polish_seconds, each)
+            elif options.calls > 1 and any(finding.belief for finding in findings):
+                self.call_seconds += (1 - 0.8 ** len(some)) * (
+                    each / options.calls - self.call_seconds
+                )
+            self.rows_left -= len(some)
+            yield from results
+
+    def _affordable(self) -> Options:
+        if self.deadline is None:
+            return self.options
+        # A tenth of the time, and a second, are kept for writing and for bad luck.
+        left = 0.9 * (self.deadline - time.monotonic() - 1)
+        spare = left / max(self.rows_left, 1) - self.row_seconds
+        return replace(
+            self.options,
+            polisher=self.options.polisher if spare >= self.polish_seconds else None,
+            effort=min(self.options.calls, max(int(spare / self.call_seconds), 0)),
+        )

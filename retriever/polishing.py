@@ -1,6 +1,6 @@
 """The optional last stage: let a local language model word the answer."""
 
-from dataclasses import dataclass
+from dataclasses import replace
 
 import numpy as np
 
@@ -9,16 +9,14 @@ from ..index.encoders import Scorer
 from ..index.errors import require_range
 from ..index.exact import unit
 from ..index.pairs import Pair
+from ..rerank.confidence import MOST_CONFIDENT
 from ..rerank.fusion import Belief
 from ..rerank.llm import DEFAULT_MODEL, Consent, LanguageModel
-from ..rerank.polish import propose
+from ..rerank.polish import complements, propose
+from ..rerank.readable import Worded
 
-
-@dataclass(frozen=True)
-class Polished:
-    prompt: str  # empty if the model's answer is not to be used
-    note: str
-    gain: float = 0.0  # in expected score
+# The score gained for each step in cos³ toward the vector, fitted on joined answers for gemma_dev.
+_PAYOFF = 0.7
 
 
 class Polisher:
@@ -38,22 +36,26 @@ class Polisher:
     def __repr__(self) -> str:
         return f"Polisher({str(self.model.path)!r}, below={self.below})"
 
-    def __call__(
-        self, pair: Pair, belief: Belief, candidates: list[str], scorer: Scorer
-    ) -> Polished:
+    def __call__(self, worded: Worded, pair: Pair, belief: Belief, scorer: Scorer) -> Worded:
         """Retrieval has the last word: a proposal further from its vector is off target."""
-        proposal = propose(self.model, pair, candidates)
-        if proposal.fault:
-            return Polished("", f"not polished: the model's answer was {proposal.fault}")
-        if proposal.prompt == candidates[0]:
-            return Polished("", "the model agrees")
-        new, old = np.power(
-            scorer.encode([proposal.prompt, candidates[0]]) @ unit(belief.vector), 3
-        )
-        if new <= old:
-            return Polished("", "not polished: the model's answer was off target")
-        return Polished(
-            proposal.prompt,
-            "polished",
-            float(new - old) * float(belief.vector @ belief.vector) ** 1.5,
-        )
+        answer, confidence = worded.answers[0]
+        if confidence >= self.below or worded.told or worded.stored:
+            return worded
+
+        def noted(note: str) -> Worded:
+            return replace(worded, note="; ".join(filter(None, (worded.note, note))))
+
+        [old] = scorer.encode([answer])
+        proposals = propose(self.model, pair, [answer, *complements(belief, answer, old)])
+        usable = sorted({proposal.prompt for proposal in proposals if not proposal.fault})
+        if not usable:
+            return noted(f"not polished: the model's answer was {proposals[0].fault}")
+        target = unit(belief.vector)
+        gains = (scorer.encode(usable) @ target) ** 3 - (old @ target) ** 3
+        best, gain = usable[int(np.argmax(gains))], float(gains.max())
+        if best == answer:
+            return noted("the model agrees")
+        if gain <= 0:
+            return noted("not polished: the model's answer was off target")
+        polished = best, round(min(confidence + _PAYOFF * gain, MOST_CONFIDENT), 3)
+        return replace(noted("polished"), answers=[polished, *worded.answers], polished=best)

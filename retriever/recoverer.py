@@ -2,10 +2,10 @@
 
 import json
 import os
-import zlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
+from itertools import islice
 from pathlib import Path
 from typing import Any, Literal, get_args
 
@@ -20,7 +20,7 @@ from ..index.lessons import MANY_PROMPTS
 from ..index.pairs import normalize
 from ..index.tables import ORIGINAL, REWRITTEN
 from ..rerank.confidence import GUESS
-from ..rerank.decoding import DEFAULT_EFFORT, Decoder
+from ..rerank.decoding import DEFAULT_EFFORT, Decoder, Job
 from ..rerank.fusion import Belief, hinted
 from ..rerank.readable import Wording
 from .findings import Finding, TextPair, examine, examine_group
@@ -32,6 +32,7 @@ Mode = Literal["readable", "leaderboard"]
 Banks = StrPath | Sequence[StrPath | None] | None
 
 MAX_TOP, MAX_EFFORT = 20, 100_000
+TOGETHER = 128  # pairs whose leaderboard searches share the scorer's batches
 
 
 @dataclass(frozen=True)
@@ -104,7 +105,7 @@ class Recoverer:
         hint: str | None = None,
     ) -> Recovery:
         options = Options(mode, top, effort, self._polisher(polish))
-        return self.answer(next(self.examine([(original, rewritten)])), options, hint)
+        return self.answer(list(self.examine([(original, rewritten)])), options, [hint])[0]
 
     def recover_many(
         self,
@@ -119,8 +120,11 @@ class Recoverer:
         options, pairs = Options(mode, top, effort, self._polisher(polish)), list(pairs)
         if hints is not None and len(hints) != len(pairs):
             raise InputError(f"There are {len(hints)} hints for {len(pairs)} pairs. Give one each.")
-        found = zip(self.examine(pairs), hints or [None] * len(pairs), strict=True)
-        return [self.answer(finding, options, hint) for finding, hint in found]
+        findings, results = self.examine(pairs), []
+        while some := list(islice(findings, TOGETHER)):
+            done = len(results)
+            results += self.answer(some, options, hints[done : done + len(some)] if hints else None)
+        return results
 
     def recover_group(
         self,
@@ -133,7 +137,7 @@ class Recoverer:
     ) -> Recovery:
         """One answer for pairs that share a prompt."""
         options = Options(mode, top, effort, self._polisher(polish))
-        return self.answer(self.examine_group(pairs), options)
+        return self.answer([self.examine_group(pairs)], options)[0]
 
     @cached_property
     def _default_polisher(self) -> Polisher:
@@ -148,39 +152,41 @@ class Recoverer:
     def examine_group(self, pairs: Iterable[TextPair]) -> Finding:
         return examine_group(pairs, self.banks, self.scorer)
 
-    def answer(self, finding: Finding, options: Options, hint: str | None = None) -> Recovery:
+    def answer(
+        self,
+        findings: Sequence[Finding],
+        options: Options,
+        hints: Sequence[str | None] | None = None,
+    ) -> list[Recovery]:
+        worded = [
+            self._word(finding, options, normalize(hint)[:400])
+            for finding, hint in zip(findings, hints or [None] * len(findings), strict=True)
+        ]
+        texts = iter(self.decoder.decode([job for _, job in worded if job], options.calls))
+        return [replace(result, prompt=next(texts)) if job else result for result, job in worded]
+
+    def _word(self, finding: Finding, options: Options, hint: str) -> tuple[Recovery, Job | None]:
+        """The readable answer and, in leaderboard mode, the job of finding a text to replace it."""
         fitted, belief, pair = self.banks[0].fitted, finding.belief, finding.pair
         if belief is None:
             mean = fitted.mean_prompt if options.mode == "readable" else self.tuned["mean_prompt"]
             note = f"{pair.problem}: this is the mean prompt"
-            return Recovery(mean, 0.0, "the pair shows nothing", note, [], pair.problem)
-        hint = normalize(hint)[:400]
+            return Recovery(mean, 0.0, "the pair shows nothing", note, [], pair.problem), None
         if hint and options.mode == "readable":
             belief = hinted(belief, self.scorer.encode([hint])[0])
-        polisher = options.polisher
-        worded = self._wording(belief, pair, finding.slot, max(options.top, 3 if polisher else 1))
-        answers, note = worded.answers, worded.note
-        if polisher and answers[0][1] < polisher.below and not worded.told:
-            polished = polisher(pair, belief, [text for text, _ in answers], self.scorer)
-            note = "; ".join(filter(None, (note, polished.note)))
-            if polished.prompt:
-                answers = [
-                    (polished.prompt, round(min(answers[0][1] + polished.gain, 0.99), 3)),
-                    *answers,
-                ]
-                hint = hint or polished.prompt
-        prompt, confidence = answers[0]
-        if options.mode == "leaderboard":
-            seed = zlib.crc32(f"{pair.original}\0{pair.rewritten}".encode())
-            prompt = self.decoder.decode(
-                self._toward(belief), options.calls, seed, worded.told, hint
-            )
+        worded = self._wording(belief, pair, finding.slot, options.top)
+        if options.polisher:
+            worded = options.polisher(worded, pair, belief, self.scorer)
+        prompt, confidence = worded.answers[0]
         verdict = fitted.confidence.in_words(confidence)
-        note = note or (verdict if verdict == GUESS else "")
-        candidates = [Candidate(*answer) for answer in answers[: options.top]]
-        return Recovery(
+        note = worded.note or (verdict if verdict == GUESS else "")
+        candidates = [Candidate(*answer) for answer in worded.answers[: options.top]]
+        result = Recovery(
             prompt, confidence, verdict, note, candidates, "", finding.texts, finding.neighbours
         )
+        if options.mode == "readable":
+            return result, None
+        return result, Job(self._toward(belief), pair.seed, worded.told, hint or worded.polished)
 
     def _toward(self, belief: Belief) -> Belief:
         """Move the mean prompt's part of the vector to the mean that the user expects."""

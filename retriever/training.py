@@ -58,7 +58,8 @@ class Trainer:
         similarity = self.similarity if len(kept) == len(self.sample) else self._among(kept)
         fitted = Difference.fit(similarity, self._targets(rows), self.weights[rows])
         sketches = unit(self.dense[kept] @ self.sketch_axes)[self.voters(rows)]
-        return self._complete(kept, similarity, fitted, rows[self.voters(rows)], sketches)
+        marks = np.array([self.features[place].mark for place in kept])[self.voters(rows)]
+        return self._complete(kept, similarity, fitted, rows[self.voters(rows)], sketches, marks)
 
     def fit_all(self) -> tuple[Embedder, Votes]:
         everything = np.arange(len(self.sample))
@@ -67,6 +68,7 @@ class Trainer:
         rows = np.arange(len(self.rows))
         basis = np.sort(np.random.default_rng(0).permutation(everything)[: difference.BASIS])
         sketches = np.zeros((len(rows), SKETCH_WIDTH), np.float32)
+        marks = np.zeros(len(rows), np.int64)
 
         def chunks() -> Iterator[Chunk]:
             with task("Learning from pairs", len(rows)) as advance:
@@ -74,6 +76,7 @@ class Trainer:
                     chunk = rows[start : start + _CHUNK]
                     features = self._features(*self._read(chunk))
                     sketches[chunk] = unit(np.array([f.dense for f in features]) @ self.sketch_axes)
+                    marks[chunk] = [f.mark for f in features]
                     yield features, self._targets(chunk), self.weights[chunk]
                     advance(len(chunk))
 
@@ -81,8 +84,9 @@ class Trainer:
         dual = np.zeros((len(everything), self.places.shape[1]), np.float32)
         dual[basis] = fit_chunks(landmarks, self._among(basis), chunks())
         pairs = self.known_pairs()
+        sketches, marks = sketches[pairs], marks[pairs]
         return self._complete(
-            everything, self.similarity, Difference.of(dual), pairs, sketches[pairs]
+            everything, self.similarity, Difference.of(dual), pairs, sketches, marks
         )
 
     def known_pairs(self) -> np.ndarray:
@@ -136,6 +140,7 @@ class Trainer:
         fitted: Difference,
         pairs: np.ndarray,
         sketches: np.ndarray,
+        marks: np.ndarray,
     ) -> tuple[Embedder, Votes]:
         from sklearn.linear_model import Ridge
 
@@ -149,6 +154,7 @@ class Trainer:
         return Embedder(self.scales, landmarks, fitted.beside(classifier)), Votes(
             self.answers[rows],
             self.answers[pairs],
+            marks,
             Index.build(sketches),
             self.sketch_axes,
             classes,

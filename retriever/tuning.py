@@ -81,7 +81,7 @@ def tune(
     targets, half = fitted.rehearsal_targets, len(fronts) // 2
 
     def held_out(carrier: str) -> float:
-        vectors = tuning.carried_vectors(carrier, fronts[half:], scorer)
+        [vectors] = tuning.carried_vectors([carrier], fronts[half:], scorer)
         return float((vectors * targets[half:]).sum(axis=1).mean())
 
     best = held_out(state["carrier"]) if half else 0.0

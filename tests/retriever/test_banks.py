@@ -65,6 +65,9 @@ def test_a_bank_too_large_to_fit_exactly_is_read_in_chunks(five, fresh, tmp_path
     recoverer = Recoverer.load(tmp_path / "b")
     fitted = recoverer.banks[0].fitted
     assert (len(fitted.embedder.landmarks.dense), len(fitted.originals)) == (60, len(rest))
+    again = recoverer.examine(rest.select("original_text", "rewritten_text").rows())
+    for finding, prompt in zip(again, rest["rewrite_prompt"], strict=True):
+        assert finding.belief.support[finding.belief.prompts.index(prompt)] >= 0.99
     assert accuracy(recoverer, fresh) >= 0.9
 
 

@@ -1,7 +1,7 @@
 import polars as pl
 import pytest
 from unprompt.index.tables import read_table
-from unprompt.retriever import InputError, Recoverer, batch, recover, score
+from unprompt.retriever import InputError, Recoverer, recover, score, workers
 
 PROMPT = "rewrite_prompt"
 
@@ -44,8 +44,8 @@ def test_a_spent_time_limit_means_no_effort(starter, fresh):
 
 def test_workers_give_the_same_rows(small, five, monkeypatch):
     expected = recover(five, bank=small)
-    monkeypatch.setattr(batch, "PIECE_ROWS", 30)
-    monkeypatch.setattr(batch, "_WORTH_WORKERS", 0)
+    monkeypatch.setattr(workers, "MOST_ROWS", 30)
+    monkeypatch.setattr(workers, "WORTH_WORKERS", 0)
     assert recover(five, bank=small).equals(expected)
 
 
@@ -61,7 +61,7 @@ def test_only_the_same_job_resumes(small, fresh, tmp_path, monkeypatch, top, red
         return answer(*arguments)
 
     expected = recover(fresh, bank=small, top=top)
-    monkeypatch.setattr(batch, "PIECE_ROWS", 10)
+    monkeypatch.setattr(workers, "MOST_ROWS", 10)
     monkeypatch.setattr(Recoverer, "answer", counted)
     with pytest.raises(KeyboardInterrupt):
         recover(fresh, tmp_path / "out.parquet", bank=small)
