@@ -6,6 +6,7 @@ import tempfile
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Unpack
 
@@ -82,7 +83,7 @@ def speed(
             advance(1)
     if model:
         writer = LanguageModel(model, device, yes)
-        asked = measure(lambda some: ask_directly(writer, some), texts[:_MODEL_PAIRS], lambda: None)
+        asked = measure(partial(ask_directly, writer), texts[:_MODEL_PAIRS], writer.forget)
         lines.append({"method": f"{writer.path.name}, asked directly"} | asked)
     timings = pl.DataFrame(lines).with_columns(
         (pl.col("median ms").first() / pl.col("median ms")).alias("× plain, one pair"),
@@ -92,7 +93,7 @@ def speed(
 
 
 def measure(method: Answerer, pairs: Pairs, forget: Callable[[], None]) -> dict[str, float]:
-    """`forget` empties the word cache, so that no pass gains from having met these texts."""
+    """`forget` empties the caches, so that no pass gains from having met these texts."""
     method([("The shop is shut.", "Alas, the shop hath closed its doors.")])
     forget()
     spread = pairs[:: max(len(pairs) // _SINGLES, 1)][:_SINGLES]

@@ -26,11 +26,11 @@ class Job:
     belief: Belief
     seed: int
     told: str = ""  # a prompt read off the pair
-    hint: str = ""  # another model's guess
+    hints: tuple[str, ...] = ()  # other models' guesses
 
     def extras(self) -> list[tuple[str, float]]:
         """The texts that go in beside the candidates, with their shares of the vector."""
-        shares = ((self.told, _TOLD_SHARE), (self.hint, HINT_SHARE))
+        shares = ((self.told, _TOLD_SHARE), *((hint, HINT_SHARE) for hint in self.hints))
         return [(plain, share) for text, share in shares if (plain := _plain(text))]
 
 

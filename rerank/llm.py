@@ -1,7 +1,6 @@
 """A local language model through llama.cpp. It needs the extra `llm`."""
 
-import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import accumulate
 from pathlib import Path
@@ -14,7 +13,7 @@ from ..index.runtime import threads
 
 DEFAULT_MODEL = "phi-2"
 _NAMED = {"phi-2": "TheBloke/phi-2-GGUF/phi-2.Q4_K_M.gguf"}
-_CONTEXT = 2048
+_CONTEXT, _LEAST_ROOM = 2048, 700  # tokens
 _ASK_ABOVE = 10**9  # bytes
 _PLAIN_TEMPLATE = "Instruct: {}\nOutput:"  # Phi-2's form, for any model with no chat template
 _SLOT = "\0request\0"
@@ -79,7 +78,9 @@ class LanguageModel:
             log.warning(
                 "This build of llama.cpp cannot use the GPU. For one that can: %s", _GPU_BUILD
             )
-        cores = threads() or os.cpu_count()
+        from joblib import cpu_count
+
+        cores = threads() or cpu_count(only_physical_cores=True)  # llama.cpp stalls with more
         try:
             self._llama = library.Llama(
                 str(self.path),
@@ -95,11 +96,21 @@ class LanguageModel:
                 f"{self.path} is not a model that llama.cpp can load. Give a GGUF."
             ) from error
         self._held: list[list[int]] = []
-        self._before, self._after = (
-            self._tokens(part, True) for part in self._template().split(_SLOT)
-        )
+        try:
+            before, after = self._template().split(_SLOT)
+        except Exception as error:  # a template is a program, and may raise anything
+            raise ModelError(
+                f"The chat template of {self.path} takes no plain request ({first_line(error)}). "
+                "Give an instruction-tuned model."
+            ) from error
+        self._before, self._after = self._tokens(before, True), self._tokens(after, True)
+        self._gap = " " * after.endswith(":")  # between "Output:" and a reply
         if self._llama._model.add_bos_token() and self._before[:1] != [self._llama.token_bos()]:
             self._before.insert(0, self._llama.token_bos())
+        if self.room < _LEAST_ROOM:
+            raise ModelError(
+                f"{self.path} has too short a context. Give a model with 1,024 tokens."
+            )
 
     @property
     def room(self) -> int:
@@ -132,14 +143,14 @@ class LanguageModel:
         seed: int = 0,
         *,
         preface: str = "",
-        begun: Sequence[str] = (),
+        begun: str = "",
     ) -> Reply:
-        """`preface` stands before the request, and the reply goes on from the pieces in `begun`.
+        """`preface` stands before the request, and the reply goes on from `begun`.
 
         Only the template's own text can become control tokens; all the rest stays text.
         """
         parts = [self._before + self._tokens(preface), self._tokens(request) + self._after]
-        parts += map(self._tokens, begun)
+        parts += [self._tokens(self._gap + begun)] if begun else []
         # The completion reads the last token itself, for the odds of the reply's first.
         tokens = [token for part in parts for token in part]
         self._read([part[:-1] for part in accumulate(parts) if len(part) > 1])
@@ -152,6 +163,10 @@ class LanguageModel:
             stop=["\nInstruct:"],
         )["choices"][0]
         return Reply(choice["text"].strip(), choice["finish_reason"] == "stop")
+
+    def forget(self) -> None:
+        """Read the next request from its start."""
+        self._held = []
 
     def _read(self, stages: list[list[int]]) -> None:
         """Read ever longer starts of a request, but for those that the last request had too.

@@ -2,20 +2,19 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
-import numpy as np
-
-from ..index.exact import top, unit
+from ..index.exact import top
 from ..index.pairs import Pair, sentences, unshared
 from ..index.prompts import keywords
-from ..index.words import words
+from ..index.words import stem, words
+from .details import contradicts
 from .fusion import Belief
 from .llm import LanguageModel, quoted
 
 TEXT_TOKENS = 100  # of each text: the opening shows the style, and each token costs time
-_CANDIDATE_TOKENS, _CHANGE_TOKENS, _PROMPT_TOKENS = 40, 24, 32
-_OTHERS = 3  # candidates shown after the answer
-_SAMPLES = 3  # ways to complete the answer
+SAMPLES = 3  # of the prompt, on one reading of the request; six gained no more on gemma_dev
+_CANDIDATE_TOKENS, _CHANGE_TOKENS, _PROMPT_TOKENS = 40, 36, 28
 
 _SECTIONS = """## Original
 {original}
@@ -27,11 +26,11 @@ _SECTIONS = """## Original
 {candidates}
 
 ## Task
-Sum up how the style changed. Then write the instruction, from the candidates that fit."""
+Say what kind of text the original is and how it changed. Then write the instruction."""
 
 _EXAMPLE = _SECTIONS.format(
-    original="> The bridge will be closed on Monday for repairs.",
-    rewritten="> Our poor old bridge is taking Monday off, folks, to get its bones fixed.",
+    original="> Dear neighbours, the bridge will be closed on Monday. Regards, Ann",
+    rewritten="> Hey folks, our poor old bridge is taking Monday off to get its bones fixed!",
     candidates="> Make this funnier.\n> Write a speech.\n> Rewrite the text in a casual tone.",
 )
 # The same for every pair, so the model reads it once.
@@ -39,16 +38,16 @@ PREFACE = f"""You are an editor. From a text and its rewrite, you work out the i
 the writer was given. An example:
 
 {_EXAMPLE}
-Change: The rewrite is more relaxed and makes a joke.
-Prompt: Make this funnier, and rewrite the text in a casual tone.
+Change: The original is a letter. The rewrite is more relaxed and makes a joke.
+Prompt: Rewrite this text in a funnier, casual tone.
 
 Now the real case:
 
 """
-_CHANGE = "Change: The rewrite"
-_SENTENCE = r"""root ::= " " [^\n.]+ "." """
-_PROMPT = r"""root ::= " " [A-Z] [a-zA-Z0-9 ,'()-]+ "." """
-_CLAUSE = r"""root ::= " " [a-z] [a-zA-Z0-9 '()-]+ [.,]"""
+_OPENING = "Change: The original is"
+_CHANGE = r"""root ::= " " [^\n.]+ ". The rewrite " [^\n.]+ "." """
+# Left free, a model names the text's topic or kind, which few prompts do.
+_PROMPT = r"""root ::= " " [A-Z] [a-z]{2,12} " this text" [ ,] [a-zA-Z0-9 ,'()-]+ "." """
 
 
 @dataclass(frozen=True)
@@ -57,18 +56,17 @@ class Proposal:
     fault: str = ""  # why it cannot be used
 
 
-def complements(belief: Belief, answer: str, vector: np.ndarray) -> list[str]:
-    """The candidates that best cover what the answer misses."""
-    merits = unit(vector + 0.7 * belief.vectors) @ belief.vector
-    best = [belief.prompts[place] for place in top(merits, _OTHERS + 1)]
-    return [prompt for prompt in best if prompt != answer][:_OTHERS]
+def candidates(belief: Belief, answer: str) -> list[str]:
+    """The answer so far, and the two likeliest others that are quick to read."""
+    likely = (belief.prompts[place] for place in top(belief.probabilities, 10))
+    return [answer, *[prompt for prompt in likely if prompt != answer and len(prompt) < 100][:2]]
 
 
 def request(model: LanguageModel, pair: Pair, candidates: Sequence[str]) -> str:
     lines = (model.shorten(quoted(" ".join(c.split())), _CANDIDATE_TOKENS) for c in candidates)
     listed = "\n".join(lines) or "> (none)"
     frame = PREFACE + _SECTIONS.format(original="", rewritten="", candidates=listed)
-    spare = model.room - model.count(frame) - _CHANGE_TOKENS - _CANDIDATE_TOKENS - _PROMPT_TOKENS
+    spare = model.room - model.count(frame) - _CHANGE_TOKENS - _PROMPT_TOKENS
     original, rewritten = excerpts(model, pair, min(TEXT_TOKENS, spare // 2 - 8))
     return _SECTIONS.format(original=original, rewritten=rewritten, candidates=listed)
 
@@ -85,35 +83,30 @@ def excerpts(model: LanguageModel, pair: Pair, tokens: int) -> list[str]:
     return [model.shorten(text, tokens) for text in texts]
 
 
-def propose(model: LanguageModel, pair: Pair, candidates: Sequence[str]) -> list[Proposal]:
-    """The model's own wording, then its ways to complete the first candidate, the answer so far."""
-    asked = request(model, pair, candidates)
-    change = model.reply(asked, _CHANGE_TOKENS, _SENTENCE, preface=PREFACE, begun=[_CHANGE]).text
-    begun = f"{_CHANGE} {change}\nPrompt:"
-    own = model.reply(asked, _PROMPT_TOKENS, _PROMPT, preface=PREFACE, begun=[begun])
-    proposals = [Proposal(own.text, fault(own.text, pair, own.finished))]
-    start = " ".join(candidates[0].split()).rstrip(".:") if candidates else ""
-    if start[-1:].isalnum() and model.count(start) <= _CANDIDATE_TOKENS:
-        for sample in range(_SAMPLES):
-            end = model.reply(
-                asked,
-                _PROMPT_TOKENS,
-                _CLAUSE,
-                temperature=1.0 if sample else 0,
-                seed=(pair.seed + sample) % 2**31,
-                preface=PREFACE,
-                begun=[begun, f" {start}, and"],
-            )
-            whole = f"{start}, and {end.text[:-1]}."
-            proposals.append(Proposal(whole, fault(end.text, pair, end.finished, start)))
-    return proposals
+def propose(
+    model: LanguageModel, pair: Pair, candidates: Sequence[str], count: int = SAMPLES
+) -> list[Proposal]:
+    """One summary of the change, then the likeliest prompt to follow it, then sampled ones."""
+    ask = partial(model.reply, request(model, pair, candidates), preface=PREFACE)
+    change = ask(_CHANGE_TOKENS, _CHANGE, begun=_OPENING).text
+    begun = f"{_OPENING} {change}\nPrompt:"
+    replies = (
+        ask(_PROMPT_TOKENS, _PROMPT, 0.9 if n else 0, (pair.seed + n) % 2**31, begun=begun)
+        for n in range(count)
+    )
+    return [Proposal(reply.text, fault(reply.text, pair, reply.finished)) for reply in replies]
 
 
-def fault(written: str, pair: Pair, finished: bool, start: str = "") -> str:
-    """What is wrong with the words that the model wrote after `start`."""
-    said, named = words(written), set(keywords(written))
-    if not said or not (named or start):
+def fault(prompt: str, pair: Pair, finished: bool) -> str:
+    said, named = words(prompt), set(keywords(prompt))
+    if not named:
         return "empty"
-    if not finished or len(set(said)) < 0.6 * len(said) or named <= set(keywords(start)):
+    if not finished or len(set(said)) < 0.6 * len(said):
         return "looping"
-    return "off target" if len(named.intersection(pair.words[0])) > 2 else ""
+    topical = named.intersection(pair.words[0])
+    return "off target" if len(topical) > 2 or contradicts(prompt, pair) else ""
+
+
+def say_the_same(first: str, second: str) -> bool:
+    """Whether two prompts differ only in how they ask."""
+    return set(map(stem, keywords(first))) == set(map(stem, keywords(second)))

@@ -25,7 +25,7 @@ from .recoverer import Recoverer
 from .scoring import Judge
 
 _COLUMNS = (ORIGINAL, REWRITTEN, PROMPT, "origin", "evolved_from")
-_SHORT = 400  # characters of an original that the model rewrites
+_SHORT = 60, 400  # characters of an original that the model rewrites
 
 
 @dataclass(frozen=True)
@@ -139,4 +139,4 @@ def _frame(rows: list[tuple[str | None, ...]]) -> pl.DataFrame:
 
 def _short(rows: pl.DataFrame) -> list[str]:
     texts = rows[ORIGINAL].drop_nulls()
-    return sorted(set(texts.filter(texts.str.len_chars().is_between(20, _SHORT))))
+    return sorted(set(texts.filter(texts.str.len_chars().is_between(*_SHORT))))

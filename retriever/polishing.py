@@ -2,21 +2,18 @@
 
 from dataclasses import replace
 
-import numpy as np
-
 from ..index.devices import Device
 from ..index.encoders import Scorer
 from ..index.errors import require_range
 from ..index.exact import unit
 from ..index.pairs import Pair
 from ..rerank.confidence import MOST_CONFIDENT
-from ..rerank.fusion import Belief
+from ..rerank.fusion import Belief, hinted
 from ..rerank.llm import DEFAULT_MODEL, Consent, LanguageModel
-from ..rerank.polish import complements, propose
+from ..rerank.polish import candidates, propose, say_the_same
 from ..rerank.readable import Worded
 
-# The score gained for each step in cos³ toward the vector, fitted on joined answers for gemma_dev.
-_PAYOFF = 0.7
+_PAYOFF = 0.7  # score gained for each step in cos³ toward the vector; fitted on gemma_dev
 
 
 class Polisher:
@@ -37,7 +34,7 @@ class Polisher:
         return f"Polisher({str(self.model.path)!r}, below={self.below})"
 
     def __call__(self, worded: Worded, pair: Pair, belief: Belief, scorer: Scorer) -> Worded:
-        """Retrieval has the last word: a proposal further from its vector is off target."""
+        """The model's prompts lean the vector as a hint does, and the text nearest to it wins."""
         answer, confidence = worded.answers[0]
         if confidence >= self.below or worded.told or worded.stored:
             return worded
@@ -45,17 +42,20 @@ class Polisher:
         def noted(note: str) -> Worded:
             return replace(worded, note="; ".join(filter(None, (worded.note, note))))
 
-        [old] = scorer.encode([answer])
-        proposals = propose(self.model, pair, [answer, *complements(belief, answer, old)])
-        usable = sorted({proposal.prompt for proposal in proposals if not proposal.fault})
+        proposals = propose(self.model, pair, candidates(belief, answer))
+        usable = [proposal.prompt for proposal in proposals if not proposal.fault]
         if not usable:
             return noted(f"not polished: the model's answer was {proposals[0].fault}")
-        target = unit(belief.vector)
-        gains = (scorer.encode(usable) @ target) ** 3 - (old @ target) ** 3
-        best, gain = usable[int(np.argmax(gains))], float(gains.max())
-        if best == answer:
-            return noted("the model agrees")
-        if gain <= 0:
-            return noted("not polished: the model's answer was off target")
-        polished = best, round(min(confidence + _PAYOFF * gain, MOST_CONFIDENT), 3)
-        return replace(noted("polished"), answers=[polished, *worded.answers], polished=best)
+        texts = [answer, *usable]
+        vectors = scorer.encode(texts)
+        merits = (vectors @ unit(hinted(belief, vectors[1:].mean(axis=0)).vector)) ** 3
+        best = texts[int(merits.argmax())]
+        if say_the_same(best, answer):
+            agrees = any(say_the_same(prompt, answer) for prompt in usable)
+            return noted(
+                "the model agrees" if agrees else "not polished: the model's answer was off target"
+            )
+        gain = _PAYOFF * float(merits.max() - merits[0])
+        polished = best, round(min(confidence + gain, MOST_CONFIDENT), 3)
+        others = [other for other in worded.answers if other[0] != best]
+        return replace(noted("polished"), answers=[polished, *others], polished=best)

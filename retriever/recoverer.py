@@ -186,7 +186,7 @@ class Recoverer:
         )
         if options.mode == "readable":
             return result, None
-        return result, Job(self._toward(belief), pair.seed, worded.told, hint or worded.polished)
+        return result, Job(self._toward(belief), pair.seed, worded.told, (hint, worded.polished))
 
     def _toward(self, belief: Belief) -> Belief:
         """Move the mean prompt's part of the vector to the mean that the user expects."""

@@ -55,6 +55,20 @@ def test_speed_reports_each_method_against_the_plain_pipeline(small_bank):
     assert (len(report.stages), len(report.starts)) == (5, 2)
 
 
+def test_scale_reports_each_step_as_a_ratio(starter):
+    report = bench.scale([20], prompts=5, rows=2)
+    assert report.banks.select("pairs", "recall@10").rows() == [(20, 1)]
+    assert report.tables["rows"].to_list() == [2, 20]
+    assert report.texts["× ms"][2] == report.texts["ms"][2] / report.texts["ms"][1]
+
+
+def test_the_language_model_has_rows_of_its_own(small_bank, fresh, gguf):
+    report = bench.quality(small_bank, fresh, rows=1, plain=False, model=gguf)
+    timed = report.table.drop_nulls("ms")["method"]
+    assert (timed.str.contains("model alone").sum(), timed.str.contains("polished").sum()) == (2, 1)
+    assert report.facts[-1].startswith("Polish changed")
+
+
 def test_synthetic_pairs_have_the_stated_size():
     pairs = synthetic(300, 120)
     assert pairs["rewrite_prompt"].n_unique() == 120

@@ -2,10 +2,13 @@ import numpy as np
 import pytest
 import sentencepiece
 from huggingface_hub import hf_hub_download
+from hypothesis import given
+from hypothesis import strategies as st
 from unprompt.index import runtime
 from unprompt.index.devices import gpu_present
 from unprompt.index.encoders import Encoder, Scorer
 from unprompt.index.errors import DeviceError, ModelError
+from unprompt.index.exact import unit
 from unprompt.index.models import REVISIONS, SCORER
 
 TEXTS = ["Make it rhyme.", "Make it short.", "Rewrite this as a letter to a dear old friend."]
@@ -38,6 +41,14 @@ def test_int8_is_near_float32_and_blind_to_its_batch(scorer, exact):
 def test_tokens_are_those_of_the_leaderboards_sentencepiece(scorer, text):
     file = hf_hub_download(SCORER, "spiece.model", revision=REVISIONS[SCORER])
     assert scorer.tokens(text) == [*sentencepiece.SentencePieceProcessor(file).encode(text), 1]
+
+
+@given(st.from_regex(r"[a-z0-9]+('[a-z]+)?", fullmatch=True))
+def test_the_short_way_to_a_word_s_pieces_is_the_tokenizer_s(scorer, word):
+    pieces = scorer.tokens(word[:40])[:-1]
+    assert scorer.word_vectors([word])[0] == pytest.approx(
+        unit(scorer._table[pieces].sum(axis=0)), abs=1e-5
+    )
 
 
 def test_an_answer_past_128_tokens_loses_its_end_token(exact):

@@ -1,10 +1,13 @@
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from unprompt.index import search
 from unprompt.index.clusters import Clusters
+from unprompt.index.difference import Difference, Landmarks, fit_chunks
 from unprompt.index.duplicates import representatives
 from unprompt.index.exact import snap, unit
+from unprompt.index.features import Features
 from unprompt.index.postings import Postings
 from unprompt.index.search import Index
 
@@ -40,6 +43,19 @@ def test_a_large_index_is_clustered_keeps_its_recall_and_survives_the_disk(monke
     found = [np.isin(t, hits[0]) for t, hits in zip(truth, index.search(queries, 10), strict=True)]
     assert "clustered" in index.where
     assert np.mean(found) >= 0.95
+
+
+def test_a_fit_in_chunks_agrees_with_the_exact_one():
+    dense, empty = points(200), np.zeros(0, np.int32)
+    features = [Features(empty, empty.astype(np.float32), row) for row in dense]
+    targets, weights = np.sin(4 * dense[:, :3]), np.linspace(0.2, 1, 200, dtype=np.float32)
+    landmarks = Landmarks.of(features)
+    among = landmarks.similarity(features)
+    chunks = [
+        (features[i : i + 70], targets[i : i + 70], weights[i : i + 70]) for i in (0, 70, 140)
+    ]
+    chunked = Difference.of(fit_chunks(landmarks, among, chunks))(among)
+    assert chunked == pytest.approx(Difference.fit(among, targets, weights)(among), abs=0.02)
 
 
 def test_postings_give_the_dense_product():

@@ -1,13 +1,15 @@
+import re
 import sys
 from types import SimpleNamespace
 
 import pytest
 from unprompt.index.errors import ModelError
 from unprompt.index.pairs import Pair
-from unprompt.rerank import llm, polish
+from unprompt.rerank import evolution, llm, polish
 from unprompt.retriever import Polisher, bank
 
-PAIR = Pair.read("The harbour ferry leaves Dover at nine.", "Arr, we sail at nine bells!")
+TEXTS = "The harbour ferry leaves Dover at nine.", "Arr, we sail at nine bells!"
+PAIR = Pair.read(*TEXTS)
 
 
 @pytest.fixture(scope="module")
@@ -30,20 +32,53 @@ def test_long_texts_are_fitted_to_the_context(polisher):
     assert polisher.model.count(request) < 600
 
 
-def test_the_grammar_bounds_a_real_models_reply(polisher):
-    proposal = polish.propose(polisher.model, PAIR, ["Rewrite this as a pirate."])
-    assert proposal.prompt.split()[0] in polish.VERBS
-    assert len(proposal.prompt.split()) <= 60
-    assert proposal == polish.propose(polisher.model, PAIR, ["Rewrite this as a pirate."])
+def test_a_late_change_survives_the_cut(polisher):
+    shared = [f"Entry {n} was checked and filed by the clerk. " for n in range(50)]
+    texts = ("".join([*shared[:30], text, " ", *shared[30:]]) for text in TEXTS)
+    assert polish.excerpts(polisher.model, Pair.read(*texts), 100) == [f"> {t} " for t in TEXTS]
+
+
+def test_the_grammar_bounds_a_real_models_replies(polisher):
+    [proposal] = polish.propose(polisher.model, PAIR, ["Rewrite this as a pirate."], 1)
+    assert re.fullmatch(r"[A-Z][a-z]+ this text[ ,][^\n]{1,300}", proposal.prompt)
+
+
+def test_a_shared_start_is_read_once_and_changes_no_reply(polisher, monkeypatch):
+    model, read = polisher.model, []
+    evaluate = model._llama.eval
+    monkeypatch.setattr(model._llama, "eval", lambda t: read.extend(t) or evaluate(t))
+
+    def ask(request):
+        read.clear()
+        return model.reply(request, 8, None, 1.0, preface="Be kind. " * 10, begun="Well,"), len(
+            read
+        )
+
+    model.forget()
+    first, cost = ask("Name a colour.")
+    ask("Name a fruit.")
+    again, cheaper = ask("Name a colour.")
+    assert again == first
+    assert cheaper < cost - 30
+
+
+def test_a_model_with_no_chat_template_is_asked_as_phi_2_is(gguf, monkeypatch):
+    monkeypatch.setattr("llama_cpp._internals.LlamaModel.metadata", lambda _: {})
+    model = llm.LanguageModel(gguf, "cpu")
+    model.reply("Say hello.", 1, begun="Hello")
+    read = model._llama.detokenize(model._llama._input_ids.tolist(), special=True).decode()
+    assert read.startswith("Instruct: Say hello.\nOutput: Hello")
 
 
 @pytest.mark.parametrize(
     ("prompt", "finished", "fault"),
     [
         ("", True, "empty"),
-        ("Make it it it it it it.", True, "looping"),
-        ("Make it sound like", False, "looping"),
+        ("Rewrite this text.", True, "empty"),
+        ("Make it odd odd odd odd odd.", True, "looping"),
+        ("Make it sound like a very old", False, "looping"),
         ("Make the harbour ferry leave Dover.", True, "off target"),
+        ("Add emoji.", True, "off target"),
         ("Make it sound like a pirate.", True, ""),
     ],
 )
@@ -61,8 +96,60 @@ def test_polish_says_what_it_did_and_falls_back(polisher, small, mode):
 
 
 def test_polish_can_be_limited_to_unsure_rows(gguf, small):
-    texts = PAIR.original, PAIR.rewritten
-    assert small.recover(*texts, polish=Polisher(gguf, below=0.1)) == small.recover(*texts)
+    assert small.recover(*TEXTS, polish=Polisher(gguf, below=0.1)) == small.recover(*TEXTS)
+
+
+@pytest.fixture
+def script(monkeypatch):
+    """Put words in the model's mouth."""
+
+    def say(*proposals):
+        monkeypatch.setattr("unprompt.retriever.polishing.propose", lambda *_: proposals)
+
+    return say
+
+
+def test_a_better_wording_takes_the_lead_in_both_modes(polisher, starter, script):
+    texts = "The lease ends in May.", "Yo ho, me lease be sinkin' come May, and oh, how I weep!"
+    better = "Rewrite this text in the voice of a sad pirate."
+    script(*[polish.Proposal(better)] * 3)
+    plain, polished = (starter.recover(*texts, polish=p) for p in (False, polisher))
+    assert (polished.prompt, polished.note) == (better, "polished")
+    assert polished.candidates[1:] == plain.candidates[:-1]
+    assert polished.confidence > plain.confidence
+    assert starter.recover(*texts, "leaderboard", effort=0, polish=polisher).prompt.startswith(
+        better
+    )
+
+
+def test_any_other_wording_leaves_the_answer_with_a_note(polisher, small, script):
+    plain = small.recover(*TEXTS)
+    for proposal, note in (
+        (polish.Proposal("", "empty"), "was empty"),
+        (polish.Proposal("Turn this text into a tax return."), "was off target"),
+        (polish.Proposal(f"Please {plain.prompt}"), "the model agrees"),
+    ):
+        script(proposal)
+        result = small.recover(*TEXTS, polish=polisher)
+        assert (result.prompt, result.confidence) == (plain.prompt, plain.confidence)
+        assert result.note.endswith(note)
+
+
+@pytest.mark.parametrize(
+    ("method", "reply", "evolved"),
+    [
+        ("step", "add a moral.", "Turn this into a fable, then add a moral."),
+        ("specific", "into a fable about foxes.", "Turn this into a fable about foxes."),
+        ("specific", "into a fable.", None),
+        ("specific", "into a recipe.", None),
+        ("step", "give it a title.", None),
+        ("constraint", "but with a harder instruction.", None),
+    ],
+)
+def test_an_evolved_prompt_keeps_its_request_and_adds_its_own(method, reply, evolved):
+    model = SimpleNamespace(count=len, reply=lambda *_, **__: llm.Reply(reply, True))
+    [chosen] = [one for one in evolution.METHODS if one.name == method]
+    assert evolution.evolve_prompt(model, "Turn this into a fable.", chosen, 0) == evolved
 
 
 def test_without_the_extra_both_say_how_to_install_it(monkeypatch, own_bank, fresh):

@@ -5,10 +5,12 @@ import signal
 import subprocess
 import sys
 
+import numpy as np
 import polars as pl
 import pytest
 from unprompt.index import difference
 from unprompt.index.encoders import Scorer
+from unprompt.rerank import tuning
 from unprompt.retriever import BankError, InputError, Recoverer, bank, recover
 
 PROMPT = "rewrite_prompt"
@@ -207,6 +209,18 @@ def test_tuning_improves_resumes_and_survives_an_add(own_bank, fresh, five):
     bank.add(own_bank, fresh[:1])
     assert Recoverer.load(own_bank).recover("", "", "leaderboard").prompt == first.mean_prompt
     assert bank.tune(own_bank, minutes=0).steps == first.steps > 0
+
+
+def test_a_gpu_s_wide_steps_tune_a_carrier_too(small, monkeypatch):
+    """They are taken here on the CPU."""
+    scorer, fitted, random = small.scorer, small.banks[0].fitted, np.random.default_rng(0)
+    monkeypatch.setattr(scorer.runtime, "on_gpu", True)
+    fronts, targets = fitted.rehearsal_texts.take(np.arange(2)), fitted.rehearsal_targets[:2]
+    start = "Bananas ripen slowly."
+    text, merit = next(tuning.carriers(start, fronts, targets, scorer, fitted.effects, random))
+    before, after = np.vecdot(tuning.carried_vectors([start, text], fronts, scorer), targets)
+    assert merit == pytest.approx(after.mean(), abs=1e-4)
+    assert merit > before.mean()
 
 
 def test_toward_moves_the_mean(own_bank, scorer):

@@ -2,6 +2,7 @@ import polars as pl
 import pytest
 from unprompt.index.tables import read_table
 from unprompt.retriever import InputError, Recoverer, recover, score, workers
+from unprompt.retriever.recoverer import Options
 
 PROMPT = "rewrite_prompt"
 
@@ -47,6 +48,21 @@ def test_workers_give_the_same_rows(small, five, monkeypatch):
     monkeypatch.setattr(workers, "MOST_ROWS", 30)
     monkeypatch.setattr(workers, "WORTH_WORKERS", 0)
     assert recover(five, bank=small).equals(expected)
+
+
+def test_beside_a_simulated_gpu_only_model_runs_limit_the_workers(small, monkeypatch):
+    monkeypatch.setattr("unprompt.index.devices.gpu_present", lambda: True)
+    monkeypatch.setenv("OMP_NUM_THREADS", "16")
+    auto = Recoverer(small.banks, small.scorer, "auto")
+    crews = [
+        workers.crew(auto, Options(mode), 10**6, False) for mode in ("readable", "leaderboard")
+    ]
+    assert [(shared.device, count) for shared, count in crews] == [("cpu", 16), ("auto", 4)]
+
+
+def test_slow_rows_are_saved_in_smaller_pieces():
+    sizes = [workers.piece_rows(Options(mode), False) for mode in ("readable", "leaderboard")]
+    assert [*sizes, workers.piece_rows(Options(), True)] == [256, 64, 8]
 
 
 @pytest.mark.parametrize(("top", "redone"), [(1, 8), (2, 28)])

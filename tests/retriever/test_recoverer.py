@@ -77,6 +77,24 @@ def test_effort_bounds_the_scorer_calls_and_brings_the_text_nearer(starter, monk
     assert encode([slow])[0] @ target > encode([quick])[0] @ target
 
 
+@pytest.mark.parametrize(("on_gpu", "batches"), [(False, 16), (True, 9)])
+def test_the_searches_of_many_pairs_share_their_batches(starter, monkeypatch, on_gpu, batches):
+    """The GPU's wider steps are taken here on the CPU."""
+    pairs = [(EXAMPLES[0].original, f"{EXAMPLES[0].rewritten} {end}") for end in ("Thanks.", "Ann")]
+    encode, sizes = starter.scorer.encode, []
+    monkeypatch.setattr(starter.scorer.runtime, "on_gpu", on_gpu)
+    monkeypatch.setattr(starter.scorer, "encode", lambda t: sizes.append(len(t)) or encode(t))
+    starter.recover_many(pairs, "leaderboard", effort=16)
+    assert (len(sizes), sum(sizes)) == (batches, 2 * 16)
+
+
+@pytest.mark.parametrize("effort", [0, 1])
+def test_a_hint_counts_even_against_a_sure_answer(small, known, pairs_of, effort):
+    pair = pairs_of(known)[0]
+    assert small.recover(*pair, "leaderboard", effort=effort).prompt == known["rewrite_prompt"][0]
+    assert "parrot" in small.recover(*pair, "leaderboard", effort=effort, hint="A parrot.").prompt
+
+
 def test_a_hint_and_a_second_bank_reach_the_answer(starter, small, small_bank):
     assert "parrot" in starter.recover(*PIRATE, "leaderboard", hint="Mention a parrot.").prompt
     both = next(Recoverer.load([small_bank, None]).examine([PIRATE])).belief
