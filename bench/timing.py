@@ -76,6 +76,10 @@ def speed(
         "leaderboard": lambda some: answers(recoverer, some, "leaderboard")(),
         "only tokenizing": lambda some: [tokenizer.encode(text) for pair in some for text in pair],
     }
+    if recoverer.scorer.runtime.on_gpu:
+        cpu = Recoverer.load(bank, "cpu")
+        methods["readable, on the CPU"] = lambda some: answers(cpu, some, "readable")()
+        methods["leaderboard, on the CPU"] = lambda some: answers(cpu, some, "leaderboard")()
     lines = []
     with progress.task("Timing", len(methods)) as advance:
         for name, method in methods.items():

@@ -10,16 +10,23 @@ from .errors import DeviceError, require_choice
 Device = Literal["auto", "cpu", "cuda"]
 
 
-@cache
 def gpu_present() -> bool:
-    """Ask the driver itself, which spares a laptop the loading of any CUDA library."""
+    return gpu_bytes() > 0
+
+
+@cache
+def gpu_bytes() -> int:
+    """The first GPU's memory, or 0.
+
+    Ask the driver itself, which spares a laptop the loading of any CUDA library.
+    """
     try:
         driver = ctypes.CDLL("nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1")
     except OSError:
-        return False
-    count = ctypes.c_int()
-    failed = driver.cuInit(0) or driver.cuDeviceGetCount(ctypes.byref(count))
-    return not failed and count.value > 0
+        return 0
+    gpu, size = ctypes.c_int(), ctypes.c_size_t()
+    failed = driver.cuInit(0) or driver.cuDeviceGet(ctypes.byref(gpu), 0)
+    return 0 if failed or driver.cuDeviceTotalMem_v2(ctypes.byref(size), gpu) else size.value
 
 
 def try_cuda(device: Device) -> bool:

@@ -49,12 +49,15 @@ class Index:
         count, width = vectors.shape
         index = faiss().IndexFlatIP(width)
         if count > MOST_EXACT:
-            clusters = int(2 * count**0.5)
+            clusters = int(4 * count**0.5)
             sample = vectors[:: max(count // (40 * clusters), 1)]
             means = faiss().Kmeans(width, clusters, niter=8, spherical=True, seed=0)
             means.train(np.ascontiguousarray(sample, np.float32))
             index.add(snap(means.centroids))
-            index = faiss().IndexIVFFlat(index, width, clusters, faiss().METRIC_INNER_PRODUCT)
+            # Half floats halve what a search reads, and whole numbers stay whole in them.
+            half, product = faiss().ScalarQuantizer.QT_fp16, faiss().METRIC_INNER_PRODUCT
+            index = faiss().IndexIVFScalarQuantizer(index, width, clusters, half, product, False)
+            index.train(snap(sample[:1]))  # they need none, but faiss asks for it
         for start in range(0, count, 65_536):
             index.add(snap(vectors[start : start + 65_536]))
         result = cls(index)

@@ -1,10 +1,10 @@
 """Leaderboard decoding: find a text whose embedding lies near a belief's vector."""
 
-from collections import Counter
 from collections.abc import Container, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.random import default_rng
 
 from ..index.encoders import Scorer
 from ..index.exact import unit
@@ -61,27 +61,29 @@ class Decoder:
         ]
         # One call could only look, not compare.
         looks = self._encode([[draft.text] if draft.calls > 1 else [] for draft in drafts])
-        climbs = {
-            place: Climb(
-                draft.text,
-                verdict(look[0], draft.target),
-                self.effects,
-                self.fits,
-                np.random.default_rng(draft.seed),
-            )
-            for place, (draft, look) in enumerate(zip(drafts, looks, strict=True))
-            if look
-        }
-        on_gpu = bool(climbs) and self.scorer.runtime.on_gpu
-        width = min(GPU_WIDTH, max(effort // 8, 1)) if on_gpu else 1
+        searched = [(draft, look[0]) for draft, look in zip(drafts, looks, strict=True) if look]
+        refined = iter(self._refine(searched, effort) if searched else [])
+        return [next(refined) if draft.calls > 1 else draft.text for draft in drafts]
+
+    def _refine(self, drafts: list[tuple[Draft, np.ndarray]], effort: int) -> list[str]:
+        """Each draft comes with its vector, which cost its first call."""
+        width = min(GPU_WIDTH, max(effort // 8, 1)) if self.scorer.runtime.on_gpu else 1
+        climbs = [
+            Climb(d.text, verdict(vector, d.target), self.effects, self.fits, default_rng(d.seed))
+            for d, vector in drafts
+        ]
         for spent in range(1, effort, width):
-            edits = [c.propose(min(width, drafts[p].calls - spent)) for p, c in climbs.items()]
-            for place, texts, vectors in zip(climbs, edits, self._encode(edits), strict=True):
-                for text, vector in zip(texts, vectors, strict=True):
-                    climbs[place].consider(text, verdict(vector, drafts[place].target))
+            gains = self.effects.gains([climb.gap for climb in climbs])
+            edits = [
+                climb.propose(row, min(width, draft.calls - spent))
+                for climb, row, (draft, _) in zip(climbs, gains, drafts, strict=True)
+            ]
             if not any(edits):
                 break
-        return [climbs.get(place, draft).text for place, draft in enumerate(drafts)]
+            for place, vectors in enumerate(self._encode(edits)):
+                for text, vector in zip(edits[place], vectors, strict=True):
+                    climbs[place].consider(text, verdict(vector, drafts[place][0].target))
+        return [climb.text for climb in climbs]
 
     def _draft(self, job: Job, vectors: list[np.ndarray], calls: int) -> Draft:
         """`vectors` are those of the job's extras, or none if the effort cannot pay for them."""
@@ -124,14 +126,14 @@ def choose(belief: Belief, target: np.ndarray, count: int = _JOINED) -> list[str
 
 def prune(prompts: Sequence[str], belief: Belief, common: Container[str]) -> str:
     """Join prompts without the adverbs and rare words that the other candidates do not back."""
-    backing: Counter[str] = Counter()
-    for prompt, probability in zip(belief.prompts, belief.probabilities.tolist(), strict=True):
-        backing.update(dict.fromkeys(keywords(prompt), probability))
+    candidates = list(zip(belief.prompts, belief.probabilities.tolist(), strict=True))
 
     def pays(piece: str) -> bool:
         word = piece.lower()
-        suspect = word.endswith("ly") or piece not in common
-        return not suspect or word not in backing or backing[word] >= 0.02
+        if piece in common and not word.endswith("ly"):
+            return True
+        backing = [p for text, p in candidates if word in text.lower() and word in keywords(text)]
+        return not backing or sum(backing) >= 0.02
 
     return joined([piece for prompt in prompts for piece in pieces(_plain(prompt)) if pays(piece)])
 

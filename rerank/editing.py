@@ -12,7 +12,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ..index.exact import lengths, top
+from ..index.exact import lengths, snap, top, unit
 from ..index.texts import Texts
 
 # A vocabulary token that lies near the end token, and pulls a text toward the mean of all texts.
@@ -44,11 +44,15 @@ class Effects:
     """Which way each common word moves a prompt's vector."""
 
     words: Texts
-    directions: np.ndarray
+    directions: np.ndarray  # on the grid
 
     @cached_property
     def places(self) -> dict[str, int]:
         return {self.words[place]: place for place in range(len(self.words))}
+
+    def gains(self, gaps: Sequence[np.ndarray]) -> np.ndarray:
+        """For each gap, how much of it each word would close."""
+        return snap(unit(np.array(gaps))) @ self.directions.T
 
     @classmethod
     def fit(cls, prompts: Sequence[str], vectors: np.ndarray) -> "Effects":
@@ -64,7 +68,7 @@ class Effects:
         bags = normalize(present.transform(rows))
         gram = (bags.T @ bags).toarray() + 0.3 * np.eye(len(vocabulary))
         effects = np.linalg.solve(gram, bags.T @ (vectors[::step] - vectors.mean(axis=0)))
-        return cls(Texts.of(vocabulary), (effects / (lengths(effects) + 0.05)).astype(np.float32))
+        return cls(Texts.of(vocabulary), snap(effects / (lengths(effects) + 0.05)))
 
 
 class Climb:
@@ -78,13 +82,13 @@ class Climb:
         fits: Callable[[str], bool],
         random: np.random.Generator,
     ) -> None:
-        self.text, (self.merit, self._gap) = text, verdict
+        self.text, (self.merit, self.gap) = text, verdict
         self._effects, self._fits, self._random = effects, fits, random
         self._seen, self._misses = {text}, 0
 
-    def propose(self, count: int) -> list[str]:
-        """Edits of the best text that were not tried yet. There are fewer if it runs out."""
-        parts, gains = pieces(self.text), self._effects.directions @ self._gap
+    def propose(self, gains: np.ndarray, count: int) -> list[str]:
+        """New edits of the best text, given the gains for its gap. Fewer, if it runs out."""
+        parts = pieces(self.text)
         edits: list[str] = []
         for _ in range(50 * count):
             edit = joined(self._edit(parts, gains))
@@ -98,7 +102,7 @@ class Climb:
 
     def consider(self, edit: str, verdict: Verdict) -> None:
         if verdict[0] > self.merit:
-            self.text, (self.merit, self._gap), self._misses = edit, verdict, 0
+            self.text, (self.merit, self.gap), self._misses = edit, verdict, 0
 
     def _edit(self, parts: list[str], gains: np.ndarray) -> list[str]:
         """Early on the gap is wide, so the best words go in several at a time."""

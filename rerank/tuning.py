@@ -24,7 +24,9 @@ def mean_prompts(
     def fits(text: str) -> bool:
         return len(scorer.tokens(text)) <= MEAN_PROMPT_TOKENS
 
-    return _steps(Climb(start, judge([start])[start], effects, fits, random), judge, scorer)
+    return _steps(
+        Climb(start, judge([start])[start], effects, fits, random), judge, effects, scorer
+    )
 
 
 def carriers(
@@ -59,7 +61,7 @@ def carriers(
     def fits(text: str) -> bool:
         return len(scorer.tokens(text)) <= CARRIER_TOKENS
 
-    return _steps(Climb(start, summary(best), effects, fits, random), race, scorer)
+    return _steps(Climb(start, summary(best), effects, fits, random), race, effects, scorer)
 
 
 def carried_vectors(endings: Sequence[str], fronts: Sequence[str], scorer: Scorer) -> np.ndarray:
@@ -69,9 +71,10 @@ def carried_vectors(endings: Sequence[str], fronts: Sequence[str], scorer: Score
 
 
 def _steps(
-    climb: Climb, judge: Callable[[list[str]], dict[str, Verdict]], scorer: Scorer
+    climb: Climb, judge: Callable[[list[str]], dict[str, Verdict]], effects: Effects, scorer: Scorer
 ) -> Iterator[tuple[str, float]]:
-    while edits := climb.propose(GPU_WIDTH if scorer.runtime.on_gpu else 1):
+    width = GPU_WIDTH if scorer.runtime.on_gpu else 1
+    while edits := climb.propose(effects.gains([climb.gap])[0], width):
         for edit, result in judge(edits).items():
             climb.consider(edit, result)
         yield climb.text, climb.merit

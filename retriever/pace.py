@@ -6,8 +6,9 @@ from dataclasses import dataclass, replace
 from itertools import islice
 
 from .findings import Finding
-from .recoverer import TOGETHER, Options, Recoverer
+from .recoverer import Options, Recoverer
 from .results import Recovery
+from .workers import piece_rows
 
 
 @dataclass
@@ -24,10 +25,12 @@ class Pace:
     def answers(
         self, recoverer: Recoverer, rows: Iterable[tuple[Finding, str | None]]
     ) -> Iterator[Recovery]:
-        """For findings and their hints. Only a GPU gains from taking several at a time."""
-        calls, remaining = self.options.calls, iter(rows)
-        batched = calls and not self.options.polisher and recoverer.scorer.runtime.on_gpu
-        while some := list(islice(remaining, TOGETHER if batched else 1)):
+        """For findings and their hints. A deadline on a CPU is checked after every row."""
+        size, remaining = 1, iter(rows)
+        searches = self.options.calls and not self.options.polisher
+        if searches and (self.deadline is None or recoverer.scorer.runtime.on_gpu):
+            size = piece_rows(self.options, polish=False)
+        while some := list(islice(remaining, size)):
             findings, hints = zip(*some, strict=True)
             options, before = self._affordable(), time.monotonic()
             results = recoverer.answer(findings, options, hints)

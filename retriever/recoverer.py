@@ -32,7 +32,7 @@ Mode = Literal["readable", "leaderboard"]
 Banks = StrPath | Sequence[StrPath | None] | None
 
 MAX_TOP, MAX_EFFORT = 20, 100_000
-TOGETHER = 128  # pairs whose leaderboard searches share the scorer's batches
+_TOGETHER = 128  # pairs whose leaderboard searches share the scorer's batches
 
 
 @dataclass(frozen=True)
@@ -121,7 +121,7 @@ class Recoverer:
         if hints is not None and len(hints) != len(pairs):
             raise InputError(f"There are {len(hints)} hints for {len(pairs)} pairs. Give one each.")
         findings, results = self.examine(pairs), []
-        while some := list(islice(findings, TOGETHER)):
+        while some := list(islice(findings, _TOGETHER)):
             done = len(results)
             results += self.answer(some, options, hints[done : done + len(some)] if hints else None)
         return results

@@ -1,13 +1,13 @@
 """How a table's rows are shared out: the size of a piece, and the processes that answer them."""
 
-from ..index.devices import try_cuda
+from ..index.devices import gpu_bytes, try_cuda
 from ..index.runtime import threads
 from .recoverer import Options, Recoverer
 
 MOST_ROWS, _FEWEST_ROWS = 256, 8
 WORTH_WORKERS = 12.0  # seconds of work on one core; a worker takes about two to start
 _PIECE_SECONDS = 10  # what an interruption may cost each worker
-_MOST_ON_GPU = 4  # workers; each holds its own copy of the scorer there
+_GPU_BYTES = 4 * 10**9  # allowed a worker, for its own CUDA context, scorer and indexes
 
 
 def row_seconds(options: Options, polish: bool = False) -> float:
@@ -30,6 +30,6 @@ def crew(recoverer: Recoverer, options: Options, rows: int, hints: bool) -> tupl
         return recoverer, cores
     encodes = options.calls or hints or any(bank.encoder for bank in recoverer.banks)
     if encodes or recoverer.device == "cuda":
-        return recoverer, min(cores, _MOST_ON_GPU)
+        return recoverer, min(cores, gpu_bytes() // _GPU_BYTES)
     # With no model to run, more cores gain more than the GPU's search, and answer the same.
     return Recoverer(recoverer.banks, recoverer.scorer, "cpu"), cores

@@ -43,6 +43,8 @@ def test_a_large_index_is_clustered_keeps_its_recall_and_survives_the_disk(monke
     found = [np.isin(t, hits[0]) for t, hits in zip(truth, index.search(queries, 10), strict=True)]
     assert "clustered" in index.where
     assert np.mean(found) >= 0.95
+    alone = [index.search(query[None], 10)[0] for query in queries]
+    np.testing.assert_array_equal(alone, index.search(queries, 10))
 
 
 def test_a_fit_in_chunks_agrees_with_the_exact_one():

@@ -52,6 +52,7 @@ def test_workers_give_the_same_rows(small, five, monkeypatch):
 
 def test_beside_a_simulated_gpu_only_model_runs_limit_the_workers(small, monkeypatch):
     monkeypatch.setattr("unprompt.index.devices.gpu_present", lambda: True)
+    monkeypatch.setattr(workers, "gpu_bytes", lambda: 16 * 10**9)
     monkeypatch.setenv("OMP_NUM_THREADS", "16")
     auto = Recoverer(small.banks, small.scorer, "auto")
     crews = [
