@@ -1,5 +1,6 @@
 """Evolve a rewrite prompt into a harder one, and have the model carry it out."""
 
+import re
 from dataclasses import dataclass
 
 from ..index.pairs import Pair
@@ -117,7 +118,7 @@ def write_rewrite(model: LanguageModel, prompt: str, original: str, seed: int) -
     if model.count(request) + _REWRITE_TOKENS > model.room:
         return None
     reply = model.reply(request, _REWRITE_TOKENS, None, 0.7, seed, begun="Rewritten text:")
-    text = "\n".join(line.removeprefix("> ") for line in reply.text.splitlines())
+    text = re.sub(r"(?m)^> ?", "", reply.text)  # it copies the marks of the quotation
     pair = Pair.read(original, text)
     failed = pair.problem or not reply.finished or len(set(words(text))) < 0.3 * len(words(text))
     return None if failed or pair.words[0] == pair.words[1] else pair.rewritten

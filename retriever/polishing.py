@@ -14,6 +14,7 @@ from ..rerank.polish import candidates, propose, say_the_same
 from ..rerank.readable import Worded
 
 _PAYOFF = 0.7  # score gained for each step in cos³ toward the vector; fitted on gemma_dev
+_PARAPHRASE = 0.92  # the cosine from which the note calls two prompts agreed
 
 
 class Polisher:
@@ -51,7 +52,7 @@ class Polisher:
         merits = (vectors @ unit(hinted(belief, vectors[1:].mean(axis=0)).vector)) ** 3
         best = texts[int(merits.argmax())]
         if say_the_same(best, answer):
-            agrees = any(say_the_same(prompt, answer) for prompt in usable)
+            agrees = best != answer or (vectors[1:] @ vectors[0]).max() >= _PARAPHRASE
             return noted(
                 "the model agrees" if agrees else "not polished: the model's answer was off target"
             )

@@ -27,6 +27,7 @@ Source = StrPath | pl.DataFrame
 Item = TypeVar("Item")
 
 BATCH_ROWS = 2048
+_PARQUET_ROWS = 8 * BATCH_ROWS
 
 
 def label(source: Source) -> str:
@@ -116,7 +117,9 @@ def _batches(file: IO[bytes], reading: Reading, name: str) -> Iterator[pl.DataFr
     if _begins(file, b"PAR1"):
         scan = pl.scan_parquet(file)
         yield scan.head(BATCH_ROWS).collect()
-        yield from scan.slice(BATCH_ROWS).collect_batches(chunk_size=BATCH_ROWS, lazy=True)
+        # By slices: `collect_batches` unpacks whole row groups, and several ahead.
+        for start in range(BATCH_ROWS, scan.select(pl.len()).collect().item(), _PARQUET_ROWS):
+            yield from scan.slice(start, _PARQUET_ROWS).collect().iter_slices(BATCH_ROWS)
         return
     if _begins(file, b"PK\x03\x04", b"\xd0\xcf\x11\xe0"):
         yield from _grid_batches(_sheet_rows(file, reading, name), reading, name)

@@ -155,7 +155,7 @@ def test_every_format_round_trips(kind, rows, tmp_path_factory):
 
 @pytest.mark.parametrize("kind", ["csv", "json", "jsonl", "parquet"])
 def test_a_table_of_many_batches_round_trips(kind, tmp_path):
-    frame = pl.DataFrame({ID: map(str, range(5000)), ORIGINAL: ["line\n" * 60] * 5000})
+    frame = pl.DataFrame({ID: map(str, range(19_000)), ORIGINAL: ["line\n" * 16] * 19_000})
     write_table(frame, tmp_path / f"t.{kind}")
     assert read_table(tmp_path / f"t.{kind}").equals(frame)
 

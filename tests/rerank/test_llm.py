@@ -3,7 +3,7 @@ import sys
 from types import SimpleNamespace
 
 import pytest
-from unprompt.index.errors import ModelError
+from unprompt.index.errors import DeviceError, ModelError
 from unprompt.index.pairs import Pair
 from unprompt.rerank import evolution, llm, polish
 from unprompt.retriever import Polisher, bank
@@ -110,8 +110,8 @@ def script(monkeypatch):
 
 
 def test_a_better_wording_takes_the_lead_in_both_modes(polisher, starter, script):
-    texts = "The lease ends in May.", "Yo ho, me lease be sinkin' come May, and oh, how I weep!"
-    better = "Rewrite this text in the voice of a sad pirate."
+    texts = "The lease ends in May.", "The lease ends in May, like the blossom."
+    better = "Rewrite this text to be more poetic."
     script(*[polish.Proposal(better)] * 3)
     plain, polished = (starter.recover(*texts, polish=p) for p in (False, polisher))
     assert (polished.prompt, polished.note) == (better, "polished")
@@ -157,6 +157,15 @@ def test_without_the_extra_both_say_how_to_install_it(monkeypatch, own_bank, fre
     for use in (Polisher, lambda: bank.evolve(own_bank, fresh)):
         with pytest.raises(ModelError, match=r"pip install \"\.\[llm\]\""):
             use()
+
+
+def test_beside_a_simulated_gpu_a_cpu_build_gives_the_install_command(gguf, monkeypatch, caplog):
+    monkeypatch.setattr("unprompt.index.devices.gpu_present", lambda: True)
+    monkeypatch.setattr("llama_cpp.llama_supports_gpu_offload", lambda: False)
+    llm.LanguageModel(gguf, "auto")
+    assert "-DGGML_CUDA=on" in caplog.text
+    with pytest.raises(DeviceError, match="-DGGML_CUDA=on"):
+        llm.LanguageModel(gguf, "cuda")
 
 
 def test_gigabytes_are_not_downloaded_without_consent(monkeypatch):
