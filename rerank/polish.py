@@ -15,6 +15,8 @@ from .llm import LanguageModel, quoted
 TEXT_TOKENS = 100  # of each text: the opening shows the style, and each token costs time
 SAMPLES = 3  # of the prompt, on one reading of the request; six gained no more on gemma_dev
 _CANDIDATE_TOKENS, _CHANGE_TOKENS, _PROMPT_TOKENS = 40, 36, 28
+_MOST_BLENDED = 160  # characters
+_ONLY_ASKING = frozenset("Rewrite Write Rephrase Reword Reframe Recast Retell Reimagine".split())
 
 _SECTIONS = """## Original
 {original}
@@ -107,6 +109,22 @@ def fault(prompt: str, pair: Pair, finished: bool) -> str:
     return "off target" if len(topical) > 2 or contradicts(prompt, pair) else ""
 
 
+def blends(answer: str, proposal: str) -> list[str]:
+    """The answer, ended with what the proposal adds to it, in each way that reads well."""
+    verb, _, rest = proposal.partition(" this text")
+    start, rest = answer.rstrip("."), rest.lstrip(" ,")
+    if not (_named(rest) - _named(answer) and start[-1:].isalnum()):
+        return []
+    ways = [f"{start}, {rest}"] if verb in _ONLY_ASKING else []
+    if verb.lower() not in words(answer):
+        ways.append(f"{start}, and {verb.lower()} it {rest}")
+    return [way for way in ways if len(way) <= _MOST_BLENDED]
+
+
 def say_the_same(first: str, second: str) -> bool:
     """Whether two prompts differ only in how they ask."""
-    return set(map(stem, keywords(first))) == set(map(stem, keywords(second)))
+    return _named(first) == _named(second)
+
+
+def _named(prompt: str) -> set[str]:
+    return set(map(stem, keywords(prompt)))

@@ -22,7 +22,7 @@ class Worded:
     note: str = ""
     told: str = ""  # the answer, if it was read off the pair
     stored: bool = False  # whether the bank holds this very pair
-    polished: str = ""  # the answer, if a language model worded it
+    polished: str = ""  # a language model's own prompt, if the answer took from it
 
 
 @dataclass(frozen=True)

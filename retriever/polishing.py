@@ -10,9 +10,11 @@ from ..index.pairs import Pair
 from ..rerank.confidence import MOST_CONFIDENT
 from ..rerank.fusion import Belief, hinted
 from ..rerank.llm import DEFAULT_MODEL, Consent, LanguageModel
-from ..rerank.polish import candidates, propose, say_the_same
+from ..rerank.polish import blends, candidates, propose, say_the_same
 from ..rerank.readable import Worded
 
+# The model's share of the vector. On gemma_dev a hint's share changed more answers, for no gain.
+_SHARE = 0.05
 _PAYOFF = 0.7  # score gained for each step in cos³ toward the vector; fitted on gemma_dev
 _PARAPHRASE = 0.92  # the cosine from which the note calls two prompts agreed
 
@@ -35,7 +37,7 @@ class Polisher:
         return f"Polisher({str(self.model.path)!r}, below={self.below})"
 
     def __call__(self, worded: Worded, pair: Pair, belief: Belief, scorer: Scorer) -> Worded:
-        """The model's prompts lean the vector as a hint does, and the text nearest to it wins."""
+        """The model's prompts lean the vector a little, and the text nearest to it wins."""
         answer, confidence = worded.answers[0]
         if confidence >= self.below or worded.told or worded.stored:
             return worded
@@ -47,16 +49,18 @@ class Polisher:
         usable = [proposal.prompt for proposal in proposals if not proposal.fault]
         if not usable:
             return noted(f"not polished: the model's answer was {proposals[0].fault}")
-        texts = [answer, *usable]
+        blended = [(text, prompt) for prompt in usable for text in blends(answer, prompt)]
+        texts, sources = zip(*((text, text) for text in (answer, *usable)), *blended, strict=True)
         vectors = scorer.encode(texts)
-        merits = (vectors @ unit(hinted(belief, vectors[1:].mean(axis=0)).vector)) ** 3
-        best = texts[int(merits.argmax())]
+        own = vectors[1 : len(usable) + 1]
+        merits = (vectors @ unit(hinted(belief, own.mean(axis=0), _SHARE).vector)) ** 3
+        best, source = texts[merits.argmax()], sources[merits.argmax()]
         if say_the_same(best, answer):
-            agrees = best != answer or (vectors[1:] @ vectors[0]).max() >= _PARAPHRASE
+            agrees = best != answer or (own @ vectors[0]).max() >= _PARAPHRASE
             return noted(
                 "the model agrees" if agrees else "not polished: the model's answer was off target"
             )
         gain = _PAYOFF * float(merits.max() - merits[0])
         polished = best, round(min(confidence + gain, MOST_CONFIDENT), 3)
         others = [other for other in worded.answers if other[0] != best]
-        return replace(noted("polished"), answers=[polished, *others], polished=best)
+        return replace(noted("polished"), answers=[polished, *others], polished=source)

@@ -110,16 +110,29 @@ def script(monkeypatch):
 
 
 def test_a_better_wording_takes_the_lead_in_both_modes(polisher, starter, script):
-    texts = "The lease ends in May.", "The lease ends in May, like the blossom."
-    better = "Rewrite this text to be more poetic."
+    texts = "The lease ends in May.", "Tenancy terminates: May."
+    better = "Rewrite this text to be more concise."
     script(*[polish.Proposal(better)] * 3)
     plain, polished = (starter.recover(*texts, polish=p) for p in (False, polisher))
-    assert (polished.prompt, polished.note) == (better, "polished")
+    assert polished.note == "polished"
+    assert polished.prompt in (better, *polish.blends(plain.prompt, better))
     assert polished.candidates[1:] == plain.candidates[:-1]
     assert polished.confidence > plain.confidence
-    assert starter.recover(*texts, "leaderboard", effort=0, polish=polisher).prompt.startswith(
-        better
-    )
+    decoded = starter.recover(*texts, "leaderboard", effort=0, polish=polisher)
+    assert decoded.prompt.startswith(better)
+
+
+@pytest.mark.parametrize(
+    ("answer", "proposal", "blends"),
+    [
+        ("Rewrite it as Poe.", "Rewrite this text in verse.", ["Rewrite it as Poe, in verse."]),
+        ("Be brief.", "Turn this text into a list.", ["Be brief, and turn it into a list."]),
+        ("Make it a poem.", "Rewrite this text as a poem.", []),
+        ("Can you be brief?", "Turn this text into a list.", []),
+    ],
+)
+def test_a_blend_adds_only_what_is_new(answer, proposal, blends):
+    assert polish.blends(answer, proposal) == blends
 
 
 def test_any_other_wording_leaves_the_answer_with_a_note(polisher, small, script):
