@@ -8,13 +8,11 @@ from ..index.errors import require_range
 from ..index.exact import unit
 from ..index.pairs import Pair
 from ..rerank.confidence import MOST_CONFIDENT
-from ..rerank.fusion import Belief, hinted
+from ..rerank.fusion import Belief
 from ..rerank.llm import DEFAULT_MODEL, Consent, LanguageModel
 from ..rerank.polish import blends, candidates, propose, say_the_same
 from ..rerank.readable import Worded
 
-# The model's share of the vector. On gemma_dev a hint's share changed more answers, for no gain.
-_SHARE = 0.05
 _PAYOFF = 0.7  # score gained for each step in cos³ toward the vector; fitted on gemma_dev
 _PARAPHRASE = 0.92  # the cosine from which the note calls two prompts agreed
 
@@ -37,7 +35,11 @@ class Polisher:
         return f"Polisher({str(self.model.path)!r}, below={self.below})"
 
     def __call__(self, worded: Worded, pair: Pair, belief: Belief, scorer: Scorer) -> Worded:
-        """The model's prompts lean the vector a little, and the text nearest to it wins."""
+        """The text nearest to retrieval's vector wins.
+
+        The model gets no share of that vector: it mostly echoes the candidates, and with a share
+        it replaced good answers by worse paraphrases.
+        """
         answer, confidence = worded.answers[0]
         if confidence >= self.below or worded.told or worded.stored:
             return worded
@@ -52,11 +54,11 @@ class Polisher:
         blended = [(text, prompt) for prompt in usable for text in blends(answer, prompt)]
         texts, sources = zip(*((text, text) for text in (answer, *usable)), *blended, strict=True)
         vectors = scorer.encode(texts)
-        own = vectors[1 : len(usable) + 1]
-        merits = (vectors @ unit(hinted(belief, own.mean(axis=0), _SHARE).vector)) ** 3
+        merits = (vectors @ unit(belief.vector)) ** 3
         best, source = texts[merits.argmax()], sources[merits.argmax()]
         if say_the_same(best, answer):
-            agrees = best != answer or (own @ vectors[0]).max() >= _PARAPHRASE
+            likeness = vectors[1 : len(usable) + 1] @ vectors[0]
+            agrees = best != answer or likeness.max() >= _PARAPHRASE
             return noted(
                 "the model agrees" if agrees else "not polished: the model's answer was off target"
             )
