@@ -16,7 +16,7 @@ from .texts import Texts
 from .words import FUNCTION_WORDS, bigrams, stem, words
 
 AXES = 192
-INDEX_AXES = 96  # the first of them; searching all takes twice as long, and finds nothing better
+_MOST_ON_ALL_AXES = 9_000  # prompts; more are searched on the first half, in half the time
 _MOST_KEYWORDS = 8
 
 # Words that any prompt may hold, and that say nothing about which change it asks for.
@@ -91,11 +91,12 @@ class Prompts:
         rarity = np.array([0, *(np.log1p(len(texts) / counts[w]) for w in sorted(counts))])
         weights = rarity[entries].astype(np.float32)
         stems = stem_buckets(list(vocabulary))
+        searched = AXES if len(texts) <= _MOST_ON_ALL_AXES else AXES // 2
         return cls(
             Texts.of(texts),
             vectors,
             space.project(vectors),
-            Index.build(vectors @ space.axes[:, :INDEX_AXES]),
+            Index.build(vectors @ space.axes[:, :searched]),
             entries,
             weights,
             stems,

@@ -78,6 +78,10 @@ class Index:
             raise OSError(first_line(error)) from error
 
     @property
+    def width(self) -> int:
+        return self._on_cpu.d
+
+    @property
     def where(self) -> str:
         kind = "clustered" if hasattr(self._on_cpu, "nprobe") else "exact"
         return f"{'CPU' if self._index is self._on_cpu else 'CUDA'} (faiss, {kind})"

@@ -11,7 +11,7 @@ from ..index.change import SHAPE_WIDTH
 from ..index.embedding import Embedding
 from ..index.exact import lengths, top, unit
 from ..index.features import Features
-from ..index.prompts import INDEX_AXES, Prompts, Space, stem_buckets
+from ..index.prompts import Prompts, Space, stem_buckets
 from ..index.search import Hits, Index
 
 NO_PROMPT = -1
@@ -67,7 +67,8 @@ def fetch(
     """`hidden` marks prompts to treat as unknown, for training."""
     centre = space.mean @ space.axes
     queries = [[centre + _PULL * e.estimate, e.estimate / space.spread] for e in embeddings]
-    hits = iter(prompts.index.search(unit(np.concatenate(queries)[:, :INDEX_AXES]), _NEAREST))
+    index = prompts.index
+    hits = iter(index.search(unit(np.concatenate(queries)[:, : index.width]), _NEAREST))
     sketches = np.array([votes.sketch(e.features) for e in embeddings])
     shortlists = []
     for e, query, near in zip(
