@@ -35,6 +35,10 @@ def keywords(prompt: str) -> list[str]:
     return list(dict.fromkeys([w for w in found if len(w) > 1] + bigrams(prompt)))
 
 
+def keyword_stems(prompt: str) -> set[str]:
+    return set(map(stem, keywords(prompt)))
+
+
 @lru_cache(maxsize=1 << 16)
 def _stem_bucket(word: str) -> int:
     return bucket(stem(word))

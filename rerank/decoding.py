@@ -2,6 +2,7 @@
 
 from collections.abc import Container, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.random import default_rng
@@ -18,7 +19,7 @@ _JOINED = 3
 _PROMPT_PIECES = 24  # of one candidate
 _TOLD_SHARE = 0.5
 _SURE = 0.985  # a candidate this close to the vector needs no help
-GPU_WIDTH = 16  # edits judged at once; on a CPU a batch saves nothing
+GPU_WIDTH = 16  # edits of one text that are judged at once; a CPU takes one
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,7 @@ class Job:
     told: str = ""  # a prompt read off the pair
     hints: tuple[str, ...] = ()  # other models' guesses
 
+    @cached_property
     def extras(self) -> list[tuple[str, float]]:
         """The texts that go in beside the candidates, with their shares of the vector."""
         shares = ((self.told, _TOLD_SHARE), *((hint, HINT_SHARE) for hint in self.hints))
@@ -53,8 +55,7 @@ class Decoder:
 
     def decode(self, jobs: Sequence[Job], effort: int) -> list[str]:
         """The searches go in step, so that each step of all of them is one batch for the scorer."""
-        extras = [job.extras() for job in jobs]
-        paid = [[text for text, _ in some] if effort > len(some) else [] for some in extras]
+        paid = [[t for t, _ in job.extras] if effort > len(job.extras) else [] for job in jobs]
         drafts = [
             self._draft(job, vectors, effort - len(vectors))
             for job, vectors in zip(jobs, self._encode(paid), strict=True)
@@ -87,7 +88,7 @@ class Decoder:
 
     def _draft(self, job: Job, vectors: list[np.ndarray], calls: int) -> Draft:
         """`vectors` are those of the job's extras, or none if the effort cannot pay for them."""
-        belief, extras = job.belief, job.extras()
+        belief, extras = job.belief, job.extras
         for (_, share), vector in zip(extras, vectors, strict=False):
             belief = hinted(belief, vector, share)
         target = unit(belief.vector)

@@ -4,8 +4,8 @@ import re
 from dataclasses import dataclass
 
 from ..index.pairs import Pair
-from ..index.prompts import keywords
-from ..index.words import stem, words
+from ..index.prompts import keyword_stems
+from ..index.words import words
 from .llm import LanguageModel, quoted
 
 _PARENTS = ("Rewrite this as a poem.", "Make this text more formal.")
@@ -102,9 +102,8 @@ def evolve_prompt(model: LanguageModel, prompt: str, method: Method, seed: int) 
     limit = _ADDED_TOKENS + model.count(prompt) - model.count(lead)
     reply = model.reply(request, limit, _REST_OF_SENTENCE, 0.8, seed, begun=f"Harder: {lead}")
     evolved = f"{lead} {reply.text}"
-    old, new, shown = (
-        set(map(stem, keywords(text)))
-        for text in (prompt, evolved, " ".join((*method.examples, method.lead)))
+    old, new, shown = map(
+        keyword_stems, (prompt, evolved, " ".join((*method.examples, method.lead)))
     )
     leaked = _ABOUT_THE_TASK & set(words(evolved)) - set(words(prompt))
     kept = old & new or not old

@@ -6,8 +6,8 @@ from functools import partial
 
 from ..index.exact import top
 from ..index.pairs import Pair, sentences, unshared
-from ..index.prompts import keywords
-from ..index.words import stem, words
+from ..index.prompts import keyword_stems, keywords
+from ..index.words import words
 from .details import contradicts
 from .fusion import Belief
 from .llm import LanguageModel, quoted
@@ -113,7 +113,7 @@ def blends(answer: str, proposal: str) -> list[str]:
     """The answer, ended with what the proposal adds to it, in each way that reads well."""
     verb, _, rest = proposal.partition(" this text")
     start, rest = answer.rstrip("."), rest.lstrip(" ,")
-    if not (_named(rest) - _named(answer) and start[-1:].isalnum()):
+    if not (keyword_stems(rest) - keyword_stems(answer) and start[-1:].isalnum()):
         return []
     ways = [f"{start}, {rest}"] if verb in _ONLY_ASKING else []
     if verb.lower() not in words(answer):
@@ -123,8 +123,4 @@ def blends(answer: str, proposal: str) -> list[str]:
 
 def say_the_same(first: str, second: str) -> bool:
     """Whether two prompts differ only in how they ask."""
-    return _named(first) == _named(second)
-
-
-def _named(prompt: str) -> set[str]:
-    return set(map(stem, keywords(prompt)))
+    return keyword_stems(first) == keyword_stems(second)

@@ -34,7 +34,7 @@ class Wording:
     def __call__(self, belief: Belief, pair: Pair, slot: Slot | None, count: int) -> Worded:
         order = self._order(belief, pair)
         agreeing = (p for p in order.tolist() if slot and _says(belief.prompts[p], slot))
-        agrees = next(agreeing, None) if slot else None
+        agrees = next(agreeing, None)
         if agrees is not None and belief.support[order[0]] < SAME_PAIR:
             order = np.array([agrees, *order[order != agrees]])
         places = distinct(belief, order, self.mean, count)
