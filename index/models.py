@@ -18,7 +18,7 @@ Kind = Literal["encoder", "reader"]
 
 SCORER = "sentence-transformers/sentence-t5-base"
 REVISIONS = {SCORER: "fc5d4628481afbbaaacd7af6bb07cf9d3865f781"}
-_EXPORT_VERSION = "1"  # raise when export.py or quantize.py writes something else
+EXPORT_VERSION = "1"  # raise when export.py or quantize.py writes something else
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ def model_folder(name: str, kind: Kind = "encoder") -> Path:
     """A model's place in the cache. A local model gets a new one when its files change."""
     local = sorted(Path(name).rglob("*.safetensors")) if Path(name).is_absolute() else []
     stamps = [str(file.stat().st_mtime_ns) for file in local]
-    key = digest(name, REVISIONS.get(name, ""), _EXPORT_VERSION, *stamps)
+    key = digest(name, REVISIONS.get(name, ""), EXPORT_VERSION, *stamps)
     key = key if kind == "encoder" else digest(key, kind)
     return cache_folder() / "models" / f"{Path(name).name[:60]}-{key[:12]}"
 

@@ -28,6 +28,10 @@ from ..rerank.ranker import Ranker, Trial
 from ..rerank.shortlist import NO_PROMPT, Votes, fetch
 from .training import Trainer
 
+# Raise it when the same rows would be fitted differently: stored banks then fit themselves again.
+# tests/test_fit_version.py fails until you do.
+FIT_VERSION = 1
+
 _FOLDS, _ORIGINAL_FOLDS = 3, 5
 _MOST_TRIALS = 1_200  # a fold
 _REHEARSALS = 96
@@ -174,9 +178,9 @@ def _places(prompts: pl.Series, texts: list[str]) -> np.ndarray:
     return prompts.replace_strict(texts, range(len(texts)), default=NO_PROMPT).to_numpy()
 
 
-def _store(folder: Path, encoder: Encoder) -> Path:
+def _store(folder: Path, encoder: Encoder, *version: str) -> Path:
     model = encoder.model
-    return folder / f"vectors-{digest(model.folder.name, model.revision)[:12]}.sqlite"
+    return folder / f"vectors-{digest(model.folder.name, model.revision, *version)[:12]}.sqlite"
 
 
 def _prompt_vectors(
@@ -203,4 +207,5 @@ def _pair_vectors(
 
     # A list of cue words has no texts, and two equal texts have a difference of zero.
     keys = [json.dumps([p.original, p.rewritten] if p else ["", ""]) for p in pairs]
-    return list(stored_vectors(_store(home, encoder), keys, encode, "Embedding pairs"))
+    store = _store(home, encoder, str(FIT_VERSION))
+    return list(stored_vectors(store, keys, encode, "Embedding pairs"))

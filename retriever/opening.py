@@ -3,7 +3,6 @@
 import json
 import os
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -14,17 +13,12 @@ from ..index.encoders import Encoder, Scorer
 from ..index.errors import BankError
 from ..index.files import StrPath, cache_folder, digest
 from ..index.lessons import Lessons
+from ..index.models import EXPORT_VERSION
 from ..index.progress import log
-from .fitting import Fitted, fit
+from .fitting import FIT_VERSION, Fitted, fit
 
 STARTER_SETTINGS = Settings(starter="answer")
 PACKED_STARTER = "starter/packed"
-
-# Modules whose change leaves a derived part valid. A new module counts until it is listed here.
-_NOT_FITTING = frozenset(
-    """bank clusters details devices documents duplicates errors evidence evolution files languages
-    llm polish progress readable reader slots tuning""".split()
-)
 
 
 @dataclass(frozen=True)
@@ -107,18 +101,9 @@ def _homes(bank: Bank | None) -> list[Path]:
 
 
 def _fingerprint(bank: Bank | None, scorer: Scorer, encoder: Encoder | None) -> str:
+    """Names all that a fit depends on."""
     source = [bank.rows_digest, bank.settings.starter] if bank else []
+    if not bank or bank.settings.starter != "none":
+        source.append(starter.text_digest(starter.FOLDER))
     models = [model.model.revision for model in (scorer, encoder) if model]
-    return digest(_code(starter.FOLDER), *source, *models)
-
-
-@cache
-def _code(starter_text: Path) -> str:
-    """A digest of the code that fits a bank, and of the starter text that it learns from."""
-    here = Path(__file__).parent
-    files = [here / "fitting.py", here / "training.py", *sorted(starter_text.glob("*/*.txt"))]
-    files.append(Path(starter.__file__))
-    for package in ("index", "rerank"):
-        modules = sorted((here.parent / package).glob("*.py"))
-        files += [module for module in modules if module.stem not in _NOT_FITTING]
-    return digest(*(file.read_bytes() for file in files))
+    return digest(str(FIT_VERSION), EXPORT_VERSION, *source, *models)

@@ -6,7 +6,14 @@ from pathlib import Path
 
 import polars as pl
 
+from ..files import digest
+
 FOLDER = Path(__file__).parent
+
+
+@cache
+def text_digest(folder: Path) -> str:
+    return digest(*(file.read_bytes() for file in sorted(folder.rglob("*.txt"))))
 
 
 @cache
