@@ -7,7 +7,7 @@ import sys
 import typer
 
 from ..index.errors import UnpromptError
-from . import bank_commands, bench_commands, data_commands, recover_commands, serve_command
+from .commands import ask, bank, bench, data, demo, discover, recover, score, serve
 from .terminal import listen, notify
 
 cli = typer.Typer(
@@ -16,12 +16,11 @@ cli = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-cli.add_typer(recover_commands.commands)
-cli.add_typer(data_commands.top_level)
-cli.add_typer(serve_command.commands)
-cli.add_typer(data_commands.commands, name="data")
-cli.add_typer(bank_commands.commands, name="bank")
-cli.add_typer(bench_commands.commands, name="bench")
+for command in (demo, recover, score, discover, ask, serve):
+    cli.add_typer(command.commands)
+cli.add_typer(data.commands, name="data")
+cli.add_typer(bank.commands, name="bank")
+cli.add_typer(bench.commands, name="bench")
 
 
 def main() -> None:

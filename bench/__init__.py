@@ -1,7 +1,7 @@
 """Benchmarks: `quality`, `speed` and `scale`, as the commands of those names."""
 
-from .ablation import quality
-from .growth import scale
-from .timing import speed
+from .quality import quality
+from .scale import scale
+from .speed import speed
 
 __all__ = ["quality", "scale", "speed"]

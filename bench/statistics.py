@@ -5,7 +5,7 @@ from collections import Counter
 import numpy as np
 import polars as pl
 
-from ..index.words import words
+from ..index.text.words import words
 
 _RESAMPLES = 2_000
 

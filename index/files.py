@@ -3,6 +3,7 @@
 import hashlib
 import os
 import re
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -55,3 +56,8 @@ def replacing(path: Path) -> Iterator[Path]:
         raise
     finally:
         draft.unlink(missing_ok=True)
+
+
+def remove_folder(path: Path) -> None:
+    """Best effort: Windows cannot remove what a reader has mapped, and the next write will."""
+    shutil.rmtree(path, ignore_errors=True)

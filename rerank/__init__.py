@@ -1,1 +1,1 @@
-"""From candidates to an answer: reranking, confidence, fusion, decoding, slots and polish."""
+"""From candidates to an answer: signals, the ranker, fusion, confidence, and the two modes."""

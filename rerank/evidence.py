@@ -5,11 +5,13 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import Literal
 
-from ..index.chatter import split_opening
-from ..index.pairs import Pair, sentences, unshared
-from ..index.shape import BULLET, NUMBERED, shape
-from ..index.words import WORD, words
-from .languages import language
+from ..index.bank.pair_index import KnownPair
+from ..index.text.alignment import sentences, unshared
+from ..index.text.language import language
+from ..index.text.pair import Pair
+from ..index.text.shape import BULLET, NUMBERED, shape
+from ..index.text.words import WORD, words
+from ..index.text.wrapping import split_opening
 
 Side = Literal["original", "rewritten"]
 
@@ -24,14 +26,6 @@ class Span:
     start: int
     end: int
     text: str
-
-
-@dataclass(frozen=True)
-class KnownPair:
-    original: str  # its first 300 characters
-    rewritten: str
-    prompt: str
-    similarity: float
 
 
 @dataclass(frozen=True)
@@ -52,8 +46,8 @@ def changed_spans(original: str, rewritten: str) -> list[Span]:
 
 def _tokens(parts: list[str], changed: list[int], offset: int) -> list[tuple[str, int]]:
     tokens, wanted = [], set(changed)
-    for place, part in enumerate(parts):
-        if place in wanted:
+    for position, part in enumerate(parts):
+        if position in wanted:
             tokens += [(match[0], offset + match.start()) for match in _TOKEN.finditer(part)]
         offset += len(part)
     return tokens
@@ -65,8 +59,8 @@ def _spans(
     own, other = (["", *(token for token, _ in found), ""] for found in (tokens, others))
     runs = set(pairwise(other))
     spans: list[list[int]] = []
-    for place, (token, start) in enumerate(tokens):
-        if (own[place], token) in runs or (token, own[place + 2]) in runs:
+    for position, (token, start) in enumerate(tokens):
+        if (own[position], token) in runs or (token, own[position + 2]) in runs:
             continue
         if spans and start - spans[-1][1] < 3 and not text[spans[-1][1] : start].strip():
             spans[-1][1] = start + len(token)

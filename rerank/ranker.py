@@ -1,12 +1,13 @@
 """The reranker: a softmax over a shortlist, linear in its signals."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from ..index.exact import log_softmax, unit
-from .shortlist import SAME_PAIR, SIGNALS, Shortlist
+from ..index.bank.fetch import Shortlist
+from ..index.vectors.arithmetic import log_softmax, unit
+from .signals import Signals
 
 # Where the weights stay when a bank is too small to move them.
 PRIOR = {
@@ -20,46 +21,48 @@ PRIOR = {
     "best_word": 1.5,
     "word_likeness": 1.0,
 }
-_PRIOR_PULL = 4.0
-_SOFTNESS = 0.1  # how fast a candidate's credit falls as it turns away from the true prompt
-_NEAREST_PAIR = SIGNALS.index("nearest_pair")
+# Both were tuned with `bench quality` on the dev files.
+_PRIOR_PULL = 4.0  # higher steadies a small bank's weights, and lets it learn less
+_SOFTNESS = 0.1  # higher credits near misses, lower only the true prompt
+_STORED = 20  # a logit that no signal outweighs
 
 
-@dataclass(frozen=True)
-class Trial:
+@dataclass(frozen=True, kw_only=True)
+class HeldOut:
     """A known pair, shortlisted by a fold that never saw its original."""
 
     shortlist: Shortlist
-    truth: np.ndarray  # the true prompt's vector
-    answer: int  # its place among the bank's prompts
+    signals: Signals
+    true_vector: np.ndarray
+    true_id: int
     exactness: float  # the share of credit that only the exact prompt earns
     weight: float
-    strangeness: float  # how much lower a stranger's pair would score
+    domain_shift: float  # how much lower a stranger's pair would score
 
 
 @dataclass(frozen=True)
 class Ranker:
-    weights: np.ndarray
+    weights: dict[str, float]  # by signal
 
-    def __call__(self, shortlist: Shortlist) -> np.ndarray:
+    def __call__(self, shortlist: Shortlist, signals: Signals) -> np.ndarray:
         """Each candidate's probability of being, or meaning, the true prompt."""
-        stored = shortlist.signals[:, _NEAREST_PAIR] >= SAME_PAIR
-        return np.exp(log_softmax(shortlist.signals @ self.weights + 20 * stored))
+        scores = _matrix(signals, self.weights) @ np.fromiter(self.weights.values(), np.float32)
+        return np.exp(log_softmax(scores + _STORED * shortlist.stored))
 
     @classmethod
-    def fit(cls, trials: Sequence[Trial], mean: np.ndarray) -> "Ranker":
+    def fit(cls, held_out: Sequence[HeldOut], mean: np.ndarray) -> "Ranker":
         from scipy.optimize import minimize
 
-        prior = np.array([PRIOR.get(name, 0.0) for name in SIGNALS], np.float32)
-        if not trials:
-            return cls(prior)
-        signals = np.vstack(
-            [t.shortlist.signals - t.shortlist.signals.mean(axis=0) for t in trials]
-        )
+        if not held_out:
+            return cls(PRIOR)
+        priors = dict.fromkeys(held_out[0].signals, 0.0) | PRIOR
+        prior = np.fromiter(priors.values(), np.float32)
+        matrices = (_matrix(pair.signals, priors) for pair in held_out)
+        signals = np.vstack([matrix - matrix.mean(axis=0) for matrix in matrices])
         spread = signals.std(axis=0) + 0.02
         signals /= spread
-        credit = np.concatenate([_credit(trial, mean) for trial in trials])
-        sizes = [len(trial.shortlist.prompts) for trial in trials]
+        credit = np.concatenate([_credit(pair, mean) for pair in held_out])
+        sizes = [len(pair.shortlist.ids) for pair in held_out]
         starts = np.cumsum([0, *sizes[:-1]])
         totals = np.repeat(np.add.reduceat(credit, starts), sizes)
 
@@ -71,14 +74,20 @@ class Ranker:
             return _PRIOR_PULL * moves @ moves - credit @ scores, slope + 2 * _PRIOR_PULL * moves
 
         moves = minimize(loss, np.zeros(len(prior)), jac=True, method="L-BFGS-B").x
-        return cls((prior + moves / spread).astype(np.float32))
+        weights = (prior + moves / spread).astype(np.float32)
+        return cls(dict(zip(priors, weights.tolist(), strict=True)))
 
 
-def _credit(trial: Trial, mean: np.ndarray) -> np.ndarray:
+def _matrix(signals: Signals, names: Iterable[str]) -> np.ndarray:
+    """A row for each candidate."""
+    return np.array([signals[name] for name in names], np.float32).T
+
+
+def _credit(pair: HeldOut, mean: np.ndarray) -> np.ndarray:
     """Measured from the mean prompt, so that naming the change pays and vagueness does not."""
-    kinship = unit(trial.shortlist.vectors - mean) @ unit(trial.truth - mean)
-    exact = trial.shortlist.prompts == trial.answer
-    soft = np.exp(log_softmax(kinship / _SOFTNESS + exact))
-    share = trial.exactness * exact.any()
+    likeness = unit(pair.shortlist.vectors - mean) @ unit(pair.true_vector - mean)
+    exact = pair.shortlist.ids == pair.true_id
+    soft = np.exp(log_softmax(likeness / _SOFTNESS + exact))
+    share = pair.exactness * exact.any()
     # A list with nothing right on it teaches little.
-    return (share * exact + (1 - share) * soft) * trial.weight * max(kinship.max(), 0.05) ** 2
+    return (share * exact + (1 - share) * soft) * pair.weight * max(likeness.max(), 0.05) ** 2

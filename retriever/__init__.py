@@ -1,15 +1,16 @@
 """The public API. Each command is a function here, under the same name and options."""
 
 from ..index.errors import BankError, DeviceError, InputError, ModelError, UnpromptError
+from ..rerank.answer import Candidate
+from ..rerank.llm.polish import Polisher
 from . import bank, data
-from .asking import ask
-from .batch import recover
-from .discovery import discover
-from .examples import demo
-from .polishing import Polisher
+from .ask import ask
+from .batch.table import recover
+from .demo import demo
+from .discover import discover
 from .recoverer import Recoverer
-from .results import Candidate, Recovery
-from .scoring import score
+from .results import Recovery
+from .score import score
 
 __all__ = [
     "BankError",

@@ -6,14 +6,10 @@ from typing import Literal, Unpack, get_args
 import numpy as np
 import polars as pl
 
-from ..index import cleaning
-from ..index.cleaning import Cleaned, Openings
-from ..index.devices import Device
-from ..index.duplicates import representatives
-from ..index.encoders import Encoder
 from ..index.errors import InputError, require_choice, require_range
 from ..index.files import StrPath
-from ..index.progress import task
+from ..index.models.devices import Device
+from ..index.models.encoders import Encoder, encode_distinct
 from ..index.tables import (
     ORIGINAL,
     PROMPT,
@@ -21,6 +17,7 @@ from ..index.tables import (
     Reading,
     Source,
     check_output,
+    cleaning,
     column,
     holds_pairs,
     label,
@@ -28,6 +25,8 @@ from ..index.tables import (
     read_table,
     write_table,
 )
+from ..index.tables.cleaning import Cleaned, Openings
+from ..index.vectors.duplicates import representatives
 
 Layout = Literal["same", "kaggle", "instruction"]
 
@@ -77,14 +76,14 @@ def dedup(
     distinct = prompts.filter(prompts != "").unique(maintain_order=True)
     keeper = distinct
     if len(distinct) > 1:
-        encoder, texts, parts = Encoder(model, device), distinct.str.head(4000).to_list(), []
-        with task("Embedding prompts", len(texts)) as advance:
-            for start in range(0, len(texts), 1024):
-                parts.append(encoder.encode(texts[start : start + 1024]))
-                advance(len(parts[-1]))
+        encoder, texts = Encoder(model, device), distinct.str.head(4000).to_list()
+        known: dict[str, np.ndarray] = {}
+        for chunk in encode_distinct(texts, encoder.encode, "Embedding prompts"):
+            known |= chunk
+        vectors = np.array([known[text] for text in texts])
         # Prompts that the model reads as unknown tokens look alike to it, whatever they say.
         blind = np.array([encoder.is_blind_to(text) for text in texts])
-        keeper = distinct[representatives(np.concatenate(parts), threshold, blind, device)]
+        keeper = distinct[representatives(vectors, threshold, blind, device)]
     kept_as = prompts.replace(distinct, keeper)
     first = kept_as.is_first_distinct() | (prompts == "")
     name = "duplicate_of" if "duplicate_of" not in frame.columns else "dedup_duplicate_of"
@@ -122,13 +121,13 @@ def sample(
     if long_outputs:
         sizes = named(frame, reading, name, [REWRITTEN])[REWRITTEN].str.len_chars().fill_null(0)
         passing &= sizes >= (sizes.filter(passing).mean() or 0)
-    places = passing.arg_true().to_numpy()
-    if rows > len(places):
-        raise InputError(f"Only {len(places):,} rows are there to sample. Lower --rows.")
-    strata = np.zeros(len(places), np.int64)
+    positions = passing.arg_true().to_numpy()
+    if rows > len(positions):
+        raise InputError(f"Only {len(positions):,} rows are there to sample. Lower --rows.")
+    strata = np.zeros(len(positions), np.int64)
     if by:
         strata = _keys(frame, by, name).filter(passing).rank("dense").to_numpy().astype(np.int64)
-    result = frame[places[_stratified(strata, rows, np.random.default_rng(seed))]]
+    result = frame[positions[_stratified(strata, rows, np.random.default_rng(seed))]]
     _write(result, out, reading)
     return result
 

@@ -7,14 +7,11 @@ from typing import Any
 
 import polars as pl
 
+from ..index.bank.pair_index import KnownPair
 from ..index.tables import PROMPT
-from ..rerank.evidence import Evidence, KnownPair, changed_spans, measured_changes
-
-
-@dataclass(frozen=True)
-class Candidate:
-    prompt: str
-    confidence: float
+from ..rerank.answer import Answer, Candidate
+from ..rerank.confidence import GUESS, Confidence
+from ..rerank.evidence import Evidence, changed_spans, measured_changes
 
 
 @dataclass(frozen=True)
@@ -27,6 +24,25 @@ class Recovery:
     problem: str = ""  # why the pair shows nothing, if it does not
     _texts: tuple[str, str] = field(repr=False, default=("", ""))
     _neighbours: tuple[KnownPair, ...] = field(repr=False, default=())
+
+    @classmethod
+    def of(
+        cls, answer: Answer, texts: tuple[str, str], confidence: Confidence, top: int
+    ) -> "Recovery":
+        best = answer.candidates[0]
+        prompt = answer.decoded or best.prompt
+        if answer.belief is None:
+            return cls(prompt, 0.0, "the pair shows nothing", answer.note, [], answer.pair.problem)
+        in_words = confidence.in_words(best.confidence)
+        return cls(
+            prompt=prompt,
+            confidence=best.confidence,
+            confidence_in_words=in_words,
+            note=answer.note or (in_words if in_words == GUESS else ""),
+            candidates=answer.candidates[:top],
+            _texts=texts,
+            _neighbours=answer.belief.examples,
+        )
 
     @cached_property
     def evidence(self) -> Evidence:
@@ -52,13 +68,13 @@ def answer_columns(results: Sequence[Recovery], mode: str, top: int) -> pl.DataF
     if readable:
         columns.append(pl.Series("confidence", [r.confidence for r in results], pl.Float64))
         columns.append(pl.Series("note", [result.note for result in results], pl.String))
-    for place in range(1, top):
-        others = [r.candidates[place] if place < len(r.candidates) else None for r in results]
+    for position in range(1, top):
+        others = [r.candidates[position] if position < len(r.candidates) else None for r in results]
         prompts, confidences = (
             [c and c.prompt for c in others],
             [c and c.confidence for c in others],
         )
-        columns.append(pl.Series(f"{PROMPT}_{place + 1}", prompts, pl.String))
+        columns.append(pl.Series(f"{PROMPT}_{position + 1}", prompts, pl.String))
         if readable:
-            columns.append(pl.Series(f"confidence_{place + 1}", confidences, pl.Float64))
+            columns.append(pl.Series(f"confidence_{position + 1}", confidences, pl.Float64))
     return pl.DataFrame(columns)

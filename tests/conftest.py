@@ -9,8 +9,8 @@ from pathlib import Path
 import polars as pl
 import pytest
 from hypothesis import settings
-from unprompt.index.encoders import Scorer
 from unprompt.index.files import cache_folder
+from unprompt.index.models.scorer import Scorer
 from unprompt.retriever import Recoverer, bank
 
 ROOT = Path(__file__).parents[1]

@@ -39,7 +39,7 @@ def prompts(folder: Path) -> pl.DataFrame:
             frames = [line[2:] for line in lines if line.startswith("@ ")]
             for line in lines[len(frames) :]:
                 part, _, cues = map(str.strip, line.partition("|"))
-                for place, frame in enumerate(frames or ["{}"]):
-                    rows.append((frame.replace("{}", part), "" if place else cues, file.stem))
+                for position, frame in enumerate(frames or ["{}"]):
+                    rows.append((frame.replace("{}", part), "" if position else cues, file.stem))
     names = ["rewrite_prompt", "cues", "theme"]
     return pl.DataFrame(rows, dict.fromkeys(names, pl.String), orient="row")

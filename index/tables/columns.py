@@ -52,17 +52,17 @@ def _key(name: str) -> str:
 
 
 def recognized(cells: Sequence[str], reading: Reading) -> list[int]:
-    """The places of the cells that name a column we use."""
+    """The positions of the cells that name a column we use."""
     chosen = {_key(str(name)) for role in _OPTIONS if (name := _chosen(role, reading))}
     keys = (_key(cell) if len(cell) < 200 else "" for cell in cells)
-    return [place for place, key in enumerate(keys) if key in _KNOWN or key in chosen]
+    return [position for position, key in enumerate(keys) if key in _KNOWN or key in chosen]
 
 
 def header_names(cells: Sequence[str]) -> list[str]:
     """A name for every column: index columns have none, and some come twice."""
     names: list[str] = []
-    for place, cell in enumerate(cells, 1):
-        name = cell.strip() or f"column_{place}"
+    for position, cell in enumerate(cells, 1):
+        name = cell.strip() or f"column_{position}"
         while name in names:
             name += "_"  # still the same to `_key`, so a doubled role is reported as ambiguous
         names.append(name)

@@ -35,7 +35,7 @@ def delimited_rows(lines: Iterator[str], reading: Reading, label: str) -> Iterat
 def _dialect(top: list[str], reading: Reading) -> dict[str, Any]:
     """The separator under which the header shows most of our columns, or else most columns."""
     trials = {mark: list(csv.reader(top, delimiter=mark)) for mark in ",\t;|"}
-    headers = {mark: rows[header_place(rows, reading)] for mark, rows in trials.items() if rows}
+    headers = {mark: rows[header_position(rows, reading)] for mark, rows in trials.items() if rows}
     if not headers:
         return {}
     mark = max(headers, key=lambda m: (len(recognized(headers[m], reading)), len(headers[m])))
@@ -55,13 +55,13 @@ def _dialect(top: list[str], reading: Reading) -> dict[str, Any]:
     return dialect
 
 
-def header_place(rows: Sequence[Sequence[str]], reading: Reading) -> int:
+def header_position(rows: Sequence[Sequence[str]], reading: Reading) -> int:
     """The row that names most of our columns or, failing that, the first that is no title."""
     known = [len(recognized(cells, reading)) for cells in rows]
     filled = [sum(bool(cell.strip()) for cell in cells) for cells in rows]
     best = max(range(len(rows)), key=known.__getitem__)
-    first = next((place for place, count in enumerate(filled) if count), 0)
-    wide = next((place for place, count in enumerate(filled) if count > 1), first)
+    first = next((position for position, count in enumerate(filled) if count), 0)
+    wide = next((position for position, count in enumerate(filled) if count > 1), first)
     # One known word far down, beside other cells, is a value rather than a header.
     if known[best] > 1 or (known[best] and (best <= wide or len(rows[best]) == 1)):
         return best
@@ -77,14 +77,14 @@ def table(
     top = list(islice(filled, _TOP))
     if not top:
         raise InputError(f"{label} is empty. Give a table with a header row.")
-    place = header_place([cells for _, cells in top], reading)
-    line, header = top[place]
-    if place:
+    position = header_position([cells for _, cells in top], reading)
+    line, header = top[position]
+    if position:
         log.info("%s: the header is on line %d; the text above it is skipped.", label, line)
     needed = max(recognized(header, reading), default=len(header) - 1) + 1
 
     def body() -> Iterator[list[str]]:
-        for line, cells in chain(top[place + 1 :], filled):
+        for line, cells in chain(top[position + 1 :], filled):
             if len(cells) < needed or any(map(str.strip, cells[len(header) :])):
                 raise InputError(
                     f"{label}, line {line}: {len(cells)} cells where the header has {len(header)}. "

@@ -17,11 +17,12 @@ from typing import IO, TypeVar
 
 import polars as pl
 
-from ..documents import decoding
+from ..batches import batches
 from ..errors import InputError, first_line
 from ..files import StrPath
 from . import formulas, grid, records
 from .columns import Reading, check_reading, header_names, recognized
+from .documents import decoding
 
 Source = StrPath | pl.DataFrame
 Item = TypeVar("Item")
@@ -177,5 +178,4 @@ def _grid_batches(rows: Iterator[grid.Row], reading: Reading, name: str) -> Iter
 
 def _chunks(items: Iterator[Item]) -> Iterator[list[Item]]:
     yield list(islice(items, BATCH_ROWS))
-    while batch := list(islice(items, BATCH_ROWS)):
-        yield batch
+    yield from batches(items, BATCH_ROWS)

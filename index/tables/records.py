@@ -9,7 +9,7 @@ from typing import Any, TextIO
 import polars as pl
 
 from ..errors import InputError
-from ..pairs import whole
+from ..text.pair import encodable
 from .columns import recognized
 
 Record = dict[str, Any]
@@ -36,19 +36,19 @@ def _values(text: TextIO, label: str) -> Iterator[Any]:
     decoder = json.JSONDecoder(parse_constant=lambda _: None)  # pandas writes NaN for null
     buffer = text.read(1 << 20).lstrip()
     in_array = buffer.startswith("[")
-    place, count = int(in_array), 0
+    position, count = int(in_array), 0
     while True:
-        place = _BETWEEN.match(buffer, place).end()  # pyright: ignore[reportOptionalMemberAccess]
-        if in_array and buffer.startswith("]", place):
-            in_array, place = False, place + 1
+        position = _BETWEEN.match(buffer, position).end()  # pyright: ignore[reportOptionalMemberAccess]
+        if in_array and buffer.startswith("]", position):
+            in_array, position = False, position + 1
             continue
         try:
-            value, place = decoder.raw_decode(buffer, place)
+            value, position = decoder.raw_decode(buffer, position)
         except (ValueError, RecursionError) as error:
-            if more := text.read(max(len(buffer) - place, 1 << 20)):
-                buffer, place = buffer[place:] + more, 0
+            if more := text.read(max(len(buffer) - position, 1 << 20)):
+                buffer, position = buffer[position:] + more, 0
                 continue
-            if place == len(buffer) and not in_array:
+            if position == len(buffer) and not in_array:
                 return
             reason = getattr(error, "msg", "nested too deeply")
             raise InputError(
@@ -98,4 +98,4 @@ def _series(name: str, values: list[Any]) -> pl.Series:
     texts = [
         v if v is None or isinstance(v, str) else json.dumps(v, ensure_ascii=False) for v in values
     ]
-    return pl.Series(name, [v and whole(v) for v in texts], pl.String)
+    return pl.Series(name, [v and encodable(v) for v in texts], pl.String)

@@ -95,8 +95,8 @@ def _write(rest: Iterator[pl.DataFrame], file: Any, kind: str, raw: bool) -> Non
             file.writelines(lines)
             return
         file.write(b"[")
-        for place, text in enumerate(lines):
-            file.write((b",\n" if place else b"\n") + text.rstrip().replace(b"\n", b",\n"))
+        for position, text in enumerate(lines):
+            file.write((b",\n" if position else b"\n") + text.rstrip().replace(b"\n", b",\n"))
         file.write(b"\n]\n")
 
 
@@ -120,8 +120,8 @@ def _flat(batch: pl.DataFrame, json_types: bool = False) -> pl.DataFrame:
 
 def _delimited(batch: pl.DataFrame, separator: str, raw: bool) -> bytes:
     if not raw:
-        texts = [place for place, kind in enumerate(batch.dtypes) if kind == pl.String]
-        batch = batch.with_columns(formulas.escape(pl.nth(place)) for place in texts)
+        texts = [position for position, kind in enumerate(batch.dtypes) if kind == pl.String]
+        batch = batch.with_columns(formulas.escape(pl.nth(position)) for position in texts)
     return batch.write_csv(separator=separator, include_header=False).encode()
 
 
@@ -150,8 +150,8 @@ def _write_sheet(frames: Iterable[pl.DataFrame], names: list[str], file: Any) ->
     with xlsxwriter.Workbook(file, {"constant_memory": True, "use_zip64": True}) as book:
         sheet = book.add_worksheet()
         for row, cells in enumerate(chain([names], _sheet_rows(frames))):
-            for place, cell in enumerate(cells):
+            for position, cell in enumerate(cells):
                 if isinstance(cell, int | float) and abs(cell) < 1e15:  # Excel keeps 15 digits
-                    sheet.write_number(row, place, cell)
+                    sheet.write_number(row, position, cell)
                 elif cell is not None:
-                    sheet.write_string(row, place, str(cell))
+                    sheet.write_string(row, position, str(cell))

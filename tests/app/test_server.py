@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import httpx
 import pytest
-from unprompt.app.lanes import Full, Lane
+from unprompt.app.server.work_queue import Full, WorkQueue
 
 PAIR = {"original": "We leave at six. SECRET", "rewritten": "Arr, we set sail at six bells, matey!"}
 
@@ -87,7 +87,7 @@ def test_a_token_guards_the_api(serving, small_bank):
     assert statuses == [200, 401]
 
 
-def test_a_lane_batches_what_waits_and_refuses_when_full():
+def test_a_queue_batches_what_waits_and_refuses_when_full():
     batches, gate = [], threading.Event()
 
     def work(jobs):
@@ -96,12 +96,12 @@ def test_a_lane_batches_what_waits_and_refuses_when_full():
         return [2 * job for job in jobs]
 
     async def scenario():
-        lane, tasks = Lane(work, room=2, batch=8), []
+        queue, tasks = WorkQueue(work, room=2, batch=8), []
         for job in (1, 2, 3):
-            tasks.append(asyncio.create_task(lane.submit(job)))
+            tasks.append(asyncio.create_task(queue.submit(job)))
             await asyncio.sleep(0.01)
         with pytest.raises(Full):
-            await lane.submit(4)
+            await queue.submit(4)
         gate.set()
         return await asyncio.gather(*tasks)
 

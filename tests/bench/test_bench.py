@@ -1,11 +1,13 @@
+from importlib import import_module
+
 import numpy as np
 import polars as pl
 import pytest
 from unprompt import bench
-from unprompt.bench.growth import synthetic
-from unprompt.bench.plain import MODEL
-from unprompt.bench.stages import READABLE
+from unprompt.bench.baseline import MODEL, PlainPipeline
+from unprompt.bench.methods import READABLE
 from unprompt.bench.statistics import interval, token_f1
+from unprompt.bench.synthetic import synthetic
 
 
 def test_rows_of_one_prompt_do_not_narrow_the_interval():
@@ -46,20 +48,32 @@ def test_quality_scores_every_method_and_leaves_out_known_pairs(small_bank, know
     assert (tmp_path / "quality.png").read_bytes().startswith(b"\x89PNG")
 
 
-def test_speed_reports_each_method_against_the_plain_pipeline(small_bank):
+def test_speed_says_how_many_times_as_fast_each_method_is(small_bank, monkeypatch):
+    """The clock is scripted: a call of the plain pipeline takes 40 ms, and any other 5 ms."""
+
+    def seconds(work, *arguments):
+        work(*arguments)
+        return 0.04 if isinstance(work, PlainPipeline) else 0.005
+
+    monkeypatch.setattr(import_module("unprompt.bench.speed"), "seconds", seconds)
     report = bench.speed(bank=small_bank, rows=3)
-    plain, readable = report.methods.rows(named=True)[:2]
-    assert readable["× plain, one pair"] == pytest.approx(
-        plain["median ms"] / readable["median ms"]
-    )
-    assert (len(report.stages), len(report.starts)) == (5, 2)
+    assert report.methods.row(1) == pytest.approx(("readable", 5, 5, 600, 8, 8))
+    assert report.stages["stage"].to_list() == ["read", "embed", "fetch", "rerank", "fuse", "word"]
+    assert report.starts["peak MB"].min() > 50
 
 
-def test_scale_reports_each_step_as_a_ratio(starter):
+def test_scale_reports_each_step_as_a_ratio(starter, monkeypatch):
+    """The clock is scripted: a pair takes longer each time that its length grows tenfold."""
+
+    def seconds(work, *arguments):
+        work(*arguments)
+        return {4: 0.002, 5: 0.01, 6: 0.12}.get(len(str(len(str(arguments[0])))), 1)
+
+    monkeypatch.setattr(import_module("unprompt.bench.scale"), "seconds", seconds)
     report = bench.scale([20], prompts=5, rows=2)
-    assert report.banks.select("pairs", "recall@10").rows() == [(20, 1)]
+    assert report.banks.select("pairs", "recall@10").rows() == [(20, None)]
     assert report.tables["rows"].to_list() == [2, 20]
-    assert report.texts["× ms"][2] == report.texts["ms"][2] / report.texts["ms"][1]
+    assert report.texts["× ms"][1:].to_list() == pytest.approx([5, 12])
 
 
 def test_the_language_model_has_rows_of_its_own(small_bank, fresh, gguf):

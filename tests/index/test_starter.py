@@ -1,7 +1,7 @@
 import polars as pl
 from unprompt.index import starter
-from unprompt.index.cleaning import clean
-from unprompt.retriever.examples import EXAMPLES
+from unprompt.index.tables.cleaning import clean
+from unprompt.retriever.demo import EXAMPLES
 
 PAIRS, PROMPTS = starter.pairs(starter.FOLDER), starter.prompts(starter.FOLDER)
 

@@ -7,9 +7,10 @@ import polars as pl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from unprompt.index.devices import gpu_present
+from unprompt.bench.methods import beliefs_of
+from unprompt.index.models.devices import gpu_present
 from unprompt.retriever import InputError, Recoverer, demo, score
-from unprompt.retriever.examples import EXAMPLES
+from unprompt.retriever.demo import EXAMPLES
 
 PIRATE = EXAMPLES[1].original, EXAMPLES[1].rewritten
 
@@ -66,7 +67,7 @@ def test_long_and_special_hints_cannot_spoil_an_answer(starter):
 
 def test_effort_bounds_the_scorer_calls_and_brings_the_text_nearer(starter, monkeypatch):
     pair, encode, calls = (EXAMPLES[0].original, EXAMPLES[0].rewritten), starter.scorer.encode, []
-    target = next(starter.examine([pair])).belief.vector
+    target = beliefs_of(starter, [pair])[0].vector
     monkeypatch.setattr(
         starter.scorer, "encode", lambda texts: calls.extend(texts) or encode(texts)
     )
@@ -97,8 +98,8 @@ def test_a_hint_counts_even_against_a_sure_answer(small, known, pairs_of, effort
 
 def test_a_hint_and_a_second_bank_reach_the_answer(starter, small, small_bank):
     assert "parrot" in starter.recover(*PIRATE, "leaderboard", hint="Mention a parrot.").prompt
-    both = next(Recoverer.load([small_bank, None]).examine([PIRATE])).belief
-    each = [next(one.examine([PIRATE])).belief.vector for one in (small, starter)]
+    [both] = beliefs_of(Recoverer.load([small_bank, None]), [PIRATE])
+    each = [beliefs_of(one, [PIRATE])[0].vector for one in (small, starter)]
     assert both.vector == pytest.approx((each[0] + each[1]) / 2, abs=1e-6)
 
 

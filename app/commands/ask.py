@@ -1,0 +1,43 @@
+"""`unprompt ask`"""
+
+import json as json_format
+from dataclasses import asdict
+from typing import Annotated, Any
+
+from typer import Argument, Option, Typer
+
+from ..terminal import say, short
+from .options import Device, Json, reads_tables
+
+commands = Typer()
+
+
+@commands.command()
+@reads_tables
+def ask(
+    question: Annotated[str, Argument(help="A question that a passage of the files answers.")],
+    files: Annotated[list[str], Argument(help="Text files, or tables of pairs.")],
+    model: Annotated[
+        list[str] | None, Option(help="The reader. Repeat to compare several.")
+    ] = None,
+    top: Annotated[int, Option(help="Passages to show for each model.")] = 3,
+    device: Device = "auto",
+    json: Json = False,
+    **reading: Any,
+) -> None:
+    """Find the passage that answers a question."""
+    from ... import retriever
+
+    passages = retriever.ask(question, files, model=model, top=top, device=device, **reading)
+    if json:
+        print(json_format.dumps(list(map(asdict, passages)), indent=2))
+        return
+    for name in model if model and len(model) > 1 else [None]:
+        own = [passage for passage in passages if name in (None, passage.model)]
+        if name:
+            say(f"{name}:")
+        for passage in own:
+            say(f"{short(passage.answer, 200)}  ({passage.score:.2f})")
+            say(f"  {passage.file}, {passage.start}-{passage.end}: …{short(passage.passage, 400)}…")
+        if not own:
+            say("No answer was found.")

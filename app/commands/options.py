@@ -1,0 +1,67 @@
+"""Options that several commands share."""
+
+import inspect
+from collections.abc import Callable
+from functools import wraps
+from typing import Annotated, Any, Literal
+
+from typer import Argument, Option
+
+Device = Annotated[
+    Literal["auto", "cpu", "cuda"], Option(help="cpu, cuda, or auto: CUDA wherever it works.")
+]
+Mode = Annotated[
+    Literal["readable", "leaderboard"],
+    Option(help="readable: a prompt that a person could type. leaderboard: the best score."),
+]
+Banks = Annotated[
+    list[str] | None,
+    Option(metavar="DIR", help="A bank's folder, or `starter` (the default). Repeat to ensemble."),
+]
+Out = Annotated[
+    str | None,
+    Option("--out", "-o", metavar="FILE", help="Where to write; its extension sets the format."),
+]
+Table = Annotated[str, Argument(help="A table in any format; - is standard input.")]
+Json = Annotated[bool, Option("--json", help="Print JSON.")]
+Model = Annotated[str, Option(help="A GGUF: a file, OWNER/REPO/FILE on Hugging Face, or phi-2.")]
+Yes = Annotated[bool, Option("--yes", "-y", help="Download gigabytes without asking.")]
+Seed = Annotated[int, Option(help="Seeds every random choice.")]
+
+_READING = {
+    "original_column": "The column of original texts.",
+    "rewritten_column": "The column of rewrites.",
+    "prompt_column": "The column of prompts.",
+    "id_column": "The column of ids.",
+    "encoding": "A text file's encoding, if it is not UTF-8.",
+    "raw": "Neither write nor undo the apostrophe that keeps a CSV cell from being a formula.",
+}
+
+
+def reads_tables(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command the options of every table reader, as its `**reading`."""
+    signature = inspect.signature(command)
+    parameters = list(signature.parameters.values())[:-1]
+    for name, text in _READING.items():
+        kind, default = (bool, False) if name == "raw" else (str | None, None)
+        option = Option("--" + name.replace("_", "-"), help=text, rich_help_panel="Tables")
+        annotation = Annotated[kind, option]
+        keyword = inspect.Parameter.KEYWORD_ONLY
+        parameters.append(inspect.Parameter(name, keyword, default=default, annotation=annotation))
+
+    @wraps(command)
+    def wrapper(**arguments: Any) -> None:
+        command(**arguments)
+
+    wrapper.__dict__["__signature__"] = signature.replace(parameters=parameters)
+    wrapper.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return wrapper
+
+
+def bank_folder(name: str | None) -> str | None:
+    """`starter` names the starter bank; a folder of that name is `./starter`."""
+    return None if name == "starter" else name
+
+
+def bank_folders(names: list[str] | None) -> list[str | None]:
+    return [bank_folder(name) for name in names or ["starter"]]

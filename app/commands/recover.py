@@ -1,0 +1,99 @@
+"""`unprompt recover`"""
+
+import json as json_format
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option, Typer
+
+from ...index.errors import InputError
+from ..terminal import consent, notify, show_recovery
+from .options import Banks, Device, Json, Mode, Model, Out, Yes, bank_folders, reads_tables
+
+commands = Typer()
+
+
+@commands.command()
+@reads_tables
+def recover(
+    pairs: Annotated[str | None, Argument(help="A table of pairs; - is standard input.")] = None,
+    out: Out = None,
+    original: Annotated[str | None, Option(help="One pair's original.")] = None,
+    rewritten: Annotated[str | None, Option(help="Its rewrite.")] = None,
+    original_file: Annotated[Path | None, Option(help="The original, from a text file.")] = None,
+    rewritten_file: Annotated[Path | None, Option(help="The rewrite, from a text file.")] = None,
+    bank: Banks = None,
+    mode: Mode = "readable",
+    device: Device = "auto",
+    top: Annotated[int, Option(help="List this many answers that differ in meaning.")] = 1,
+    group_by: Annotated[
+        str | None, Option(help="One prompt for rows alike in this column.")
+    ] = None,
+    effort: Annotated[int | None, Option(help="Scorer calls a pair, in leaderboard mode.")] = None,
+    time_limit: Annotated[
+        float | None, Option(help="Seconds for a table; lowers the effort.")
+    ] = None,
+    hint: Annotated[str | None, Option(help="A column of guesses; for one pair, a guess.")] = None,
+    keep_columns: Annotated[
+        list[str] | None, Option(help="Columns to carry to the output, separated by commas.")
+    ] = None,
+    polish: Annotated[bool, Option("--polish", help="Let a local model word the answer.")] = False,
+    model: Model = "phi-2",
+    polish_below: Annotated[float, Option(help="Polish only under this confidence.")] = 1,
+    yes: Yes = False,
+    json: Json = False,
+    **reading: Any,
+) -> None:
+    """Recover the prompt of one pair, or of each row of a table."""
+    one_pair = [original, rewritten, original_file, rewritten_file] != [None] * 4
+    if one_pair == (pairs is not None):
+        raise InputError("Give either a table of pairs, or --original and --rewritten.")
+    if pairs is not None:
+        from ... import retriever
+
+        counts = retriever.recover(
+            pairs,
+            out or "-",
+            bank=bank_folders(bank),
+            mode=mode,
+            device=device,
+            top=top,
+            group_by=group_by,
+            effort=effort,
+            time_limit=time_limit,
+            hint=hint,
+            keep_columns=[
+                name.strip() for names in keep_columns or [] for name in names.split(",")
+            ],
+            polish=polish,
+            model=model,
+            polish_below=polish_below,
+            yes=consent(yes),
+            json=json,
+            **reading,
+        )
+        notify(counts)
+        return
+    if out or group_by or keep_columns or time_limit:
+        raise InputError("-o, --group-by, --keep-columns and --time-limit need a table of pairs.")
+    texts = (
+        _text("original", original, original_file, reading["encoding"]),
+        _text("rewritten", rewritten, rewritten_file, reading["encoding"]),
+    )
+    from ...retriever import Polisher, Recoverer
+
+    polisher = polish and Polisher(model, below=polish_below, device=device, yes=consent(yes))
+    recoverer = Recoverer.load(bank_folders(bank), device)
+    result = recoverer.recover(*texts, mode, top=top, effort=effort, hint=hint, polish=polisher)
+    if json:
+        print(json_format.dumps(result.to_dict(), indent=2))
+    else:
+        show_recovery(result)
+
+
+def _text(side: str, text: str | None, file: Path | None, encoding: str | None) -> str:
+    from ...index.tables.documents import read_text
+
+    if (text is None) == (file is None):
+        raise InputError(f"Give one of --{side} and --{side}-file.")
+    return read_text(file, encoding) if file else text or ""

@@ -1,0 +1,27 @@
+"""`unprompt score`"""
+
+from typing import Annotated, Any
+
+from typer import Argument, Typer
+
+from ..terminal import notify, say
+from .options import Device, Out, reads_tables
+
+commands = Typer()
+
+
+@commands.command()
+@reads_tables
+def score(
+    predictions: Annotated[str, Argument(help="A table of ids and answers.")],
+    truth: Annotated[str, Argument(help="A table of ids and true prompts.")],
+    out: Out = None,
+    device: Device = "auto",
+    **reading: Any,
+) -> None:
+    """Score answers as Kaggle's leaderboard did. -o saves each row's score."""
+    from ... import retriever
+
+    result = retriever.score(predictions, truth, out, device=device, **reading)
+    notify(f"{len(result.rows):,} rows; the mean of cos³ under sentence-t5-base:")
+    say(f"{result.mean:.6f}")

@@ -1,0 +1,40 @@
+"""Open the banks, bind the port, and serve."""
+
+import socket
+from collections.abc import Sequence
+
+import uvicorn
+
+from ...index.errors import InputError
+from ...index.models.devices import Device
+from ...index.progress import log
+from ...retriever.recoverer import Banks, Recoverer
+from .guard import is_loopback
+from .routes import create_app
+
+
+def serve(
+    bank: Banks = None,
+    *,
+    host: str = "127.0.0.1",
+    port: int = 8000,
+    token: str | None = None,
+    allow_host: Sequence[str] = (),
+    device: Device = "auto",
+) -> None:
+    if not token and not (is_loopback(host) and all(map(is_loopback, allow_host))):
+        raise InputError("Other machines could reach this server. Set UNPROMPT_TOKEN or --token.")
+    app = create_app(Recoverer.load(bank, device), token, [host, *allow_host])
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        listener = socket.create_server((host, port), family=family, backlog=1024)
+    except (OSError, OverflowError) as error:
+        raise InputError(
+            f"Cannot listen on {host}, port {port} ({error}). Choose another --port."
+        ) from error
+    # Connections inherit this. Without it, each reply on a kept connection waits 40 ms.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    log.info(
+        "Serving on http://%s:%d", f"[{host}]" if ":" in host else host, listener.getsockname()[1]
+    )
+    uvicorn.Server(uvicorn.Config(app, access_log=False, log_level="warning")).run([listener])

@@ -1,0 +1,113 @@
+"""The methods that `bench quality` compares: baselines, then each stage added in turn."""
+
+import time
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..index.progress import task
+from ..index.text.pair import Pair
+from ..index.vectors.arithmetic import unit
+from ..rerank.fusion import Belief
+from ..rerank.leaderboard.decode import choose
+from ..rerank.llm.model import LanguageModel
+from ..rerank.llm.proposals import TEXT_TOKENS, excerpts, propose
+from ..retriever import Polisher, Recoverer
+from ..retriever.groups import Group
+from ..retriever.options import Mode, Options
+
+Pairs = Sequence[tuple[str, str]]
+
+CONSTANT = "Improve the text to this."
+POLISHED = "readable mode, polished"
+READABLE, DEFAULT = "+ rerank (readable mode)", "+ refinement (leaderboard mode)"
+
+
+@dataclass(frozen=True)
+class Method:
+    name: str
+    answers: Sequence[str]
+    against: str  # the method that it is paired with
+    ms: float | None = None  # a pair
+    constant: bool = False
+
+
+def timed(name: str, against: str, answer: Callable[[], Sequence[str]]) -> Method:
+    start = time.perf_counter()
+    with task(name):
+        answers = answer()
+    return Method(name, answers, against, 1000 * (time.perf_counter() - start) / len(answers))
+
+
+def answers(
+    recoverer: Recoverer,
+    pairs: Pairs,
+    mode: Mode,
+    effort: int | None = None,
+    hints: Sequence[str | None] | None = None,
+) -> Callable[[], list[str]]:
+    return lambda: [
+        result.prompt
+        for result in recoverer.recover_many(pairs, mode, top=1, effort=effort, hints=hints)
+    ]
+
+
+def beliefs_of(recoverer: Recoverer, pairs: Pairs) -> list[Belief | None]:
+    groups = [Group([pair]) for pair in pairs]
+    recoverer.pipeline.run(groups, Options(top=1))
+    return [group.belief for group in groups]
+
+
+def stages(
+    recoverer: Recoverer, pairs: Pairs, beliefs: Sequence[Belief | None]
+) -> Iterator[Method]:
+    prompts, decoder = recoverer.banks[0].fitted.prompts, recoverer.pipeline.decoder
+    medoid = prompts.texts[prompts.medoid]
+    for name, text in (
+        ("constant", CONSTANT),
+        ("the bank's central prompt", medoid),
+        ("the bank's mean prompt", decoder.mean_prompt),
+    ):
+        yield Method(name, [text] * len(pairs), "constant", constant=True)
+
+    def nearest(belief: Belief | None) -> str:
+        return (
+            belief.prompts[int(np.argmax(belief.vectors @ belief.estimate))] if belief else medoid
+        )
+
+    def fused(belief: Belief | None) -> str:
+        if not belief:
+            return decoder.mean_prompt
+        return decoder.carried(" ".join(choose(belief, unit(belief.vector))))
+
+    deleted = "+ word deletion, slots (effort 0)"
+    yield Method("learned difference", list(map(nearest, beliefs)), "constant")
+    yield timed(READABLE, "learned difference", answers(recoverer, pairs, "readable"))
+    yield Method("+ fusion", list(map(fused, beliefs)), READABLE)
+    yield timed(deleted, "+ fusion", answers(recoverer, pairs, "leaderboard", 0))
+    yield timed(DEFAULT, deleted, answers(recoverer, pairs, "leaderboard"))
+
+
+def ask_directly(model: LanguageModel, pairs: Pairs) -> list[str]:
+    """The language model alone, with a bare request."""
+    replies = []
+    for pair in pairs:
+        original, rewritten = excerpts(model, Pair.read(*pair), TEXT_TOKENS)
+        request = f"Original:\n{original}\nRewrite:\n{rewritten}\n"
+        request += "What instruction asked for this rewrite?"
+        replies.append(model.reply(request, 30).text or CONSTANT)
+    return replies
+
+
+def model_stages(recoverer: Recoverer, pairs: Pairs, polisher: Polisher) -> Iterator[Method]:
+    def structured() -> list[str]:
+        proposals = (propose(polisher.model, Pair.read(*pair), [], 1)[0] for pair in pairs)
+        return [proposal.prompt or CONSTANT for proposal in proposals]
+
+    def polished() -> list[str]:
+        return [result.prompt for result in recoverer.recover_many(pairs, top=1, polish=polisher)]
+
+    yield timed("model alone, bare request", READABLE, lambda: ask_directly(polisher.model, pairs))
+    yield timed("model alone, structured request", READABLE, structured)
+    yield timed(POLISHED, READABLE, polished)

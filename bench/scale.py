@@ -1,0 +1,112 @@
+"""`bench scale`: how building, loading, answering and memory grow. The pairs are synthetic."""
+
+import tempfile
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from ..index.errors import require_range
+from ..index.models.devices import Device
+from ..index.progress import task
+from ..index.tables import ORIGINAL, REWRITTEN
+from ..index.text.pair import Pair
+from ..retriever import Recoverer
+from .statistics import markdown
+from .stopwatch import COMMAND, one_pair, process, seconds
+from .synthetic import synthetic
+
+
+@dataclass(frozen=True)
+class Scale:
+    banks: pl.DataFrame
+    texts: pl.DataFrame  # one pair, ever longer
+    tables: pl.DataFrame  # `recover` on ever more rows
+
+    def __str__(self) -> str:
+        return "\n\n".join(map(markdown, (self.banks, self.texts, self.tables)))
+
+
+def scale(
+    sizes: Sequence[int] = (10_000, 100_000, 1_000_000),
+    *,
+    prompts: int = 10_000,
+    rows: int = 4_000,
+    device: Device = "auto",
+) -> Scale:
+    """Build a bank of each size from nothing. Then answer `rows` pairs, and ten times as many."""
+    for name, value in (
+        *(("--size", size) for size in sizes),
+        ("--prompts", prompts),
+        ("--rows", rows),
+    ):
+        require_range(name, value, 1, 10**8)
+    recoverer = Recoverer.load(device=device)  # a first build must not count as answering
+    with tempfile.TemporaryDirectory(prefix="unprompt-") as scratch, task("Measuring growth"):
+        banks = _banks(sizes, prompts, Path(scratch), device)
+        tables = _tables(rows, prompts, Path(scratch), device)
+    return Scale(
+        _with_steps(banks, "build s", "median ms"),
+        _with_steps(_texts(recoverer), "ms"),
+        _with_steps(tables, "seconds", "peak MB a process"),
+    )
+
+
+def _with_steps(table: pl.DataFrame, *columns: str) -> pl.DataFrame:
+    """Beside each of the columns, its ratio to the line above."""
+    shown = []
+    for name in table.columns:
+        step = (pl.col(name) / pl.col(name).shift()).alias(f"× {name}")
+        shown += [name, step] if name in columns else [name]
+    return table.select(shown)
+
+
+def _banks(sizes: Sequence[int], prompts: int, scratch: Path, device: Device) -> pl.DataFrame:
+    table, folders = scratch / "pairs.parquet", [scratch / f"bank-{i}" for i in range(len(sizes))]
+    builds = []
+    for size, folder in zip(sizes, folders, strict=True):
+        synthetic(size, prompts).write_parquet(table)
+        build = ["bank", "build", str(table), "-o", str(folder), "--device", device]
+        builds.append((size, *process([*COMMAND, *build])))
+    # Only now, so that all banks answer on a machine in the same state.
+    queries = synthetic(200, prompts, seed=1).select(ORIGINAL, REWRITTEN).rows()
+    answering = pl.DataFrame([_queries(folder, queries, device) for folder in folders])
+    return pl.DataFrame(builds, ["pairs", "build s", "build peak MB"], orient="row").hstack(
+        answering
+    )
+
+
+def _queries(bank: Path, queries: list[tuple[str, str]], device: Device) -> dict[str, object]:
+    load = seconds(Recoverer.load, bank, device)
+    recoverer = Recoverer.load(bank, device)
+    median = float(np.median([seconds(recoverer.recover, *pair) for pair in queries]))
+    opened = recoverer.banks[0]
+    pairs = [Pair.read(*texts) for texts in queries]
+    keys = opened.fitted.pairs.keys(opened.encoder.embed(pairs, [()] * len(pairs)))
+    return {
+        "load s": load,
+        "median ms": 1000 * median,
+        "one pair's peak MB": process(one_pair(queries[0], bank, device))[1],
+        "recall@10": opened.fitted.pairs.index.recall(keys),
+        "index": opened.fitted.pairs.index.where,
+    }
+
+
+def _tables(rows: int, prompts: int, scratch: Path, device: Device) -> pl.DataFrame:
+    table, lines = scratch / "pairs.parquet", []
+    for count in (rows, 10 * rows):
+        synthetic(count, prompts, seed=2).write_parquet(table)
+        run = ["recover", str(table), "-o", str(scratch / "out.csv"), "--device", device]
+        lines.append((count, *process([*COMMAND, *run])))
+    return pl.DataFrame(lines, ["rows", "seconds", "peak MB a process"], orient="row")
+
+
+def _texts(recoverer: Recoverer) -> pl.DataFrame:
+    lines = []
+    for count in (10, 100, 1000):
+        pair = ["\n\n".join(side) for side in synthetic(count, 1, seed=3)[[ORIGINAL, REWRITTEN]]]
+        fastest = min(seconds(recoverer.recover, *pair) for _ in range(5))
+        lines.append((len(pair[0]), 1000 * fastest))
+    return pl.DataFrame(lines, ["characters", "ms"], orient="row")

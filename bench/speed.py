@@ -1,0 +1,155 @@
+"""`bench speed`: the product beside the plain pipeline, in one run."""
+
+import tempfile
+import time
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Unpack
+
+import numpy as np
+import polars as pl
+
+from ..index import progress
+from ..index.bank.fetch import fetch
+from ..index.errors import InputError, require_range
+from ..index.files import StrPath
+from ..index.models.devices import Device
+from ..index.tables import ORIGINAL, PROMPT, REWRITTEN, Reading, Source, label, named, read_table
+from ..rerank.llm.model import Consent, LanguageModel
+from ..rerank.signals import measure
+from ..retriever import Recoverer
+from ..retriever import bank as banks
+from ..retriever.groups import Group, read
+from ..retriever.options import Options
+from .baseline import PlainPipeline
+from .methods import Pairs, answers, ask_directly
+from .statistics import markdown
+from .stopwatch import one_pair, process, seconds
+
+EVERYDAY = Path(__file__).with_name("everyday.jsonl")
+_SINGLES, _MODEL_PAIRS = 100, 4
+_PLAIN_INDEX = 256  # pairs; a full index would only slow the baseline down
+
+Answerer = Callable[[Pairs], object]
+
+
+@dataclass(frozen=True)
+class Speed:
+    methods: pl.DataFrame
+    stages: pl.DataFrame  # of readable mode, in a batch
+    starts: pl.DataFrame  # whole processes
+
+    def __str__(self) -> str:
+        return "\n\n".join(map(markdown, (self.methods, self.stages, self.starts)))
+
+
+def speed(
+    pairs: Source | None = None,
+    *,
+    bank: StrPath | None = None,
+    rows: int = 500,
+    model: str | None = None,
+    yes: Consent = False,
+    device: Device = "auto",
+    **reading: Unpack[Reading],
+) -> Speed:
+    """One pair's median and 99th percentile, a batch's throughput, the stages, and a cold start."""
+    require_range("--rows", rows, 1, 10**7)
+    source = EVERYDAY if pairs is None else pairs
+    table = named(read_table(source, reading), reading, label(source), [ORIGINAL, REWRITTEN])
+    texts = table.select(pl.col(ORIGINAL, REWRITTEN).fill_null("")).head(rows).rows()
+    if not texts:
+        raise InputError(f"{label(source)} has no rows. Give a table of pairs.")
+    recoverer = Recoverer.load(bank, device)
+    known = banks.export().drop_nulls([ORIGINAL, REWRITTEN, PROMPT]).head(_PLAIN_INDEX)
+    with tempfile.TemporaryDirectory(prefix="unprompt-") as scratch:
+        plain = PlainPipeline(known, device, Path(scratch) / "plain.sqlite")
+    tokenizer = recoverer.scorer.tokenizer
+    methods: dict[str, Answerer] = {
+        "plain pipeline": plain,
+        "readable": lambda some: answers(recoverer, some, "readable")(),
+        "leaderboard, effort 0": lambda some: answers(recoverer, some, "leaderboard", 0)(),
+        "leaderboard": lambda some: answers(recoverer, some, "leaderboard")(),
+        "only tokenizing": lambda some: [tokenizer.encode(text) for pair in some for text in pair],
+    }
+    if recoverer.scorer.runtime.on_gpu:
+        cpu = Recoverer.load(bank, "cpu")
+        methods["readable, on the CPU"] = lambda some: answers(cpu, some, "readable")()
+        methods["leaderboard, on the CPU"] = lambda some: answers(cpu, some, "leaderboard")()
+    lines = []
+    with progress.task("Timing", len(methods)) as advance:
+        for name, method in methods.items():
+            lines.append({"method": name} | _timings(method, texts, recoverer.scorer.forget))
+            advance(1)
+    if model:
+        writer = LanguageModel(model, device, yes)
+        asked = _timings(partial(ask_directly, writer), texts[:_MODEL_PAIRS], writer.forget)
+        lines.append({"method": f"{writer.path.name}, asked directly"} | asked)
+    timings = pl.DataFrame(lines).with_columns(
+        (pl.col("median ms").first() / pl.col("median ms")).alias("× plain, one pair"),
+        (pl.col("batch pairs/s") / pl.col("batch pairs/s").first()).alias("× plain, batch"),
+    )
+    return Speed(timings, _stages(recoverer, texts), _starts(texts[0], bank, device))
+
+
+def _timings(method: Answerer, pairs: Pairs, forget: Callable[[], None]) -> dict[str, float]:
+    """`forget` empties the caches, so that no pass gains from having met these texts."""
+    method([("The shop is shut.", "Alas, the shop hath closed its doors.")])
+    forget()
+    spread = pairs[:: max(len(pairs) // _SINGLES, 1)][:_SINGLES]
+    singles = [seconds(method, [pair]) * 1000 for pair in spread]
+    forget()
+    return {
+        "median ms": float(np.median(singles)),
+        "99th ms": float(np.quantile(singles, 0.99)),
+        "batch pairs/s": len(pairs) / seconds(method, pairs),
+    }
+
+
+def _stages(recoverer: Recoverer, texts: Pairs) -> pl.DataFrame:
+    """The steps of `Pipeline.run`, each timed alone."""
+    bank, fitted = recoverer.banks[0], recoverer.banks[0].fitted
+    groups, laps = [Group([pair]) for pair in texts[:256]], defaultdict(float)
+    recoverer.scorer.forget()
+    last = time.perf_counter()
+
+    def lap(name: str) -> None:
+        nonlocal last
+        laps[name] += 1000 * (time.perf_counter() - last) / len(groups)
+        last = time.perf_counter()
+
+    for batch in read(groups):
+        lap("read")
+        embeddings = bank.encoder.embed(batch.pairs, batch.cues)
+        lap("embed")
+        shortlists = fetch(embeddings, fitted.prompts, fitted.pairs)
+        lap("fetch")
+        signals = measure(embeddings, shortlists, fitted.prompts, fitted.pairs)
+        probabilities = list(map(fitted.ranker, shortlists, signals))
+        lap("rerank")
+        beliefs = map(fitted.fusion, shortlists, probabilities)
+        for group, belief in zip(batch.groups, beliefs, strict=True):
+            group.add([belief])
+        lap("fuse")
+    for group in groups:
+        recoverer.pipeline.word(group, Options(top=1))
+    lap("word")
+    return pl.DataFrame({"stage": list(laps), "ms a pair": list(laps.values())})
+
+
+def _starts(pair: tuple[str, str], bank: StrPath | None, device: Device) -> pl.DataFrame:
+    commands = {
+        "import sentence_transformers": ["-c", "import sentence_transformers"],
+        "unprompt recover, one pair": one_pair(pair, bank, device),
+    }
+    runs = [
+        (name, *np.median([process(words) for _ in range(3)], axis=0))
+        for name, words in commands.items()
+    ]
+    table = pl.DataFrame(runs, ["cold start", "seconds", "peak MB"], orient="row")
+    return table.with_columns(
+        (pl.col("seconds") / pl.col("seconds").first()).alias("of the import")
+    )

@@ -1,0 +1,43 @@
+"""Time a call, or a whole process with its peak memory."""
+
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+
+from ..index.files import StrPath
+from ..index.models.devices import Device
+
+COMMAND = ["-c", "from unprompt.app.cli import main; main()"]
+
+# A child counts its parent's memory as its own peak, so a small parent stands between.
+_WATCH = """
+import subprocess, sys, time
+start = time.perf_counter()
+subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL)
+took, peak = time.perf_counter() - start, float("nan")
+if sys.platform != "win32":
+    import resource
+    peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss
+print(took, peak / (2**20 if sys.platform == "darwin" else 2**10))
+"""
+
+
+def seconds(work: Callable[..., object], *arguments: object) -> float:
+    start = time.perf_counter()
+    work(*arguments)
+    return time.perf_counter() - start
+
+
+def process(arguments: list[str]) -> tuple[float, float]:
+    """The seconds and the peak megabytes of one run of Python."""
+    python = [sys.executable, "-P"]
+    printed = subprocess.check_output([*python, "-c", _WATCH, *python, *arguments])
+    took, peak = map(float, printed.split())
+    return took, peak
+
+
+def one_pair(pair: tuple[str, str], bank: StrPath | None, device: Device) -> list[str]:
+    """The command that answers it, for `process`."""
+    texts = [f"--original={pair[0][:5000]}", f"--rewritten={pair[1][:5000]}"]
+    return [*COMMAND, "recover", *texts, "--device", device, *([f"--bank={bank}"] if bank else [])]

@@ -1,0 +1,94 @@
+"""A bank's derived part: named arrays and faiss indexes, whoever fitted them.
+
+It is a cache. It lives in a folder named by its fingerprint, and is rebuilt if missing or damaged.
+"""
+
+import json
+import zlib
+from collections.abc import Iterator
+from dataclasses import fields, is_dataclass
+from pathlib import Path
+from typing import Any, TypeVar, get_type_hints
+
+import numpy as np
+
+from ..files import flush, remove_folder
+from ..vectors.faiss_index import FaissIndex
+
+Stored = TypeVar("Stored")
+
+_CONTENTS = "contents.json"
+_MOST_CHECKED = 32 << 20  # bytes of a file that are summed at each load
+
+
+def save(folder: Path, fitted: Any) -> None:
+    """Store a dataclass of arrays, indexes, plain values and more such dataclasses."""
+    draft = folder.with_name("draft")
+    remove_folder(draft)
+    draft.mkdir(parents=True)
+    try:
+        values = {}
+        for name, value in _leaves(fitted, ""):
+            if isinstance(value, np.ndarray):
+                np.save(draft / f"{name}.npy", value, allow_pickle=False)
+            elif isinstance(value, FaissIndex):
+                value.write(draft / f"{name}.faiss")
+            else:
+                values[name] = value
+        sums = {file.name: _checksum(file) for file in draft.iterdir()}
+        (draft / _CONTENTS).write_text(json.dumps({"values": values, "sums": sums}))
+        for file in draft.iterdir():
+            flush(file)
+        remove_folder(folder)
+        draft.rename(folder)
+    finally:
+        remove_folder(draft)
+
+
+def load(folder: Path, kind: type[Stored]) -> Stored | None:
+    """Memory-map what `save` stored. None if any of it is missing or damaged."""
+    try:
+        contents = json.loads((folder / _CONTENTS).read_text())
+        if any(_checksum(folder / name) != known for name, known in contents["sums"].items()):
+            return None
+        return _load(folder, kind, "", contents["values"])
+    except (OSError, ValueError, KeyError, TypeError, RuntimeError):
+        return None
+
+
+def sweep(folder: Path) -> None:
+    """Remove the parts that earlier rows or code left beside this one."""
+    for other in folder.parent.iterdir():
+        if other.is_dir() and other != folder:
+            remove_folder(other)
+
+
+def _leaves(fitted: Any, prefix: str) -> Iterator[tuple[str, Any]]:
+    for part in fields(fitted):
+        value = getattr(fitted, part.name)
+        if is_dataclass(value):
+            yield from _leaves(value, f"{prefix}{part.name}.")
+        else:
+            yield prefix + part.name, value
+
+
+def _load(folder: Path, kind: Any, prefix: str, values: dict[str, Any]) -> Any:
+    parts = {}
+    for name, hint in get_type_hints(kind).items():
+        if hint is np.ndarray:
+            parts[name] = np.asarray(np.load(folder / f"{prefix}{name}.npy", mmap_mode="r"))
+        elif hint is FaissIndex:
+            parts[name] = FaissIndex.read(folder / f"{prefix}{name}.faiss")
+        elif is_dataclass(hint):
+            parts[name] = _load(folder, hint, f"{prefix}{name}.", values)
+        else:
+            parts[name] = values[prefix + name]
+    return kind(**parts)
+
+
+def _checksum(path: Path) -> list[int]:
+    total = 0
+    with path.open("rb") as file:
+        while file.tell() < _MOST_CHECKED and (block := file.read(1 << 20)):
+            total = zlib.crc32(block, total)
+    return [path.stat().st_size, total]

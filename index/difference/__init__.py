@@ -1,0 +1,1 @@
+"""From a pair to its difference embedding. Start at pair_encoder.py."""

@@ -1,0 +1,85 @@
+"""Changes as numbers, scaled so that a dot product says how alike two changes are."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..models.scorer import Scorer
+from ..text.hashing import BUCKETS, bucket
+from ..vectors.arithmetic import unit
+from .change import EDITS, MEASURES, SHAPE_WIDTH, Change
+
+# Each block's share of the dot product, against 1 for the added words. Words tell styles apart,
+# and shape tells forms and small edits apart. Tuned with `bench quality` on the dev files.
+HEAD_SHARE = 0.2
+MEANING_SHARE = 0.5
+ENCODER_SHARE = 0.3
+# The original's shape says less than the rewrite's, and one figure on the edits says most.
+_SHAPE_SHARES = np.repeat([0.05, 0.22, 0.22, 0.25], [MEASURES] * 3 + [EDITS])
+_SHAPE_WEIGHTS = np.sqrt(_SHAPE_SHARES / np.repeat([MEASURES, EDITS], [3 * MEASURES, EDITS]))
+
+
+@dataclass(frozen=True)
+class Features:
+    """One change. The sparse and the dense part together have length one."""
+
+    buckets: np.ndarray  # of the added words and, past BUCKETS, of the opening words
+    weights: np.ndarray
+    dense: np.ndarray  # shape, what the added words mean, and a full encoder's difference
+
+
+@dataclass(frozen=True)
+class FeatureScaler:
+    """What is usual among a bank's changes."""
+
+    idf: np.ndarray  # by bucket
+    shape_mean: np.ndarray
+    shape_scale: np.ndarray
+    meaning_mean: np.ndarray
+
+    @classmethod
+    def fit(cls, changes: Sequence[Change], scorer: Scorer) -> "FeatureScaler":
+        counts = np.zeros(2 * BUCKETS, np.float32)
+        seen = Counter(position for change in changes for position in set(_buckets(change)))
+        counts[list(seen)] = list(seen.values())
+        idf = 1 + np.log((len(changes) + 1) / (counts + 1))
+        shapes = np.array([change.shape for change in changes if change.shape is not None])
+        meanings = [
+            _weights(change.added, idf) @ scorer.word_vectors(list(change.added))
+            for change in changes
+        ]
+        # The zero row keeps a tiny bank's mean from cancelling its only rows.
+        meaning_mean = np.mean([*meanings, 0 * meanings[0]], axis=0)
+        spread = shapes.std(axis=0) + 0.02 + 0.5 / len(shapes)
+        return cls(idf, shapes.mean(axis=0), spread, meaning_mean)
+
+    def apply(self, change: Change, words: np.ndarray, encoded: np.ndarray) -> Features:
+        """`words` holds the added words' static vectors; `encoded` may be empty."""
+        buckets = np.array(_buckets(change), np.int32)
+        added = _weights(change.added, self.idf)
+        head = unit(self.idf[buckets[len(added) :]])
+        shape = np.zeros(SHAPE_WIDTH, np.float32)
+        if change.shape is not None:
+            shape = np.clip((change.shape - self.shape_mean) / self.shape_scale, -4, 4)
+        meaning = unit(added @ words - self.meaning_mean) * bool(words.any())
+        weights = np.concatenate([added, head * HEAD_SHARE**0.5])
+        dense = np.concatenate(
+            [
+                shape * _SHAPE_WEIGHTS.astype(np.float32),
+                meaning * MEANING_SHARE**0.5,
+                encoded * ENCODER_SHARE**0.5,
+            ]
+        )
+        length = np.sqrt(weights @ weights + dense @ dense) + np.float32(1e-9)
+        return Features(buckets, weights / length, dense / length)
+
+
+def _buckets(change: Change) -> list[int]:
+    return [*map(bucket, change.added), *(BUCKETS + bucket(word) for word in change.head)]
+
+
+def _weights(added: dict[str, float], idf: np.ndarray) -> np.ndarray:
+    weights = np.fromiter(added.values(), np.float32, len(added))
+    return unit(weights * idf[list(map(bucket, added))])

@@ -1,0 +1,1 @@
+"""Pretrained models: download, export to ONNX, and run on a device."""

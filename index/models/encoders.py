@@ -1,0 +1,97 @@
+"""Texts to vectors, by any sentence-transformers model."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cached_property
+
+import numpy as np
+from tokenizers import Tokenizer
+
+from ..progress import task
+from ..text.windows import windows
+from ..vectors.arithmetic import unit
+from .devices import Device, try_cuda
+from .download import prepare
+from .runtime import Runtime
+
+_WINDOW_OVERLAP = 30  # tokens
+_CHUNK = 256  # texts between two reports of progress
+
+
+class Encoder:
+    """A model's unit vectors: int8 on a CPU unless `exact`. The weights load on first use."""
+
+    def __init__(self, name: str, device: Device = "auto", exact: bool = False) -> None:
+        try_cuda(device)
+        self.model = prepare(name)
+        self._device: Device = device
+        self._exact = exact
+        if device == "cuda":
+            self.runtime  # noqa: B018 - fail now, not in the middle of a job
+
+    @cached_property
+    def runtime(self) -> Runtime:
+        return Runtime(self.model, self._device, self._exact)
+
+    @cached_property
+    def tokenizer(self) -> Tokenizer:
+        return Tokenizer.from_file(str(self.model.folder / "tokenizer.json"))
+
+    def tokens(self, text: str) -> list[int]:
+        return self.tokenizer.encode(text).ids
+
+    def encode(self, texts: Sequence[str]) -> np.ndarray:
+        """Each text's end token goes on before the cut, as in Kaggle's scorer."""
+        return self._run([self.tokens(text)[: self.model.max_tokens] for text in texts])
+
+    def is_blind_to(self, text: str) -> bool:
+        """Whether the model meets a word of the text as an unknown token."""
+        encoding = self.tokenizer.encode(text)
+        spans = zip(encoding.tokens, encoding.offsets, strict=True)
+        return any(token in ("[UNK]", "<unk>") and text[a:b].isalpha() for token, (a, b) in spans)
+
+    def encode_whole(self, text: str) -> np.ndarray:
+        """The mean over overlapping windows, so that no part of a long text is cut off."""
+        encoding = self.tokenizer.encode(text)
+        ids, inside = encoding.ids, np.flatnonzero([part == 0 for part in encoding.sequence_ids])
+        start, end = (inside[0], inside[-1] + 1) if len(inside) else (0, 0)
+        bounds = windows(end - start, self.model.max_tokens - 2, _WINDOW_OVERLAP)
+        # Each window gets the special tokens that stand around the text.
+        rows = [ids[:start] + ids[start:end][first:last] + ids[end:] for first, last in bounds]
+        return unit(self._run(rows).mean(axis=0))
+
+    def _run(self, rows: list[list[int]]) -> np.ndarray:
+        vectors: dict[int, np.ndarray] = {}
+        for batch in self._batches(rows):
+            ids = np.zeros((len(batch), len(rows[batch[-1]])), np.int64)
+            mask = np.zeros_like(ids)
+            for position, row in enumerate(batch):
+                ids[position, : len(rows[row])] = rows[row]
+                mask[position, : len(rows[row])] = 1
+            vectors.update(zip(batch, self.runtime(ids, mask), strict=True))
+        return unit(np.array([vectors[row] for row in range(len(rows))], np.float32))
+
+    def _batches(self, rows: list[list[int]]) -> Iterator[list[int]]:
+        """Bucket by length. Padding is nearly free on a GPU, and pure loss on a CPU."""
+        slack = 16 if self.runtime.on_gpu else 0
+        batch: list[int] = []
+        for row in sorted(range(len(rows)), key=lambda row: len(rows[row])):
+            length = len(rows[row])
+            full = length * (len(batch) + 1) > self.runtime.batch_tokens
+            if batch and (full or length > len(rows[batch[0]]) + slack):
+                yield batch
+                batch = []
+            batch.append(row)
+        if batch:
+            yield batch
+
+
+def encode_distinct(
+    texts: Iterable[str], encode: Callable[[list[str]], np.ndarray], label: str
+) -> Iterator[dict[str, np.ndarray]]:
+    """Each distinct text's vector, a chunk of like lengths at a time, with progress."""
+    ordered = sorted(set(texts), key=lambda text: (len(text), text))
+    with task(label, sum(map(len, ordered))) as advance:
+        for start in range(0, len(ordered), _CHUNK):
+            chunk = ordered[start : start + _CHUNK]
+            yield dict(zip(chunk, encode(chunk), strict=True))
+            advance(sum(map(len, chunk)))

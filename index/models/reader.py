@@ -1,0 +1,61 @@
+"""An extractive reader: the span of a window that answers a question."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from tokenizers import Encoding, Tokenizer
+
+from ..text.windows import windows
+from ..vectors.arithmetic import log_softmax
+from .devices import Device
+from .download import prepare
+from .runtime import Runtime
+
+WINDOW_TOKENS, SHARED_TOKENS = 512, 30
+QUESTION_TOKENS = 64
+_ANSWER_TOKENS = 30
+
+
+@dataclass(frozen=True)
+class Extract:
+    start: int  # in the window's text
+    end: int
+    probability: float
+    margin: float  # the span's logits over those of "no answer"
+
+
+class Reader:
+    def __init__(self, name: str, device: Device) -> None:
+        model = prepare(name, "reader")
+        self._runtime = Runtime(model, device)
+        self._tokenizer = Tokenizer.from_file(str(model.folder / "tokenizer.json"))
+
+    def count(self, text: str) -> int:
+        return len(self._tokenizer.encode(text, add_special_tokens=False))
+
+    def windows(self, text: str, question: str) -> Iterator[tuple[int, int]]:
+        """The offsets of overlapping stretches that each fit the model beside the question."""
+        room = WINDOW_TOKENS - len(self._tokenizer.encode(question, "x")) - 4
+        offsets = self._tokenizer.encode(text, add_special_tokens=False).offsets
+        for first, last in windows(len(offsets), room, SHARED_TOKENS):
+            if window := offsets[first:last]:
+                yield window[0][0], window[-1][1]
+
+    def read(self, question: str, window: str) -> Extract:
+        encoding: Encoding = self._tokenizer.encode(question, window)
+        ids = np.array([encoding.ids[:WINDOW_TOKENS]])
+        logits = self._runtime(ids, np.ones_like(ids))[0]
+        inside = np.array([part == 1 for part in encoding.sequence_ids[:WINDOW_TOKENS]])
+        allowed = inside.copy()
+        allowed[0] = True  # the first token stands for "no answer"
+        starts, ends = (log_softmax(np.where(allowed, side, -1e4)) for side in logits.T)
+        spans = np.where(inside[:, None] & inside, starts[:, None] + ends, -np.inf)
+        length = np.arange(len(inside)) - np.arange(len(inside))[:, None]
+        spans[(length < 0) | (length >= _ANSWER_TOKENS)] = -np.inf
+        first, last = np.unravel_index(spans.argmax(), spans.shape)
+        best = float(spans[first, last])
+        margin = best - float(starts[0] + ends[0])
+        return Extract(
+            encoding.offsets[first][0], encoding.offsets[last][1], float(np.exp(best)), margin
+        )

@@ -1,0 +1,119 @@
+"""Run an exported model on the best device that really works."""
+
+import os
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from ..errors import first_line
+from ..progress import log
+from .devices import Device, cuda_failed, try_cuda
+from .download import Model
+
+Forward = Callable[[np.ndarray, np.ndarray], np.ndarray]
+
+
+class Runtime:
+    """Token ids and their mask in, the model's output out."""
+
+    def __init__(self, model: Model, device: Device, exact: bool = False) -> None:
+        self._model, self._precision = model, "float32" if exact else "int8"
+        self._device: Device = device
+        if not (try_cuda(device) and self._start_cuda()):
+            self._start_cpu()
+
+    def __call__(self, ids: np.ndarray, mask: np.ndarray) -> np.ndarray:
+        try:
+            return self._forward(ids, mask)
+        except Exception as error:
+            if not (self.on_gpu and _out_of_memory(error)):
+                raise
+        if len(ids) > 1:
+            half = len(ids) // 2
+            log.warning("The GPU is out of memory: batches shrink to %d texts.", half)
+            self.batch_tokens = half * ids.shape[1]
+            return np.concatenate([self(ids[:half], mask[:half]), self(ids[half:], mask[half:])])
+        cuda_failed(self._device, self._model.name, "out of memory")
+        log.warning("The GPU is out of memory: %s moves to the CPU.", self._model.name)
+        self._start_cpu()
+        return self._forward(ids, mask)
+
+    def _start_cpu(self) -> None:
+        self._forward = _onnx(self._model, self._precision, "CPUExecutionProvider")
+        self.on_gpu, self.batch_tokens = False, 512
+        self.where = f"CPU (ONNX Runtime, {self._precision})"
+
+    def _start_cuda(self) -> bool:
+        reasons = []
+        for name, start in (("ONNX Runtime", _onnx_cuda), ("torch", _torch_cuda)):
+            try:
+                self._forward = start(self._model)
+                self._forward(np.ones((1, 2), np.int64), np.ones((1, 2), np.int64))
+            except Exception as error:
+                reasons.append(f"{name}: {first_line(error)}")
+                continue
+            self.on_gpu, self.batch_tokens, self.where = True, 16_384, f"CUDA ({name}, float32)"
+            return True
+        cuda_failed(self._device, self._model.name, "; ".join(reasons))
+        log.warning("%s runs on the CPU (%s).", self._model.name, "; ".join(reasons))
+        return False
+
+
+def threads() -> int:
+    """OMP_NUM_THREADS, which NumPy and faiss obey too. Zero leaves the choice to the library."""
+    count = os.environ.get("OMP_NUM_THREADS", "")
+    return int(count) if count.isdigit() else 0
+
+
+def _out_of_memory(error: Exception) -> bool:
+    signs = ("out of memory", "failed to allocate", "alloc_failed")
+    return any(sign in str(error).lower() for sign in signs)
+
+
+def _onnx(model: Model, precision: str, provider: str, **settings: str) -> Forward:
+    import onnxruntime
+
+    options = onnxruntime.SessionOptions()
+    options.log_severity_level = 4
+    options.intra_op_num_threads = threads()
+    # Idle threads that spin would take the cores from numpy and faiss between calls.
+    options.add_session_config_entry("session.force_spinning_stop", "1")
+    path = model.folder / f"{precision}.onnx"
+    session: Any = onnxruntime.InferenceSession(
+        path, options, providers=[(provider, settings)], enable_fallback=False
+    )
+    if provider not in session.get_providers():  # it is listed even where it cannot load
+        raise RuntimeError(f"{provider} did not load")
+    return lambda ids, mask: session.run(None, {"input_ids": ids, "attention_mask": mask})[0]
+
+
+def _onnx_cuda(model: Model) -> Forward:
+    import onnxruntime
+
+    onnxruntime.preload_dlls()
+    return _onnx(model, "float32", "CUDAExecutionProvider", use_tf32="0")
+
+
+def _torch_cuda(model: Model) -> Forward:
+    import torch
+
+    if not torch.cuda.is_available():
+        raise RuntimeError("this build sees no GPU")
+    return torch_forward(model, "cuda")
+
+
+def torch_forward(model: Model, device: str) -> Forward:
+    """The reference model through sentence-transformers."""
+    import torch
+
+    from .onnx_export import network
+
+    pipeline = network(model.name, model.kind, device, offline=True)
+
+    def forward(ids: np.ndarray, mask: np.ndarray) -> np.ndarray:
+        with torch.inference_mode():
+            output = pipeline(torch.tensor(ids, device=device), torch.tensor(mask, device=device))
+        return output.cpu().numpy()
+
+    return forward

@@ -1,0 +1,93 @@
+"""A pair as it will be read: normalized, without the chat, and narrowed to what changed."""
+
+import hashlib
+import re
+import unicodedata
+import zlib
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+from .alignment import changed_part
+from .windows import windows, word_end, word_start
+from .words import words
+from .wrapping import is_refusal, split_opening
+
+MAX_CHARACTERS = 1_000_000  # a side; about 400 pages
+LONG = 3_000  # past this, unchanged sentences are set aside and the rest is read in windows
+
+EMPTY = "empty text"
+UNCHANGED = "unchanged text"
+REFUSAL = "refusal"
+TOO_LONG = f"text over {MAX_CHARACTERS:,} characters"
+
+_LINE_END = re.compile(r"\r\n?")
+
+
+@dataclass(frozen=True)
+class Pair:
+    original: str
+    rewritten: str
+    request: str = ""  # what an opening "Sure, here is …" line called the rewrite
+    problem: str = ""  # why the pair shows nothing, if it does not
+
+    @classmethod
+    def read(cls, original: str | None, rewritten: str | None) -> "Pair":
+        if max(len(original or ""), len(rewritten or "")) > MAX_CHARACTERS:
+            return cls("", "", problem=TOO_LONG)
+        original, rewritten = normalize(original), normalize(rewritten)
+        if not original or not rewritten:
+            return cls(original, rewritten, problem=EMPTY)
+        if original == rewritten:
+            return cls(original, rewritten, problem=UNCHANGED)
+        request, start = split_opening(original, rewritten)
+        rewritten = rewritten[start:]
+        if original == rewritten:
+            return cls(original, rewritten, problem=UNCHANGED)
+        if is_refusal(original, rewritten):
+            return cls(original, rewritten, problem=REFUSAL)
+        if min(len(original), len(rewritten)) > LONG:
+            original, rewritten = changed_part(original, rewritten)
+        return cls(original, rewritten, request)
+
+    @cached_property
+    def words(self) -> tuple[list[str], list[str]]:
+        return words(self.original), words(self.rewritten)
+
+    @property
+    def seed(self) -> int:
+        """For searches and sampling, so that a pair's answer depends on the pair alone."""
+        return zlib.crc32(f"{self.original}\0{self.rewritten}".encode())
+
+    @property
+    def checksum(self) -> int:
+        """How a bank knows a pair again: by the texts as they are read, whatever their wrapping."""
+        texts = f"{self.original}\0{self.rewritten}".encode()
+        return int.from_bytes(hashlib.blake2b(texts, digest_size=8).digest(), signed=True)
+
+    def windows(self) -> list["Pair"]:
+        """Overlapping stretches of both texts, side by side, that cover them whole."""
+        count = -(-min(len(self.original), len(self.rewritten)) // LONG)
+        if count <= 1:
+            return [self]
+        return list(map(Pair, _windows(self.original, count), _windows(self.rewritten, count)))
+
+
+def encodable(text: str) -> str:
+    """With "?" for each half of a surrogate pair, which nothing downstream could encode."""
+    return text if text.isascii() else text.encode(errors="replace").decode()
+
+
+def normalize(text: str | None) -> str:
+    """Remove what depends on how a text was saved, not on what it says."""
+    text = encodable(text or "")
+    text = _LINE_END.sub("\n", text).replace("\xa0", " ")
+    return unicodedata.normalize("NFC", text).lstrip("\ufeff").strip()
+
+
+def _windows(text: str, count: int) -> Iterator[str]:
+    """Equal shares of the text, each reaching a tenth of a share into its neighbours."""
+    share = len(text) / count
+    for tenths in windows(10 * count, size=12, overlap=2, start=-1):
+        start, end = (int(bound / 10 * share) for bound in tenths)
+        yield text[word_start(text, start) : word_end(text, end)]

@@ -1,0 +1,19 @@
+"""Overlapping windows, for a text that is too long to be read at once."""
+
+from collections.abc import Iterator
+
+_LONGEST_WORD = 30  # characters; a longer run is cut anywhere
+
+
+def windows(length: int, size: int, overlap: int, start: int = 0) -> Iterator[tuple[int, int]]:
+    """The bounds of at least one window, covering `length` tokens, characters or other units."""
+    for first in range(start, max(length - overlap, start + 1), size - overlap):
+        yield max(first, 0), first + size
+
+
+def word_start(text: str, offset: int) -> int:
+    return text.rfind(" ", max(offset - _LONGEST_WORD, 0), offset) + 1 or offset
+
+
+def word_end(text: str, offset: int) -> int:
+    return max(text.find(" ", offset, offset + _LONGEST_WORD), offset)

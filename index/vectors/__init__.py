@@ -1,0 +1,1 @@
+"""Arrays and the searches over them. Nothing here knows of prompts or pairs."""

@@ -1,0 +1,25 @@
+"""Small operations on vectors and scores."""
+
+import numpy as np
+
+
+def lengths(vectors: np.ndarray) -> np.ndarray:
+    return np.sqrt(np.vecdot(vectors, vectors)[..., None]) + np.float32(1e-12)
+
+
+def unit(vectors: np.ndarray) -> np.ndarray:
+    """Scale to length one along the last axis. Zero stays zero."""
+    return vectors / lengths(vectors)
+
+
+def top(scores: np.ndarray, count: int) -> np.ndarray:
+    """The positions of the highest scores, best first. Ties go to the earlier position."""
+    positions = np.arange(len(scores))
+    if len(scores) > count:
+        positions = np.flatnonzero(scores >= np.partition(scores, -count)[-count])
+    return positions[np.argsort(-scores[positions], kind="stable")][:count]
+
+
+def log_softmax(scores: np.ndarray) -> np.ndarray:
+    shifted = scores - scores.max()
+    return shifted - np.log(np.exp(shifted).sum())

@@ -1,0 +1,156 @@
+"""Nearest vectors by dot product, through faiss: exact when small, clustered when large."""
+
+import importlib
+import threading
+import timeit
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..errors import first_line
+from ..models.devices import Device, cuda_failed, try_cuda
+from ..progress import log
+from .fixed_point import PRODUCT_SCALE, to_fixed
+
+MOST_EXACT = 40_000  # vectors. Past it, some recall is traded for time; see `bench scale`.
+RECALL = 0.975  # of the ten nearest, which a clustered index is set to reach
+_WORTH_THREADS = 1024  # queries
+_SPARE = 8  # fetched beyond the count, to see ties at the edge
+
+Hits = tuple[np.ndarray, np.ndarray]  # ids and scores, best first
+
+
+@cache
+def faiss() -> Any:
+    library: Any = importlib.import_module("faiss")
+    # By default a few hundred queries each scan the index alone, where one product would do.
+    settings = library.cvar
+    settings.distance_compute_blas_threshold = min(settings.distance_compute_blas_threshold, 4000)
+    return library
+
+
+def _search_seconds(index: Any) -> float:
+    query = to_fixed(np.full((1, index.d), index.d**-0.5, np.float32))
+    return min(timeit.repeat(lambda: index.search(query, 32), number=1, repeat=3))
+
+
+class FaissIndex:
+    """Holds vectors of length at most one, in fixed point, so a query's batch cannot matter."""
+
+    def __init__(self, index: Any) -> None:
+        self._on_cpu = self._index = index
+        self._turn = threading.Lock()  # one GPU resource object serves one thread
+        self._resources: Any = None
+
+    @classmethod
+    def build(cls, vectors: np.ndarray) -> "FaissIndex":
+        count, width = vectors.shape
+        index = faiss().IndexFlatIP(width)
+        if count > MOST_EXACT:
+            clusters = int(4 * count**0.5)
+            sample = vectors[:: max(count // (40 * clusters), 1)]
+            means = faiss().Kmeans(width, clusters, niter=8, spherical=True, seed=0)
+            means.train(np.ascontiguousarray(sample, np.float32))
+            index.add(to_fixed(means.centroids))
+            # Half floats halve what a search reads, and whole numbers stay whole in them.
+            half, product = faiss().ScalarQuantizer.QT_fp16, faiss().METRIC_INNER_PRODUCT
+            index = faiss().IndexIVFScalarQuantizer(index, width, clusters, half, product, False)
+            index.train(to_fixed(sample[:1]))  # they need none, but faiss asks for it
+        for start in range(0, count, 65_536):
+            index.add(to_fixed(vectors[start : start + 65_536]))
+        result = cls(index)
+        if count > MOST_EXACT:
+            # Midpoints stand in for new queries: a stored vector would find itself too easily.
+            picks = np.random.default_rng(0).integers(count, size=(2, 300))
+            result._probe_enough(0.7 * vectors[picks[0]] + 0.3 * vectors[picks[1]])
+        return result
+
+    @classmethod
+    def read(cls, path: Path) -> "FaissIndex":
+        return cls(faiss().read_index(str(path), faiss().IO_FLAG_MMAP_IFC))
+
+    def write(self, path: Path) -> None:
+        try:
+            faiss().write_index(self._on_cpu, str(path))
+        except RuntimeError as error:
+            raise OSError(first_line(error)) from error
+
+    @property
+    def width(self) -> int:
+        return self._on_cpu.d
+
+    @property
+    def where(self) -> str:
+        kind = "clustered" if hasattr(self._on_cpu, "nprobe") else "exact"
+        return f"{'CPU' if self._index is self._on_cpu else 'CUDA'} (faiss, {kind})"
+
+    def move(self, device: Device) -> None:
+        if not try_cuda(device):
+            return
+        try:
+            self._resources = faiss().StandardGpuResources()
+            self._resources.setTempMemory(128 << 20)
+            index = faiss().index_cpu_to_gpu(self._resources, 0, self._on_cpu)
+            # Both give the same hits, so the choice can go by the clock.
+            if _search_seconds(index) < _search_seconds(self._on_cpu) or device == "cuda":
+                self._index = index
+        except (AttributeError, RuntimeError) as error:  # the CPU build lacks the names
+            cuda_failed(device, "faiss", first_line(error))
+            log.warning("faiss runs on the CPU (%s).", first_line(error))
+
+    def search(self, queries: np.ndarray, count: int) -> list[Hits]:
+        if not self._index.ntotal:
+            return [(np.zeros(0, np.int64), np.zeros(0, np.float32))] * len(queries)
+        hits = []
+        for scores, ids in zip(*self._search(to_fixed(queries), count + _SPARE), strict=True):
+            # faiss pads with -1, and which of several tied vectors it keeps depends on the batch.
+            kept = np.flatnonzero((ids >= 0) & (scores > scores[-1]))
+            order = kept[np.lexsort((ids[kept], -scores[kept]))][:count]
+            hits.append((ids[order], scores[order] / PRODUCT_SCALE))
+        return hits
+
+    def add(self, vectors: np.ndarray) -> None:
+        self._on_cpu.add(to_fixed(vectors))
+        if self._index is not self._on_cpu:
+            self._index.add(to_fixed(vectors))
+
+    def nearest(self, queries: np.ndarray) -> np.ndarray:
+        return self._search(to_fixed(queries), 1)[1][:, 0]
+
+    def recall(self, queries: np.ndarray, count: int = 10) -> float | None:
+        """The share of the true nearest that a search finds. None for an exact index."""
+        if not hasattr(self._on_cpu, "nprobe"):
+            return None
+        return self._recall(queries, self._true_edge(queries, count), count)
+
+    def _search(self, queries: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+        with self._turn:
+            if self._index is not self._on_cpu:
+                try:
+                    return self._index.search(queries, count)
+                except RuntimeError as error:
+                    log.warning("faiss moves to the CPU (%s).", first_line(error))
+                    self._index = self._on_cpu
+        # faiss's idle threads and NumPy's spin against each other, which costs more than a small
+        # search gains from them. The setting is this thread's own.
+        threads = faiss().omp_get_max_threads()
+        faiss().omp_set_num_threads(1 if len(queries) < _WORTH_THREADS else threads)
+        try:
+            return self._on_cpu.search(queries, count)
+        finally:
+            faiss().omp_set_num_threads(threads)
+
+    def _true_edge(self, queries: np.ndarray, count: int) -> np.ndarray:
+        everywhere = faiss().SearchParametersIVF(nprobe=self._on_cpu.nlist)
+        return self._on_cpu.search(to_fixed(queries), count, params=everywhere)[0][:, -1:]
+
+    def _recall(self, queries: np.ndarray, edge: np.ndarray, count: int) -> float:
+        return float(np.mean(self._on_cpu.search(to_fixed(queries), count)[0] >= edge))
+
+    def _probe_enough(self, queries: np.ndarray) -> None:
+        edge, index = self._true_edge(queries, 10), self._on_cpu
+        index.nprobe = 4
+        while index.nprobe < min(index.nlist, 1024) and self._recall(queries, edge, 10) < RECALL:
+            index.nprobe += index.nprobe // 4

@@ -1,0 +1,33 @@
+"""A list of strings in two arrays, so that it can be memory-mapped."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+
+@dataclass(frozen=True)
+class StringArray:
+    data: np.ndarray
+    starts: np.ndarray
+
+    @classmethod
+    def of(cls, texts: Iterable[str]) -> "StringArray":
+        data, starts = bytearray(), [0]
+        for text in texts:
+            data += text.encode()
+            starts.append(len(data))
+        return cls(np.frombuffer(data, np.uint8), np.array(starts))
+
+    def __len__(self) -> int:
+        return len(self.starts) - 1
+
+    def take(self, positions: np.ndarray) -> list[str]:
+        data = self.data.data
+        spans = zip(
+            self.starts[positions].tolist(), self.starts[positions + 1].tolist(), strict=True
+        )
+        return [str(data[start:end], "utf-8") for start, end in spans]
+
+    def __getitem__(self, position: int) -> str:
+        return self.data[self.starts[position] : self.starts[position + 1]].tobytes().decode()

@@ -1,0 +1,1 @@
+"""Leaderboard mode: from a belief to whatever text scores best."""

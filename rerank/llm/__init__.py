@@ -1,0 +1,1 @@
+"""The optional local language model, which polishes answers and evolves banks."""

@@ -1,0 +1,204 @@
+"""A local language model through llama.cpp. It needs the extra `llm`."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import accumulate
+from pathlib import Path
+from typing import Any
+
+from ...index.errors import ModelError, first_line
+from ...index.models.devices import Device, cuda_failed, try_cuda
+from ...index.models.runtime import threads
+from ...index.progress import log, task
+
+DEFAULT_MODEL = "phi-2"
+_NAMED = {"phi-2": "TheBloke/phi-2-GGUF/phi-2.Q4_K_M.gguf"}
+_CONTEXT, _LEAST_ROOM = 2048, 700  # tokens
+_ASK_ABOVE = 10**9  # bytes
+_PLAIN_TEMPLATE = "Instruct: {}\nOutput:"  # Phi-2's form, for any model with no chat template
+_SLOT = "\0request\0"
+_GPU_BUILD = (
+    'CMAKE_ARGS="-DGGML_CUDA=on" pip install --force-reinstall --no-cache-dir llama-cpp-python'
+)
+
+Consent = bool | Callable[[str], bool]
+
+
+def llama_cpp() -> Any:
+    try:
+        import llama_cpp  # pyright: ignore[reportMissingImports]
+    except (ImportError, OSError, RuntimeError) as error:
+        raise ModelError(
+            'This needs llama.cpp. In the checkout, run: pip install ".[llm]" (it compiles), or '
+            "take conda-forge's build: conda install -c conda-forge llama-cpp-python"
+        ) from error
+    return llama_cpp
+
+
+def locate(name: str, yes: Consent) -> Path:
+    """A GGUF by path, or by OWNER/REPO/FILE on Hugging Face. Gigabytes need consent."""
+    if Path(name).is_file():
+        return Path(name)
+    parts = _NAMED.get(name.lower(), name).split("/", 2)
+    if len(parts) < 3 or parts[0] in ("", ".", "..") or not parts[2].endswith(".gguf"):
+        raise ModelError(f"No model {name!r}. Give a .gguf file, OWNER/REPO/FILE.gguf, or phi-2.")
+    import huggingface_hub as hub
+
+    repo, file = "/".join(parts[:2]), parts[2]
+    try:
+        if isinstance(cached := hub.try_to_load_from_cache(repo, file), str):
+            return Path(cached)
+        size = hub.get_hf_file_metadata(hub.hf_hub_url(repo, file)).size or _ASK_ABOVE
+        question = f"Download {repo}/{file} ({size / 1e9:.1f} GB)?"
+        if size < _ASK_ABOVE or (yes(question) if callable(yes) else yes):
+            with task(f"Downloading {file}"):
+                return Path(hub.hf_hub_download(repo, file))
+    except Exception as error:  # the hub client has many kinds
+        raise ModelError(
+            f"Cannot fetch {repo}/{file} ({first_line(error)}). Check the name, or give a file."
+        ) from error
+    raise ModelError(f"{question} Pass --yes to allow it, or --model with a file that you have.")
+
+
+@dataclass(frozen=True)
+class Reply:
+    text: str
+    finished: bool  # False if the token limit cut it off
+
+
+class LanguageModel:
+    def __init__(
+        self, name: str = DEFAULT_MODEL, device: Device = "auto", yes: Consent = False
+    ) -> None:
+        library = llama_cpp()
+        self.path = locate(name, yes)
+        offload = try_cuda(device) or (device == "auto" and library.llama_supports_gpu_offload())
+        if offload and not library.llama_supports_gpu_offload():
+            cuda_failed(device, "This build of llama.cpp", f"for one that can, run: {_GPU_BUILD}")
+            log.warning(
+                "This build of llama.cpp cannot use the GPU. For one that can: %s", _GPU_BUILD
+            )
+        from joblib import cpu_count
+
+        cores = threads() or cpu_count(only_physical_cores=True)  # llama.cpp stalls with more
+        try:
+            self._llama = library.Llama(
+                str(self.path),
+                n_ctx=_CONTEXT,
+                n_gpu_layers=-1 if offload else 0,
+                n_threads=cores,
+                n_threads_batch=cores,
+                flash_attn=not offload,  # reads a request a fifth faster on a CPU
+                verbose=False,
+            )
+        except ValueError as error:
+            raise ModelError(
+                f"{self.path} is not a model that llama.cpp can load. Give a GGUF."
+            ) from error
+        self._held: list[list[int]] = []
+        try:
+            before, after = self._template().split(_SLOT)
+        except Exception as error:  # a template is a program, and may raise anything
+            raise ModelError(
+                f"The chat template of {self.path} takes no plain request ({first_line(error)}). "
+                "Give an instruction-tuned model."
+            ) from error
+        self._before, self._after = self._tokens(before, True), self._tokens(after, True)
+        self._gap = " " * after.endswith(":")  # between "Output:" and a reply
+        if self._llama._model.add_bos_token() and self._before[:1] != [self._llama.token_bos()]:
+            self._before.insert(0, self._llama.token_bos())
+        if self.room < _LEAST_ROOM:
+            raise ModelError(
+                f"{self.path} has too short a context. Give a model with 1,024 tokens."
+            )
+
+    @property
+    def room(self) -> int:
+        """Tokens for a request and its reply together."""
+        return min(_CONTEXT, self._llama._model.n_ctx_train()) - len(self._before + self._after) - 8
+
+    def count(self, text: str) -> int:
+        return len(self._tokens(text))
+
+    def shorten(self, text: str, tokens: int) -> str:
+        """The start of a text, and a little of its end, in at most about this many tokens."""
+        size = min(len(text), 8 * tokens)
+        while True:
+            kept = (
+                text
+                if size == len(text)
+                else f"{text[: size * 3 // 4]} … {text[len(text) - size // 4 :]}"
+            )
+            count = self.count(kept)
+            if count <= tokens or not size:
+                return kept
+            size = min(size - 1, size * tokens // count)
+
+    def reply(
+        self,
+        request: str,
+        limit: int,
+        grammar: str | None = None,
+        temperature: float = 0,
+        seed: int = 0,
+        *,
+        preface: str = "",
+        begun: str = "",
+    ) -> Reply:
+        """`preface` stands before the request, and the reply goes on from `begun`.
+
+        Only the template's own text can become control tokens; all the rest stays text.
+        """
+        parts = [self._before + self._tokens(preface), self._tokens(request) + self._after]
+        parts += [self._tokens(self._gap + begun)] if begun else []
+        # The completion reads the last token itself, for the odds of the reply's first.
+        tokens = [token for part in parts for token in part]
+        self._read([part[:-1] for part in accumulate(parts) if len(part) > 1])
+        choice = self._llama.create_completion(
+            tokens,
+            max_tokens=limit,
+            grammar=grammar and llama_cpp().LlamaGrammar.from_string(grammar, verbose=False),
+            temperature=temperature,
+            seed=seed,
+            stop=["\nInstruct:"],
+        )["choices"][0]
+        return Reply(choice["text"].strip(), choice["finish_reason"] == "stop")
+
+    def forget(self) -> None:
+        """Read the next request from its start."""
+        self._held = []
+
+    def _read(self, stages: list[list[int]]) -> None:
+        """Read ever longer starts of a request, but for those that the last request had too.
+
+        Rounding depends on which tokens are read together. So a stage is kept whole or read anew,
+        and no reply depends on the one before.
+        """
+        held, self._held, length = self._held, [], 0
+        for count, stage in enumerate(stages, 1):
+            if stages[:count] != held[:count]:
+                self._llama.n_tokens = length
+                next(self._llama.generate(stage))
+            length = len(stage)
+        self._llama.n_tokens, self._held = length, stages
+
+    def _tokens(self, text: str, special: bool = False) -> list[int]:
+        return self._llama.tokenize(text.encode(), add_bos=False, special=special)
+
+    def _template(self) -> str:
+        template = self._llama.metadata.get("tokenizer.chat_template")
+        if not template:
+            return _PLAIN_TEMPLATE.format(_SLOT)
+        from llama_cpp.llama_chat_format import Jinja2ChatFormatter  # pyright: ignore
+
+        ends = (self._llama.token_eos(), self._llama.token_bos())
+        eos, bos = (
+            self._llama.detokenize([t], special=True).decode() if t >= 0 else "" for t in ends
+        )
+        formatter: Any = Jinja2ChatFormatter(template, eos, bos)
+        return formatter(messages=[{"role": "user", "content": _SLOT}]).prompt
+
+
+def quoted(text: str) -> str:
+    """Every line behind a mark, so that no text can start a line with a heading of its own."""
+    return "\n".join(f"> {line}" for line in text.splitlines() if line.strip())

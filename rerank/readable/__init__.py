@@ -1,0 +1,1 @@
+"""Readable mode: from a belief to prompts that a person could have typed."""

@@ -1,0 +1,144 @@
+"""`bank evolve`: grow a bank by rounds with a local model, and keep the best round."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Unpack
+
+import numpy as np
+import polars as pl
+
+from ...index import starter
+from ...index.bank.source import DERIVED, Bank
+from ...index.bank.training_set import TrainingSet
+from ...index.errors import InputError, require_range
+from ...index.files import StrPath, digest
+from ...index.models.devices import Device
+from ...index.progress import log, task
+from ...index.tables import ORIGINAL, PROMPT, REWRITTEN, Reading, Source, label, named, read_table
+from ...rerank.llm.harder_prompts import METHODS, evolve_prompt, write_rewrite
+from ...rerank.llm.model import DEFAULT_MODEL, Consent, LanguageModel
+from ..batch.checkpoint import checkpoint
+from ..recoverer import Recoverer
+from ..score import Metric
+from .build import add
+from .fit import fit
+from .open import OpenBank
+
+_COLUMNS = (ORIGINAL, REWRITTEN, PROMPT, "origin", "evolved_from")
+_SHORT = 60, 400  # characters of an original that the model rewrites
+
+
+@dataclass(frozen=True)
+class Round:
+    number: int  # 0 is the bank as it was
+    pairs: int  # evolved so far
+    score: float
+
+
+@dataclass(frozen=True)
+class Evolved:
+    rounds: list[Round]
+    kept: int
+
+
+def evolve(
+    bank: StrPath,
+    validation: Source,
+    *,
+    rounds: int = 2,
+    prompts: int = 100,
+    model: str = DEFAULT_MODEL,
+    yes: Consent = False,
+    seed: int = 0,
+    device: Device = "auto",
+    **reading: Unpack[Reading],
+) -> Evolved:
+    """Each round evolves `prompts` prompts, those of the round before first."""
+    require_range("--rounds", rounds, 1, 100)
+    require_range("--prompts", prompts, 1, 1_000_000)
+    require_range("--seed", seed, 0, 2**32)
+    source = Bank.open(bank)
+    roles = [ORIGINAL, REWRITTEN, PROMPT]
+    test = named(read_table(validation, reading), reading, label(validation), roles).select(roles)
+    test = test.filter(pl.col(PROMPT).str.strip_chars() != "")
+    if test.is_empty():
+        raise InputError(f"{label(validation)} has no pair with a prompt. Give some to score on.")
+    writer = LanguageModel(model, device, yes)
+    recoverer, metric, rows = (
+        Recoverer.load(bank, device),
+        Metric(device),
+        source.rows().select(roles),
+    )
+    parents = sorted(TrainingSet.gather(rows, "learn", starter.FOLDER).own_prompts)
+    originals = _short(rows) or _short(starter.pairs(starter.FOLDER))
+
+    def score(extra: pl.DataFrame) -> float:
+        current, encoder = recoverer, recoverer.banks[0].text_encoder
+        if len(extra):
+            training = TrainingSet.gather(
+                pl.concat([rows, extra[roles]]), source.settings.starter, starter.FOLDER
+            )
+            fitted = fit(training, recoverer.scorer, encoder, source.folder / DERIVED)
+            current = Recoverer(
+                [OpenBank(source, Path(), fitted, recoverer.scorer, encoder)],
+                recoverer.scorer,
+                device,
+            )
+        results = current.recover_many(test.select(ORIGINAL, REWRITTEN).rows(), top=1)
+        return float(metric([result.prompt for result in results], test[PROMPT].to_list()).mean())
+
+    job = digest(source.rows_digest, str(writer.path), repr((prompts, seed)))
+    with checkpoint(Path(bank) / "evolve", job) as done:
+        if done.path(0).exists():
+            log.info("Resuming an interrupted run.")
+        grown = [_frame([])]
+        results = [Round(0, 0, score(grown[0]))]
+        latest: list[str] = []
+        for number in range(1, rounds + 1):
+            pieces = range((number - 1) * prompts, number * prompts)
+            with task(f"Round {number}", prompts) as advance:
+                for position, piece in enumerate(pieces):
+                    if not done.path(piece).exists():
+                        random = np.random.default_rng([seed, piece])
+                        parent = (
+                            latest[position]
+                            if position < len(latest)
+                            else parents[random.integers(len(parents))]
+                        )
+                        done.write(piece, _attempt(writer, parent, originals, number, random))
+                    advance(1)
+            new = pl.concat(map(done.read, pieces))
+            latest = new[PROMPT].to_list()
+            grown.append(pl.concat([grown[-1], new]))
+            results.append(
+                Round(number, len(grown[-1]), score(grown[-1]) if len(new) else results[-1].score)
+            )
+        best = max(results, key=lambda result: result.score).number
+        if best:
+            add(bank, grown[best], device=device)
+    return Evolved(results, best)
+
+
+def _attempt(
+    writer: LanguageModel,
+    parent: str,
+    originals: list[str],
+    number: int,
+    random: np.random.Generator,
+) -> pl.DataFrame:
+    """One row, or none if the evolution failed."""
+    method = METHODS[random.choice(len(METHODS), p=[method.share for method in METHODS])]
+    original, seed = originals[random.integers(len(originals))], int(random.integers(2**31))
+    prompt = evolve_prompt(writer, parent, method, seed)
+    rewritten = prompt and write_rewrite(writer, prompt, original, seed)
+    origin = f"model-written by {writer.path.name}, round {number}, method {method.name}"
+    return _frame([(original, rewritten, prompt, origin, parent)] if rewritten else [])
+
+
+def _frame(rows: list[tuple[str | None, ...]]) -> pl.DataFrame:
+    return pl.DataFrame(rows, dict.fromkeys(_COLUMNS, pl.String), orient="row")
+
+
+def _short(rows: pl.DataFrame) -> list[str]:
+    texts = rows[ORIGINAL].drop_nulls()
+    return sorted(set(texts.filter(texts.str.len_chars().is_between(*_SHORT))))

@@ -1,0 +1,90 @@
+"""Everything that is fitted to a bank, and the one function that fits it."""
+
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from ...index.bank import text_vectors
+from ...index.bank.pair_index import PairIndex
+from ...index.bank.prompt_index import PromptIndex
+from ...index.bank.training_set import OWN, WEIGHT, TrainingSet, prompt_ids
+from ...index.difference.kernel_encoder import KernelModel
+from ...index.models.encoders import Encoder
+from ...index.models.scorer import Scorer
+from ...index.progress import task
+from ...index.tables import PROMPT
+from ...index.vectors.pca import PCA
+from ...rerank.confidence import Confidence
+from ...rerank.fusion import Fusion
+from ...rerank.leaderboard.tuned_texts import CarrierSet
+from ...rerank.leaderboard.word_effects import WordEffects
+from ...rerank.ranker import Ranker
+from .cross_validation import FOLDS, calibrate, hold_out
+from .fit_retrieval import RetrievalFit, Targets
+
+# Raise it when the same rows would be fitted differently: stored banks then fit themselves again.
+# tests/retriever/bank/test_fit_version.py fails until you do.
+FIT_VERSION = 2
+
+_CARRIER_PAIRS = 96
+
+
+@dataclass(frozen=True, kw_only=True)
+class Fitted:
+    """A bank's derived part, in the order in which the pipeline uses it."""
+
+    encoder: KernelModel
+    prompts: PromptIndex
+    pairs: PairIndex
+    ranker: Ranker
+    fusion: Fusion
+    confidence: Confidence
+    effects: WordEffects
+    carrier_set: CarrierSet
+    own_pairs: int
+    own_prompts: int
+    left_out: dict[str, int]  # rows not learned from, by reason
+
+
+def fit(training: TrainingSet, scorer: Scorer, encoder: Encoder | None, cache: Path) -> Fitted:
+    """The folder `cache` keeps the vectors of the user's own texts from one fit to the next."""
+    rows = training.rows
+    texts = sorted({*rows[PROMPT], *training.answers})
+    vectors = text_vectors.of_prompts(texts, training.own_prompts, scorer, cache)
+    text_of = prompt_ids(rows[PROMPT], texts)
+    pca = PCA.fit(vectors, np.bincount(text_of, rows[WEIGHT].to_numpy(), len(texts)))
+    answers = vectors[prompt_ids(pl.Series(training.answers), texts)]
+    prompts = PromptIndex.of(training.answers, answers, pca, scorer)
+    encode = partial(text_vectors.of_pairs, encoder=encoder, cache=cache, version=FIT_VERSION)
+
+    with task("Fitting the bank", FOLDS + 3) as advance:
+        targets = Targets(vectors, pca.coordinates(vectors), text_of)
+        retrieval = RetrievalFit(training, targets, prompts, scorer, encode)
+        advance(1)
+        held_out = []
+        for fold in range(FOLDS):
+            held_out += hold_out(fold, retrieval)
+            advance(1)
+        model, pairs = retrieval.on_all_rows()
+        advance(2)
+
+    ranker, fusion = Ranker.fit(held_out, pca.mean), Fusion(training.novelty, training.open)
+    beliefs = [fusion(pair.shortlist, ranker(pair.shortlist, pair.signals)) for pair in held_out]
+    effects = WordEffects.fit(texts, vectors)
+    heaviest = np.argsort([-pair.weight for pair in held_out], kind="stable")
+    return Fitted(
+        encoder=model,
+        prompts=prompts,
+        pairs=pairs,
+        ranker=ranker,
+        fusion=fusion,
+        confidence=calibrate(held_out, beliefs, prompts, training.open),
+        effects=effects,
+        carrier_set=CarrierSet.of([beliefs[i] for i in heaviest[::7][:_CARRIER_PAIRS]], effects),
+        own_pairs=int(rows[OWN].sum()),
+        own_prompts=len(training.own_prompts),
+        left_out=training.cleaned.counts if training.cleaned else {},
+    )

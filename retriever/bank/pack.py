@@ -1,0 +1,78 @@
+"""`bank pack`: one folder that answers with no network, as a Kaggle notebook must."""
+
+import shutil
+import subprocess
+import sys
+import tempfile
+from dataclasses import replace
+from importlib.metadata import version
+from pathlib import Path
+
+from ...index import starter
+from ...index.bank.source import DERIVED
+from ...index.errors import InputError, ModelError
+from ...index.files import StrPath
+from ...index.models.download import model_folder
+from ...index.models.scorer import Scorer
+from ...index.progress import task
+from .locations import PACKED_STARTER
+from .refresh import open_or_fit
+
+# All that answering imports. Building needs torch and scikit-learn, and is not for a pack.
+_NEEDS = ("filelock", "joblib", "numpy", "platformdirs", "polars", "tokenizers")
+_PLATFORMS = [f"manylinux_2_{minor}_x86_64" for minor in range(17, 36)] + ["manylinux2014_x86_64"]
+
+
+def pack(
+    bank: StrPath | None, out: StrPath, *, python_version: str | None = None, gpu: bool = False
+) -> Path:
+    """The built bank, its models, this code, Linux x86-64 wheels, and `submit.py`."""
+    target = Path(out)
+    if target.exists():
+        raise InputError(f"{out} exists. Choose a new folder.")
+    scorer = Scorer("cpu")
+    opened = open_or_fit(bank, scorer, "cpu")
+    target.resolve().parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=".draft-", dir=target.resolve().parent) as scratch:
+        draft = Path(scratch) / "pack"
+        _download_wheels(draft / "wheels", python_version, gpu)
+        models = draft / "cache" / "models"
+        shutil.copytree(scorer.model.folder, models / scorer.model.folder.name)
+        parent = draft / "cache" / PACKED_STARTER
+        if source := opened.bank:
+            parent, settings = draft / "bank" / DERIVED, source.settings
+            if opened.text_encoder:  # under a name that does not point at a folder of this machine
+                settings = replace(
+                    settings, encoder=f"packed/{Path(opened.text_encoder.model.name).name}"
+                )
+                shutil.copytree(
+                    opened.text_encoder.model.folder,
+                    models / model_folder(str(settings.encoder)).name,
+                )
+            parent.mkdir(parents=True)
+            shutil.copy(source.rows_path, parent.parent)
+            replace(source, folder=parent.parent, settings=settings).commit()
+        shutil.copytree(opened.folder, parent / opened.folder.name)
+        packages = Path(starter.__file__).parents[2]
+        for name in ("index", "rerank", "retriever"):
+            skipped = shutil.ignore_patterns("__pycache__")
+            shutil.copytree(packages / name, draft / "code" / "unprompt" / name, ignore=skipped)
+        shutil.copy(Path(__file__).with_name("submit.py"), draft)
+        draft.rename(target)
+    return target
+
+
+def _download_wheels(folder: Path, python_version: str | None, gpu: bool) -> None:
+    # The releases that work here: a later one may have another interface.
+    needs = [f"{name}=={'.'.join(version(name).split('.')[:2])}.*" for name in _NEEDS]
+    needs += ["faiss-cpu>=1.11", "onnxruntime-gpu>=1.22" if gpu else "onnxruntime>=1.22"]
+    python_version = python_version or f"{sys.version_info.major}.{sys.version_info.minor}"
+    command = [sys.executable, "-m", "pip", "download", "--quiet", "--only-binary=:all:"]
+    command += [f"--python-version={python_version}", *(f"--platform={tag}" for tag in _PLATFORMS)]
+    with task("Downloading wheels"):
+        pip = subprocess.run([*command, f"--dest={folder}", *needs], capture_output=True, text=True)
+    if pip.returncode:
+        reason = pip.stderr.strip().rpartition("\n")[2]
+        raise ModelError(
+            f"pip could not download the wheels ({reason}). Check --python-version and the network."
+        )

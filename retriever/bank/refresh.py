@@ -1,0 +1,49 @@
+"""Keep a bank's derived part current: fit and store one wherever none loads."""
+
+from ...index import starter
+from ...index.bank import derived
+from ...index.bank.source import Bank, locked
+from ...index.bank.training_set import TrainingSet
+from ...index.errors import BankError
+from ...index.files import StrPath
+from ...index.models.devices import Device
+from ...index.models.scorer import Scorer
+from ...index.progress import log
+from .fit import Fitted, fit
+from .locations import derived_folders, fingerprint
+from .open import STARTER_SETTINGS, OpenBank, text_encoder
+
+
+def open_or_fit(folder: StrPath | None, scorer: Scorer, device: Device) -> OpenBank:
+    bank = None if folder is None else Bank.open(folder)
+    try:
+        opened = OpenBank.load(bank, scorer, device)
+    except BankError:  # damaged, unless a writer has just replaced it
+        if bank is None or Bank.open(bank.folder) == bank:
+            raise
+        return open_or_fit(folder, scorer, device)
+    if opened is None:
+        parent = derived_folders(bank)[-1]
+        with locked(bank.folder if bank and parent.parent == bank.folder else parent):
+            bank = bank and Bank.open(bank.folder)
+            opened = OpenBank.load(bank, scorer, device)
+            if opened is None:
+                log.info("Building %s. This happens once.", folder or "the starter bank")
+                opened = fit_and_store(bank, scorer, device)
+                derived.sweep(opened.folder)
+    opened.fitted.prompts.index.move(device)
+    opened.fitted.pairs.index.move(device)
+    return opened
+
+
+def fit_and_store(bank: Bank | None, scorer: Scorer, device: Device) -> OpenBank:
+    """The caller holds the lock."""
+    encoder, parent = text_encoder(bank, device), derived_folders(bank)[-1]
+    settings = bank.settings if bank else STARTER_SETTINGS
+    training = TrainingSet.gather(bank.rows() if bank else None, settings.starter, starter.FOLDER)
+    folder = parent / fingerprint(bank, scorer, encoder)
+    derived.save(folder, fit(training, scorer, encoder, parent))
+    fitted = derived.load(folder, Fitted)
+    if fitted is None:
+        raise BankError(f"{parent} did not keep what was written to it. Check the disk.")
+    return OpenBank(bank, folder, fitted, scorer, encoder)

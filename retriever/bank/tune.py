@@ -1,0 +1,135 @@
+"""`bank tune`: search for a bank's mean prompt and carrier, within a time budget."""
+
+import json
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, Unpack
+
+import numpy as np
+
+from ...index.bank.source import MANIFEST, Bank, locked
+from ...index.errors import BankError, InputError, require_range
+from ...index.files import StrPath, replacing
+from ...index.models.devices import Device
+from ...index.models.scorer import Scorer
+from ...index.progress import task
+from ...index.tables import PROMPT, Reading, Source, check_output, label, named, read_table
+from ...index.vectors.arithmetic import unit
+from ...rerank.leaderboard.tuned_texts import carried_vectors, carriers, mean_prompts
+from .refresh import open_or_fit
+
+_MEAN_PROMPT_TIME = 0.3  # of the budget; the carrier has the rest
+_SAVE_SECONDS = 20
+_MOST_TOWARD = 5_000
+
+
+@dataclass(frozen=True)
+class Tuned:
+    mean_prompt: str
+    mean_prompt_cosine: float  # to the mean vector
+    carrier: str
+    carrier_cosine: float  # of held-out pairs' answers to their vectors
+    steps: int  # edits tried, over all runs
+
+
+def tune(
+    bank: StrPath | None = None,
+    *,
+    minutes: float = 5,
+    toward: Source | None = None,
+    seed: int = 0,
+    out: StrPath | None = None,
+    device: Device = "auto",
+    **reading: Unpack[Reading],
+) -> Tuned:
+    """Go on from the bank's current texts, saving as it goes. `out` takes them instead, as JSON."""
+    require_range("--minutes", minutes, 0, 10_000)
+    require_range("--seed", seed, 0, 2**32)
+    if bank is None and out is None:
+        raise InputError("Name the bank to tune. The starter bank comes tuned.")
+    if out is not None and (Path(out).suffix != ".json" or Path(out).name == MANIFEST):
+        raise InputError(f"-o takes a .json file for the tuned texts, other than {MANIFEST}.")
+    check_output(out, toward)
+    scorer = Scorer(device)
+    opened = open_or_fit(bank, scorer, device)
+    fitted, state = opened.fitted, opened.tuned
+    state["steps"] = opened.bank.tuned.get("steps", 0) if opened.bank else state.get("steps", 0)
+    if toward is not None:
+        state["toward"] = _mean_of(toward, reading, scorer)
+    target = unit(np.array(state.get("toward", fitted.prompts.pca.mean), np.float32))
+
+    def save() -> None:
+        if out is not None:
+            with replacing(Path(out)) as draft:
+                draft.write_text(json.dumps(state, indent=2) + "\n", "utf-8")
+        elif opened.bank:
+            with locked(opened.bank.folder):
+                current = Bank.open(opened.bank.folder)  # rows may have been added meanwhile
+                replace(current, tuned=state).commit()
+
+    try:
+        save()
+    except PermissionError as error:
+        raise BankError(f"{out or bank} is read-only. Tune a copy of it.") from error
+    random = np.random.default_rng([seed, state["steps"]])
+    search = mean_prompts(state["mean_prompt"], target, scorer, fitted.effects, random)
+    _run(search, "mean_prompt", 60 * minutes * _MEAN_PROMPT_TIME, state, save)
+
+    prefixes = fitted.carrier_set.prefixes.take(np.arange(len(fitted.carrier_set.targets)))
+    targets, half = fitted.carrier_set.targets, len(prefixes) // 2
+
+    def held_out(carrier: str) -> float:
+        [vectors] = carried_vectors([carrier], prefixes[half:], scorer)
+        return float((vectors * targets[half:]).sum(axis=1).mean())
+
+    best = held_out(state["carrier"]) if half else 0.0
+    if half:
+        trial = {"carrier": state["carrier"], "steps": 0}
+
+        def keep_if_better() -> None:
+            nonlocal best
+            if (
+                trial["carrier"] != state["carrier"]
+                and (merit := held_out(trial["carrier"])) > best
+            ):
+                best, state["carrier"] = merit, trial["carrier"]
+            state["steps"], trial["steps"] = state["steps"] + trial["steps"], 0
+            save()
+
+        parts = (prefixes[:half], targets[:half], scorer, fitted.effects, random)
+        search = carriers(state["carrier"], *parts)
+        _run(search, "carrier", 60 * minutes * (1 - _MEAN_PROMPT_TIME), trial, keep_if_better)
+    cosine = float(scorer.encode([state["mean_prompt"]])[0] @ target)
+    return Tuned(state["mean_prompt"], cosine, state["carrier"], best, state["steps"])
+
+
+def _run(
+    search: Iterator[tuple[str, float]],
+    name: str,
+    seconds: float,
+    state: dict[str, Any],
+    save: Callable[[], None],
+) -> None:
+    start = last = saved = time.monotonic()
+    with task(f"Tuning the {name.replace('_', ' ')}", seconds) as advance:
+        while last - start < seconds and (step := next(search, None)):
+            state[name], state["steps"] = step[0], state["steps"] + 1
+            now = time.monotonic()
+            advance(now - last)
+            last = now
+            if now - saved > max(_SAVE_SECONDS, seconds / 10):
+                save()
+                saved = time.monotonic()
+    save()
+
+
+def _mean_of(source: Source, reading: Reading, scorer: Scorer) -> list[float]:
+    prompts = named(read_table(source, reading), reading, label(source), [PROMPT])[PROMPT]
+    prompts = prompts.filter(prompts.str.strip_chars() != "").str.head(2_000)
+    if prompts.is_empty():
+        raise InputError(f"{label(source)} holds no prompt. Give the prompts that you expect.")
+    prompts = prompts.sample(min(len(prompts), _MOST_TOWARD), seed=0)
+    with task("Embedding the expected prompts"):
+        return [round(value, 6) for value in scorer.encode(prompts.to_list()).mean(axis=0).tolist()]

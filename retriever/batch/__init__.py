@@ -1,0 +1,1 @@
+"""`recover` for a whole table: in pieces, on all cores, resumable, and within a time limit."""

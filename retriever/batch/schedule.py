@@ -1,0 +1,54 @@
+"""Spend a time limit evenly over the rows."""
+
+import time
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from itertools import islice
+
+from ..groups import Group
+from ..options import Options
+from ..pipeline import Pipeline
+from ..results import Recovery
+
+
+@dataclass
+class Schedule:
+    """Lowers the effort, and drops polish, so that every row is answered before a deadline."""
+
+    options: Options
+    deadline: float | None
+    rows_left: int
+    call_seconds: float = 0.1  # a guess on the slow side, until it is measured
+    polish_seconds: float = 1
+    row_seconds: float = 0.01
+
+    def answers(self, pipeline: Pipeline, groups: Iterable[Group]) -> Iterator[Recovery]:
+        remaining = iter(groups)
+        while True:
+            options, before = self._affordable(), time.monotonic()
+            # Slow rows gain nothing from a batch on a CPU, so the clock is read after each.
+            searches = self.deadline and options.calls and not pipeline.scorer.runtime.on_gpu
+            size = 1 if options.polisher or searches else options.batch_size
+            if not (batch := list(islice(remaining, size))):
+                return
+            results = pipeline.run(batch, options)
+            each = (time.monotonic() - before) / len(batch)
+            if options.polisher:
+                self.polish_seconds = max(self.polish_seconds, each)
+            elif options.calls > 1 and not all(result.problem for result in results):
+                error = each / options.calls - self.call_seconds
+                self.call_seconds += (1 - 0.8 ** len(batch)) * error
+            self.rows_left -= len(batch)
+            yield from results
+
+    def _affordable(self) -> Options:
+        if self.deadline is None:
+            return self.options
+        # A tenth of the time, and a second, are kept for writing and for bad luck.
+        left = 0.9 * (self.deadline - time.monotonic() - 1)
+        spare = left / max(self.rows_left, 1) - self.row_seconds
+        return replace(
+            self.options,
+            polisher=self.options.polisher if spare >= self.polish_seconds else None,
+            effort=min(self.options.calls, max(int(spare / self.call_seconds), 0)),
+        )

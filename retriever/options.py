@@ -1,0 +1,46 @@
+"""What a caller may ask of the pipeline, and what that costs."""
+
+from dataclasses import dataclass
+from typing import Literal, get_args
+
+from ..index.errors import require_choice, require_range
+from ..rerank.leaderboard.decode import DEFAULT_EFFORT
+from ..rerank.llm.polish import Polisher
+
+Mode = Literal["readable", "leaderboard"]
+
+MAX_TOP, MAX_EFFORT = 20, 100_000
+# Pairs that go through a stage together. More share the products with the bank and the scorer's
+# batches, and each holds a quarter of a megabyte of candidates; see `bench speed`.
+BATCH = 128
+SMALLEST_BATCH = 8
+_BATCH_SECONDS = 10  # what an interruption may cost each worker
+
+
+@dataclass(frozen=True)
+class Options:
+    mode: Mode = "readable"
+    top: int = 5
+    effort: int | None = None
+    polisher: Polisher | None = None
+
+    def __post_init__(self) -> None:
+        require_choice("mode", self.mode, get_args(Mode))
+        require_range("--top", self.top, 1, MAX_TOP)
+        require_range("--effort", self.effort or 0, 0, MAX_EFFORT)
+
+    @property
+    def calls(self) -> int:
+        """The scorer calls that a pair may use."""
+        default = DEFAULT_EFFORT if self.effort is None else self.effort
+        return default if self.mode == "leaderboard" else 0
+
+    @property
+    def pair_seconds(self) -> float:
+        """Roughly, on one core."""
+        return 0.004 + 0.05 * self.calls + 5 * bool(self.polisher)
+
+    @property
+    def batch_size(self) -> int:
+        """Slow pairs go in smaller batches, so that progress is shown and saved as often."""
+        return min(max(int(_BATCH_SECONDS / self.pair_seconds), SMALLEST_BATCH), BATCH)

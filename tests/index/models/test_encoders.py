@@ -1,0 +1,98 @@
+import numpy as np
+import pytest
+import sentencepiece
+from huggingface_hub import hf_hub_download
+from hypothesis import given
+from hypothesis import strategies as st
+from unprompt.index.errors import DeviceError, ModelError
+from unprompt.index.models import runtime
+from unprompt.index.models.devices import gpu_present
+from unprompt.index.models.download import REVISIONS, SCORER
+from unprompt.index.models.encoders import Encoder
+from unprompt.index.models.scorer import Scorer
+from unprompt.index.vectors.arithmetic import unit
+
+TEXTS = ["Make it rhyme.", "Make it short.", "Rewrite this as a letter to a dear old friend."]
+
+
+@pytest.fixture(scope="module")
+def exact():
+    return Scorer("cpu", exact=True)
+
+
+def test_float32_matches_sentence_transformers(exact):
+    ids = np.array([exact.tokens(text) for text in TEXTS[1:2]])
+    reference = runtime.torch_forward(exact.model, "cpu")(ids, np.ones_like(ids))
+    np.testing.assert_allclose(exact.encode(TEXTS)[1], reference[0], atol=1e-5)
+
+
+def test_padding_changes_no_vector(exact):
+    ids = np.array([[*exact.tokens(TEXTS[0]), 0, 0, 0]])
+    padded = exact.runtime(ids, (ids > 0).astype(np.int64))[0]
+    np.testing.assert_allclose(padded, exact.encode(TEXTS)[0], atol=1e-5)
+
+
+def test_int8_is_near_float32_and_blind_to_its_batch(scorer, exact):
+    together = scorer.encode(TEXTS)
+    assert np.vecdot(together, exact.encode(TEXTS)).min() > 0.998
+    np.testing.assert_allclose(together, [scorer.encode([t])[0] for t in TEXTS], atol=1e-6)
+
+
+@pytest.mark.parametrize("text", ["Go on.</s>", "<pad> a <extra_id_0>", "naïve  café\nlucrarea"])
+def test_tokens_are_those_of_the_leaderboards_sentencepiece(scorer, text):
+    file = hf_hub_download(SCORER, "spiece.model", revision=REVISIONS[SCORER])
+    assert scorer.tokens(text) == [*sentencepiece.SentencePieceProcessor(file).encode(text), 1]
+
+
+@given(st.from_regex(r"[a-z0-9]+('[a-z]+)?", fullmatch=True))
+def test_the_short_way_to_a_word_s_pieces_is_the_tokenizer_s(scorer, word):
+    pieces = scorer.tokens(word[:40])[:-1]
+    assert scorer.word_vectors([word])[0] == pytest.approx(
+        unit(scorer._table[pieces].sum(axis=0)), abs=1e-5
+    )
+
+
+def test_an_answer_past_128_tokens_loses_its_end_token(exact):
+    fits, cut, longer, truth = exact.encode(["text " * n for n in (127, 128, 300, 2)])
+    np.testing.assert_allclose(cut, longer, atol=1e-6)
+    assert (fits @ truth) ** 3 > (cut @ truth) ** 3 + 0.05
+
+
+def test_a_full_encoder_reads_past_its_token_limit():
+    encoder = Encoder("sentence-transformers/all-MiniLM-L6-v2", "cpu")
+    start = "The meeting went on. " * 60
+    first, second = (
+        encoder.encode_whole(start + end * 20) for end in ("Cats purr. ", "Tax is due. ")
+    )
+    assert first @ second < 0.95
+
+
+def test_an_unknown_model_is_a_clear_error(tmp_path):
+    (tmp_path / "config.json").write_text("{}")
+    with pytest.raises(ModelError, match="Cannot prepare"):
+        Encoder(str(tmp_path))
+
+
+@pytest.mark.skipif(gpu_present(), reason="is about machines with no GPU")
+def test_cuda_fails_clearly_and_auto_falls_back(scorer, monkeypatch):
+    with pytest.raises(DeviceError, match="--device cpu"):
+        Scorer("cuda")
+    monkeypatch.setattr(
+        "unprompt.index.models.devices.gpu_present", lambda: True
+    )  # a driver, no more
+    assert runtime.Runtime(scorer.model, "auto").where.startswith("CPU")
+    with pytest.raises(DeviceError, match="cannot run on CUDA"):
+        runtime.Runtime(scorer.model, "cuda")
+
+
+def test_a_simulated_full_gpu_shrinks_the_batch_and_then_moves_to_the_cpu(scorer, caplog):
+    def full(ids, mask):
+        raise RuntimeError("CUDA out of memory")
+
+    engine = runtime.Runtime(scorer.model, "cpu")
+    ids = np.array([scorer.tokens(TEXTS[1])] * 4)
+    expected = engine(ids, np.ones_like(ids))
+    engine._forward, engine.on_gpu = full, True
+    np.testing.assert_allclose(engine(ids, np.ones_like(ids)), expected, atol=1e-6)
+    assert "shrink to 2" in caplog.text
+    assert "moves to the CPU" in caplog.text

@@ -1,0 +1,78 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from unprompt.index.vectors import faiss_index
+from unprompt.index.vectors.arithmetic import unit
+from unprompt.index.vectors.clusters import Clusters
+from unprompt.index.vectors.duplicates import representatives
+from unprompt.index.vectors.faiss_index import FaissIndex
+from unprompt.index.vectors.fixed_point import to_fixed
+from unprompt.index.vectors.postings import Postings
+
+
+def points(count, width=32, seed=0):
+    return unit(np.random.default_rng(seed).normal(size=(count, width)).astype(np.float32))
+
+
+@given(st.integers(0, 999), st.sampled_from([3, 400, 14_000]))
+def test_products_in_fixed_point_are_exact(seed, width):
+    vectors = to_fixed(abs(points(4, width, seed)))
+    assert (vectors @ vectors.T == vectors.astype(int) @ vectors.astype(int).T).all()
+
+
+def test_asking_for_more_than_there_is_gives_no_padding():
+    [(ids, _)] = FaissIndex.build(points(3)).search(points(3)[1:2], 10)
+    assert (ids[0], sorted(ids)) == (1, [0, 1, 2])
+
+
+def test_ties_do_not_depend_on_the_batch():
+    index, queries = FaissIndex.build(np.repeat(points(40), 7, axis=0)), points(300, seed=1)
+    together = [ids.tolist() for ids, _ in index.search(queries, 10)]
+    assert together == [index.search(query[None], 10)[0][0].tolist() for query in queries]
+
+
+def test_a_large_index_is_clustered_keeps_its_recall_and_survives_the_disk(monkeypatch, tmp_path):
+    monkeypatch.setattr(faiss_index, "MOST_EXACT", 1000)
+    vectors = unit(np.repeat(points(51), 100, axis=0) + 0.7 * points(5100, seed=1))
+    queries, stored = vectors[::51], np.delete(vectors, np.s_[::51], axis=0)
+    FaissIndex.build(stored).write(tmp_path / "i")
+    index = FaissIndex.read(tmp_path / "i")
+    truth = np.argsort(-queries @ stored.T)[:, :10]
+    found = [np.isin(t, hits[0]) for t, hits in zip(truth, index.search(queries, 10), strict=True)]
+    assert "clustered" in index.where
+    assert np.mean(found) >= 0.95
+    assert index.recall(queries) == pytest.approx(np.mean(found), abs=0.01)
+    alone = [index.search(query[None], 10)[0] for query in queries]
+    np.testing.assert_array_equal(alone, index.search(queries, 10))
+
+
+def test_postings_give_the_dense_product():
+    keys, weights = [np.array([0, 2]), np.array([], int), np.array([2])], [[1, 2], [], [5]]
+    product = Postings.of(keys, weights, 4).dot(np.array([2, 3, 0]), np.array([10, 7, 1]), 3)
+    assert product.tolist() == [21, 0, 50]
+
+
+def test_a_group_of_any_size_keeps_one_member():
+    vectors = unit(np.tile(points(2), (3000, 1)) + 0.05 * points(6000, seed=1))
+    owner = representatives(vectors, 0.93, np.zeros(6000, bool), "cpu")
+    assert owner.tolist() == [0, 1] * 3000
+
+
+def test_a_chain_of_near_neighbours_does_not_join_its_ends():
+    angles = np.arange(5) * 0.3  # neighbours have a cosine of 0.955, the next but one 0.825
+    chain = np.column_stack([np.cos(angles), np.sin(angles)]).astype(np.float32)
+    assert representatives(chain, 0.93, np.zeros(5, bool), "cpu").tolist() == [0, 0, 2, 2, 4]
+
+
+def test_clusters_that_share_most_of_their_direction_are_still_found():
+    shared, truth = 2 * points(1, seed=2), np.arange(900) % 3
+    for own, count in ((points(3)[truth], 3), (points(1), 1)):
+        vectors = shared + 0.6 * own + 0.6 * points(900, seed=1)
+        assert len(Clusters.fit(vectors, None, 10, 0).centres) == count
+
+
+def test_recall_falls_when_too_few_clusters_are_probed(monkeypatch):
+    monkeypatch.setattr(faiss_index, "MOST_EXACT", 1000)
+    monkeypatch.setattr(faiss_index, "RECALL", 0)
+    assert FaissIndex.build(points(5000)).recall(points(50, seed=1)) < 0.5

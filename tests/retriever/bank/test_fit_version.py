@@ -1,0 +1,140 @@
+"""FIT_VERSION changes whenever a fit does, so that no stale bank can load.
+
+Small banks are fitted, and each stored array is compared with fit_version.json. After raising the
+version, record them again: UNPROMPT_RECORD=1 scripts/test -k changed_fit
+"""
+
+import json
+import os
+import re
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+import pytest
+from unprompt.index import starter
+from unprompt.index.bank import text_vectors
+from unprompt.index.difference import kernel_ridge
+from unprompt.index.files import cache_folder
+from unprompt.index.models.runtime import Runtime
+from unprompt.retriever import Recoverer, bank
+from unprompt.retriever.bank import fit, locations
+
+RECORD = Path(__file__).with_name("fit_version.json")
+MINI_LM = "sentence-transformers/all-MiniLM-L6-v2"
+# These lie on eigenvectors, which each machine may turn differently. Only their size is compared.
+ROTATED = re.compile(r"axes|coordinates|spread|implied.coefficients|regression|faiss")
+
+STARTER_PAIRS = """===
+The shop shuts at five, so come early.
+>>> Shout it.
+THE SHOP SHUTS AT FIVE! COME EARLY!
+>>> Make it a haiku.
+Shutters fall at five
+come while the light is still young
+the bell waits for you
+"""
+STARTER_PROMPTS = """@ Rewrite this as {}.
+@ Turn this into {}.
+a forecast | skies showers outlook
+a recipe | stir bake serve
+"""
+
+
+def awkward_rows(texts):
+    """One row for each way in which reading a pair goes further than its words."""
+    long, other = (" ".join(texts[side][:30]) for side in ("original_text", "rewritten_text"))
+    rows = [
+        ("It rains.", "Sure, here is a poem:\nRain, again.", "Make a poem."),
+        ("It rains.", "I cannot rewrite this text.", "Make a poem."),
+        ("It rains.", "It rains. ", "Make a poem."),
+        ("We recieve teh mail at noon.", "We receive the mail at noon.", "Fix the typos."),
+        ("The gate is locked at dusk.", "Locked at dusk.", "Cut: The gate is locked at dusk."),
+        ("明天下雨，记得带伞。", "明日有雨，请携带雨具 ☔", "改正式"),
+        (long, other, "Change all of it."),
+        (f"{long} We left.", f"{long} Arr, we sailed!", "Change the end."),
+        (None, None, "Make it sad."),
+    ]
+    return pl.DataFrame(rows, ["original_text", "rewritten_text", "rewrite_prompt"], orient="row")
+
+
+def summary(folder):
+    """For each stored part, numbers that move when its values or their order do."""
+    [contents] = folder.glob("derived/*/contents.json")
+    parts = {file.stem: np.load(file) for file in contents.parent.glob("*.npy")}
+    parts |= {file.name: file.stat().st_size for file in contents.parent.glob("*.faiss")}
+    for name, value in json.loads(contents.read_text())["values"].items():
+        items = value.items() if isinstance(value, dict) else [("", value)]
+        parts |= {f"{name} {key}".strip(): item for key, item in items}
+    found = {}
+    for name, value in sorted(parts.items()):
+        array = np.array(list(value.encode()) if isinstance(value, str) else value, float)
+        squares = np.square(array).ravel()
+        weights = 1 if ROTATED.search(name) else 1 + np.sin(np.arange(len(squares)))
+        found[name] = [*array.shape, float(f"{np.sqrt((squares * weights).sum()):.7g}")]
+    return found
+
+
+@pytest.fixture
+def isolated(scorer, tmp_path, monkeypatch):
+    """A tiny starter bank, and models in float32: int8 rounds differently on each CPU."""
+    for kind, text in (("pairs", STARTER_PAIRS), ("prompts", STARTER_PROMPTS)):
+        (tmp_path / "starter" / kind).mkdir(parents=True)
+        (tmp_path / "starter" / kind / "all.txt").write_text(text)
+    (tmp_path / "starter/tuned.json").write_bytes((starter.FOLDER / "tuned.json").read_bytes())
+    (tmp_path / "cache").mkdir()
+    (tmp_path / "cache/models").symlink_to(cache_folder() / "models")
+    start = Runtime.__init__
+    monkeypatch.setattr(
+        Runtime, "__init__", lambda self, model, *_: start(self, model, "cpu", True)
+    )
+    monkeypatch.setattr(starter, "FOLDER", tmp_path / "starter")
+    monkeypatch.setenv("UNPROMPT_CACHE", str(tmp_path / "cache"))
+
+
+def test_a_changed_fit_has_a_new_version(isolated, root, known, tmp_path, monkeypatch):
+    everyday = pl.read_ndjson(root / "bench/everyday.jsonl")
+    bank.build([everyday[:60], awkward_rows(everyday)], tmp_path / "open", starter="answer")
+    bank.build(known, tmp_path / "closed", starter="learn", encoder=MINI_LM)
+    monkeypatch.setattr(kernel_ridge, "MOST_EXACT", 40)
+    monkeypatch.setattr(kernel_ridge, "BASIS", 20)
+    bank.build(known, tmp_path / "chunked", starter="none")
+    fits = {
+        f"{kind}: {name}": numbers
+        for kind in ("open", "closed", "chunked")
+        for name, numbers in summary(tmp_path / kind).items()
+    }
+    record = json.loads(RECORD.read_text())
+    if os.environ.get("UNPROMPT_RECORD") and record["version"] < fit.FIT_VERSION:
+        record = {"version": fit.FIT_VERSION} | fits
+        lines = (f"{json.dumps(name)}: {json.dumps(value)}" for name, value in record.items())
+        RECORD.write_text("{\n" + ",\n".join(lines) + "\n}\n")
+    assert record.pop("version") == fit.FIT_VERSION, "Record the new version: see above."
+    changed = [
+        name
+        for name in record | fits
+        if fits.get(name) != pytest.approx(record.get(name), rel=2e-3, abs=2e-3)
+    ]
+    assert not changed, "The fit has changed. Raise FIT_VERSION, and record it: see above."
+
+
+def test_a_new_version_fits_again_and_embeds_the_pairs_again(known, tmp_path, monkeypatch):
+    bank.build(known[:3], tmp_path / "b", starter="none", encoder=MINI_LM)
+    embedded, embed = [], text_vectors.encoded_difference
+    monkeypatch.setattr(
+        text_vectors, "encoded_difference", lambda *a: embedded.append(a) or embed(*a)
+    )
+    before = Recoverer.load(tmp_path / "b").identity
+    assert not embedded
+    for module in (fit, locations):
+        monkeypatch.setattr(module, "FIT_VERSION", module.FIT_VERSION + 1)
+    assert Recoverer.load(tmp_path / "b").identity != before
+    assert len(embedded) == 3
+
+
+def test_new_starter_text_is_learned(isolated, known, tmp_path):
+    before = bank.build(known[:3], tmp_path / "b", starter="answer").answers
+    (starter.FOLDER / "prompts/more.txt").write_text("Make it odd.\n")
+    for read in (starter.text_digest, starter.prompts):
+        read.cache_clear()
+    assert bank.info(tmp_path / "b").answers == before + 1
