@@ -3,11 +3,13 @@
 import tempfile
 import zlib
 from collections.abc import Iterator, Mapping, Sequence
+from os import PathLike
 from pathlib import Path
 from typing import Unpack
 
 import polars as pl
 
+from ..index.bank.source import is_bank
 from ..index.errors import InputError, require_range
 from ..index.files import StrPath
 from ..index.models.devices import Device
@@ -19,10 +21,8 @@ from ..index.tables import (
     Reading,
     Source,
     column,
-    identified,
     label,
-    named,
-    read_table,
+    read_named,
 )
 from ..index.text.pair import Pair
 from ..rerank.llm.model import Consent
@@ -65,9 +65,7 @@ def quality(
             table = table.gather_every(max(len(table) // rows, 1)).head(rows)
         pairs = table.select(pl.col(ORIGINAL, REWRITTEN).fill_null("")).rows()
         outside = [_outside(name, source, table) for name, source in (predictions or {}).items()]
-        hints = (
-            table[column(table, hint, "The test table")].cast(pl.String).to_list() if hint else None
-        )
+        hints = column(table, hint, "The test table").cast(pl.String).to_list() if hint else None
         if out is not None:
             Path(out).mkdir(parents=True, exist_ok=True)
         polisher = Polisher(model, device=device, yes=yes) if model else None
@@ -126,10 +124,10 @@ def _bank_and_test(
 ) -> tuple[StrPath | None, pl.DataFrame]:
     def pairs(source: Source) -> pl.DataFrame:
         need = [ORIGINAL, REWRITTEN, PROMPT]
-        table = identified(named(read_table(source, reading), reading, label(source), need, [ID]))
+        table = read_named(source, reading, need)
         return table.filter(pl.col(PROMPT).str.strip_chars() != "")
 
-    if bank is None or (not isinstance(bank, pl.DataFrame) and Path(bank).is_dir()):
+    if bank is None or (isinstance(bank, str | PathLike) and is_bank(Path(bank))):
         if test is None:
             raise InputError("Give a test table after the bank, or one table to split.")
         return bank, pairs(test)

@@ -13,11 +13,11 @@ import numpy as np
 import polars as pl
 
 from ..index import progress
-from ..index.bank.fetch import fetch
+from ..index.bank.candidates import fetch
 from ..index.errors import InputError, require_range
 from ..index.files import StrPath
 from ..index.models.devices import Device
-from ..index.tables import ORIGINAL, PROMPT, REWRITTEN, Reading, Source, label, named, read_table
+from ..index.tables import ORIGINAL, PROMPT, REWRITTEN, Reading, Source, label, read_named
 from ..rerank.llm.model import Consent, LanguageModel
 from ..rerank.signals import measure
 from ..retriever import Recoverer
@@ -59,7 +59,7 @@ def speed(
     """One pair's median and 99th percentile, a batch's throughput, the stages, and a cold start."""
     require_range("--rows", rows, 1, 10**7)
     source = EVERYDAY if pairs is None else pairs
-    table = named(read_table(source, reading), reading, label(source), [ORIGINAL, REWRITTEN])
+    table = read_named(source, reading, [ORIGINAL, REWRITTEN])
     texts = table.select(pl.col(ORIGINAL, REWRITTEN).fill_null("")).head(rows).rows()
     if not texts:
         raise InputError(f"{label(source)} has no rows. Give a table of pairs.")

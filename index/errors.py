@@ -34,3 +34,11 @@ def require_choice(name: str, value: str, choices: tuple[str, ...]) -> None:
 def require_range(name: str, value: float, low: float, high: float) -> None:
     if not low <= value <= high:
         raise InputError(f"{name} is {value}. Give a value from {low:,} to {high:,}.")
+
+
+def refuse_ignored(when: str, holds: bool, **given: object) -> None:
+    """An option that would change nothing is a mistake that the user should hear of."""
+    for name, value in given.items():
+        if value and not holds:
+            option = name.replace("_", "-")
+            raise InputError(f"--{option} works only {when}. Leave it out.")

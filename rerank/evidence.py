@@ -7,11 +7,11 @@ from typing import Literal
 
 from ..index.bank.pair_index import KnownPair
 from ..index.text.alignment import sentences, unshared
+from ..index.text.chat_reply import unframed, unwrap
 from ..index.text.language import language
 from ..index.text.pair import Pair
 from ..index.text.shape import BULLET, NUMBERED, shape
 from ..index.text.words import WORD, words
-from ..index.text.wrapping import split_opening
 
 Side = Literal["original", "rewritten"]
 
@@ -37,10 +37,10 @@ class Evidence:
 
 def changed_spans(original: str, rewritten: str) -> list[Span]:
     """Within the sentences that differ, the tokens that stand in no run the other side has."""
-    start = split_opening(original, rewritten)[1]
-    before, after = sentences(original), sentences(rewritten[start:])
+    reply = unwrap(unframed(original.strip()), rewritten)
+    before, after = sentences(original), sentences(rewritten[reply.start : reply.end])
     gone, new = unshared(before, after)
-    old, fresh = _tokens(before, gone, 0), _tokens(after, new, start)
+    old, fresh = _tokens(before, gone, 0), _tokens(after, new, reply.start)
     return _spans("original", original, old, fresh) + _spans("rewritten", rewritten, fresh, old)
 
 
@@ -90,7 +90,7 @@ def measured_changes(original: str, rewritten: str) -> list[str]:
     if pair.problem:
         return []
     changes = [f'opens with "here is {pair.request}"'] if pair.request else []
-    ratio = (len(rewritten) - split_opening(original, rewritten)[1]) / len(original)
+    ratio = len(unwrap(unframed(original.strip()), rewritten).text) / len(original)
     if abs(ratio - 1) >= 0.1:
         changes.append(f"{abs(ratio - 1):.0%} {'longer' if ratio > 1 else 'shorter'}")
     old_words, new_words = words(pair.original), words(pair.rewritten)

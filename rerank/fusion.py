@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..index.bank.fetch import Shortlist
+from ..index.bank.candidates import Shortlist
 from ..index.bank.pair_index import KnownPair
 from ..index.vectors.arithmetic import top
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..index.bank.fetch import Shortlist
+from ..index.bank.candidates import Shortlist
 from ..index.vectors.arithmetic import log_softmax, unit
 from .signals import Signals
 

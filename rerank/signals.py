@@ -9,7 +9,7 @@ from operator import itemgetter
 
 import numpy as np
 
-from ..index.bank.fetch import Shortlist
+from ..index.bank.candidates import Shortlist
 from ..index.bank.pair_index import PairIndex
 from ..index.bank.prompt_index import PromptIndex
 from ..index.difference.pair_encoder import NO_PROMPT, Embedding

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from heapq import nlargest
-from pathlib import Path
+from os import PathLike
 from typing import Unpack
 
 import polars as pl
@@ -17,7 +17,6 @@ from ..index.models.devices import Device
 from ..index.models.reader import QUESTION_TOKENS, Reader
 from ..index.progress import task
 from ..index.tables import (
-    FORMATS,
     ID,
     ORIGINAL,
     REWRITTEN,
@@ -31,10 +30,10 @@ from ..index.tables import (
     source_list,
 )
 from ..index.tables.documents import read_text
+from ..index.tables.sources import TABLES, Part, as_folder, files_in
 from ..index.text.language import language
-from ..index.text.pair import encodable
 from ..index.text.windows import windows, word_end, word_start
-from ..index.text.words import FUNCTION_WORDS, bigrams, stem, words
+from ..index.text.words import FUNCTION_WORDS, bigrams, encodable, stem, words
 
 ENGLISH_READER = "distilbert/distilbert-base-cased-distilled-squad"
 MULTILINGUAL_READER = "timpal0l/mdeberta-v3-base-squad2"
@@ -69,7 +68,7 @@ class _Stretch:
 
 def ask(
     question: str,
-    files: Source | Sequence[Source] | Mapping[str, str],
+    files: Source | Mapping[str, str],
     *,
     model: str | Sequence[str] | None = None,
     top: int = 3,
@@ -85,7 +84,7 @@ def ask(
     if isinstance(files, Mapping):
         texts = [(encodable(name), encodable(text)) for name, text in files.items()]
     else:
-        texts = _texts(source_list(files), reading)
+        texts = _texts(files, reading)
     side = re.search(r"\b(rewrit|original)", question, re.I)
     stretches = _retrieve(wanted, texts, side[1].lower() if side else "", max(_READ, 2 * top))
     default = ENGLISH_READER if language(question) in ("English", None) else MULTILINGUAL_READER
@@ -97,11 +96,14 @@ def _terms(text: str) -> Iterator[str]:
     return (_stem(word) for word in words(text) + bigrams(text) if word not in FUNCTION_WORDS)
 
 
-def _texts(sources: list[Source], reading: Reading) -> Iterator[tuple[str, str]]:
+def _texts(files: Source, reading: Reading) -> Iterator[tuple[str, str]]:
+    sources: list[Part] = []
+    for part in source_list(files):
+        sources += files_in(folder) if (folder := as_folder(part)) else [part]
     with task("Searching", len(sources)) as advance:
         for source in sources:
             name = label(source)
-            if isinstance(source, pl.DataFrame) or source == "-" or extension(name) in FORMATS:
+            if not isinstance(source, str | PathLike) or source == "-" or extension(name) in TABLES:
                 frame, roles = read_table(source, reading), [ORIGINAL, REWRITTEN]
                 pairs = named(frame, reading, name, [], [*roles, ID])
                 if set(roles) <= set(pairs.columns):
@@ -113,7 +115,7 @@ def _texts(sources: list[Source], reading: Reading) -> Iterator[tuple[str, str]]
                     for column, text in zip(columns, cells, strict=True):
                         yield f"{name}, id {row}, {column}", text or ""
             else:
-                text = read_text(Path(source), reading.get("encoding"), MAX_FILE_CHARACTERS)
+                text = read_text(source, reading.get("encoding"), MAX_FILE_CHARACTERS)
                 if len(text) > MAX_FILE_CHARACTERS:
                     raise InputError(
                         f"{name} is over {MAX_FILE_CHARACTERS:,} characters. Split it."

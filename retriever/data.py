@@ -50,9 +50,10 @@ def clean(
     has_pairs = holds_pairs(frame, reading, where)
     need, want = ([ORIGINAL, REWRITTEN], [PROMPT]) if has_pairs else ([PROMPT], [])
     cleaned = cleaning.clean(named(frame, reading, where, need, want), openings, min_words)
-    cleaned.kept.columns = frame.columns
-    cleaned.removed.columns = [*frame.columns, cleaned.removed.columns[-1]]
-    _write(cleaned.removed, removed, reading)
+    for result in (cleaned.kept, cleaned.removed, cleaned.cut):
+        made = result.columns[frame.width :]  # of fields, and the reason
+        result.columns = [*frame.columns, *(f"clean_{n}" if n in frame else n for n in made)]
+    _write(pl.concat([cleaned.removed, cleaned.cut]), removed, reading)
     _write(cleaned.kept, out, reading)
     return cleaned
 
@@ -88,7 +89,7 @@ def dedup(
     first = kept_as.is_first_distinct() | (prompts == "")
     name = "duplicate_of" if "duplicate_of" not in frame.columns else "dedup_duplicate_of"
     gone = frame.with_columns(kept_as.alias(name)).filter(~first)
-    result = Cleaned(frame.filter(first), gone, {"near-duplicate prompt": len(gone)}, 0)
+    result = Cleaned(frame.filter(first), gone, {"near-duplicate prompt": len(gone)}, gone.clear())
     _write(result.removed, removed, reading)
     _write(result.kept, out, reading)
     return result
@@ -151,7 +152,7 @@ def convert(
 
 
 def _keys(frame: pl.DataFrame, name: str, where: str) -> pl.Series:
-    values = frame[column(frame, name, where)]
+    values = column(frame, name, where)
     if values.dtype.is_nested():
         raise InputError(f"{where}: {name!r} holds lists or objects. Choose a plain column.")
     return values.cast(pl.String).fill_null("")
@@ -169,4 +170,4 @@ def _stratified(strata: np.ndarray, total: int, random: np.random.Generator) -> 
 
 def _write(frame: pl.DataFrame, out: StrPath | None, reading: Reading) -> None:
     if out is not None:
-        write_table(frame, out, reading.get("raw", False))
+        write_table(frame, out, reading)

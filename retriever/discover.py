@@ -6,7 +6,7 @@ from typing import Unpack
 import numpy as np
 import polars as pl
 
-from ..index.errors import require_range
+from ..index.errors import refuse_ignored, require_range
 from ..index.files import StrPath
 from ..index.models.devices import Device
 from ..index.progress import task
@@ -18,10 +18,7 @@ from ..index.tables import (
     Reading,
     Source,
     check_output,
-    identified,
-    label,
-    named,
-    read_table,
+    read_named,
     write_table,
 )
 from ..index.vectors.arithmetic import top, unit
@@ -32,7 +29,7 @@ from .options import BATCH
 from .recoverer import Banks, Recoverer
 
 _SAMPLE = 5_000  # pairs that the clusters are fitted on; the rest are assigned to them
-_NAMERS, _EXAMPLES = 24, 3
+_NAMERS, _EXAMPLES, _MOST_GROUPS = 24, 3, 50
 
 
 @dataclass(frozen=True)
@@ -57,7 +54,7 @@ def discover(
     *,
     bank: Banks | Recoverer = None,
     groups: int | None = None,
-    max_groups: int = 50,
+    max_groups: int = _MOST_GROUPS,
     seed: int = 0,
     device: Device = "auto",
     **reading: Unpack[Reading],
@@ -66,9 +63,10 @@ def discover(
     require_range("--groups", 1 if groups is None else groups, 1, 1000)
     require_range("--max-groups", max_groups, 1, 100)
     require_range("--seed", seed, 0, 2**32 - 1)
+    refuse_ignored("without --groups", groups is None, max_groups=max_groups != _MOST_GROUPS)
     check_output(out, pairs)
-    table = named(read_table(pairs, reading), reading, label(pairs), [ORIGINAL, REWRITTEN], [ID])
-    table = identified(table).select(ID, pl.col(ORIGINAL, REWRITTEN).fill_null(""))
+    table = read_named(pairs, reading, [ORIGINAL, REWRITTEN])
+    table = table.select(ID, pl.col(ORIGINAL, REWRITTEN).fill_null(""))
     recoverer = bank if isinstance(bank, Recoverer) else Recoverer.load(bank, device)
     vectors, notes = _embeddings(table, recoverer)
 
@@ -109,7 +107,7 @@ def discover(
         ),
     )
     if out is not None:
-        write_table(assignments, out, reading.get("raw", False))
+        write_table(assignments, out, reading)
     return Discovery(found, int((numbers == 0).sum()), assignments)
 
 

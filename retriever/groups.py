@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 from ..index.batches import batches
 from ..index.errors import InputError
-from ..index.text.pair import Pair, encodable, normalize
+from ..index.text.pair import Pair, normalize
+from ..index.text.words import encodable
 from ..rerank.fusion import Belief, merge
 from ..rerank.readable.slots import Slot, find_slot
 from .options import BATCH
@@ -28,9 +29,12 @@ class Group:
         self._given = sorted(map(_two_texts, pairs))  # so that the order of the rows cannot matter
         if not self._given:
             raise InputError("The group is empty. Give at least one pair.")
-        self.hint = normalize(hint)[:400]
+        self.hint = normalize(hint)[:400] if isinstance(hint, str) else ""  # pandas writes NaN
         self._slots: Counter[Slot | None] = Counter()
         self._beliefs: list[Belief] = []
+
+    def __len__(self) -> int:
+        return len(self._given)
 
     def read(self) -> Iterator[tuple["Group", Pair, tuple[str, ...]]]:
         """Each pair that shows something, with its cue words."""

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal, get_args
 
-from ..index.errors import require_choice, require_range
+from ..index.errors import refuse_ignored, require_choice, require_range
 from ..rerank.leaderboard.decode import DEFAULT_EFFORT
 from ..rerank.llm.polish import Polisher
 
@@ -28,6 +28,8 @@ class Options:
         require_choice("mode", self.mode, get_args(Mode))
         require_range("--top", self.top, 1, MAX_TOP)
         require_range("--effort", self.effort or 0, 0, MAX_EFFORT)
+        searches = self.mode == "leaderboard"
+        refuse_ignored("with --mode leaderboard", searches, effort=self.effort is not None)
 
     @property
     def calls(self) -> int:

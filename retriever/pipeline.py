@@ -6,7 +6,7 @@ Every command, the server and the Python API get their answers from `Pipeline.ru
 from collections.abc import Sequence
 from dataclasses import replace
 
-from ..index.bank.fetch import fetch
+from ..index.bank.candidates import fetch
 from ..index.models.scorer import Scorer
 from ..rerank.answer import Answer
 from ..rerank.fusion import hinted

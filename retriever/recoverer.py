@@ -4,9 +4,10 @@ import json
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property, lru_cache
-from itertools import repeat
 from pathlib import Path
 from typing import Any
+
+import polars as pl
 
 from ..index.bank.source import Bank
 from ..index.batches import batches
@@ -14,7 +15,7 @@ from ..index.errors import BankError, InputError
 from ..index.files import StrPath, digest
 from ..index.models.devices import Device
 from ..index.models.scorer import Scorer
-from ..index.tables import ORIGINAL, REWRITTEN
+from ..index.tables import ORIGINAL, REWRITTEN, read_named
 from ..rerank.llm.polish import Polisher
 from .bank.open import OpenBank
 from .bank.refresh import open_or_fit
@@ -24,6 +25,7 @@ from .pipeline import Pipeline
 from .results import Recovery, answer_columns
 
 Banks = StrPath | Sequence[StrPath | None] | None
+Pairs = Iterable[TextPair] | pl.DataFrame
 
 
 class Recoverer:
@@ -74,24 +76,25 @@ class Recoverer:
 
     def recover_many(
         self,
-        pairs: Iterable[TextPair],
+        pairs: Pairs,
         mode: Mode = "readable",
         *,
         top: int = 5,
         effort: int | None = None,
         polish: bool | Polisher = False,
-        hints: Sequence[str | None] | None = None,
+        hints: Iterable[str | None] | None = None,
     ) -> list[Recovery]:
-        options, pairs = Options(mode, top, effort, self._polisher(polish)), list(pairs)
-        if hints is not None and len(hints) != len(pairs):
+        options, pairs = Options(mode, top, effort, self._polisher(polish)), _listed(pairs)
+        hints = [None] * len(pairs) if hints is None else list(hints)
+        if len(hints) != len(pairs):
             raise InputError(f"There are {len(hints)} hints for {len(pairs)} pairs. Give one each.")
-        groups = map(Group, ([pair] for pair in pairs), repeat(None) if hints is None else hints)
+        groups = map(Group, ([pair] for pair in pairs), hints)
         some = batches(groups, options.batch_size)
         return [result for batch in some for result in self.pipeline.run(batch, options)]
 
     def recover_group(
         self,
-        pairs: Iterable[TextPair],
+        pairs: Pairs,
         mode: Mode = "readable",
         *,
         top: int = 5,
@@ -100,7 +103,7 @@ class Recoverer:
     ) -> Recovery:
         """One answer for pairs that share a prompt."""
         options = Options(mode, top, effort, self._polisher(polish))
-        return self.pipeline.run([Group(pairs)], options)[0]
+        return self.pipeline.run([Group(_listed(pairs))], options)[0]
 
     @cached_property
     def _default_polisher(self) -> Polisher:
@@ -108,6 +111,12 @@ class Recoverer:
 
     def _polisher(self, polish: bool | Polisher) -> Polisher | None:
         return self._default_polisher if polish is True else polish or None
+
+
+def _listed(pairs: Pairs) -> list[TextPair]:
+    if isinstance(pairs, pl.DataFrame):  # which would iterate over its columns
+        return read_named(pairs, {}, [ORIGINAL, REWRITTEN]).select(ORIGINAL, REWRITTEN).rows()
+    return list(pairs)
 
 
 @lru_cache(maxsize=2)

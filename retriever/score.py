@@ -56,7 +56,7 @@ def score(
     scores = Metric(device)(rows["prediction"].to_list(), rows["truth"].to_list())
     rows = rows.with_columns(score=scores)
     if out is not None:
-        write_table(rows, out, reading.get("raw", False))
+        write_table(rows, out, reading)
     return Score(float(scores.mean()), rows)
 
 

@@ -36,6 +36,24 @@ def root():
 
 
 @pytest.fixture(scope="session")
+def faults():
+    """Model-written inputs that were once misread."""
+    return ROOT / "tests/faults"
+
+
+@pytest.fixture(scope="session")
+def fault_pairs(faults):
+    rows = pl.read_ndjson(faults / "pairs.jsonl").select("id", "original_text", "rewritten_text")
+    return {name: (original, rewritten) for name, original, rewritten in rows.rows()}
+
+
+@pytest.fixture
+def notices(caplog):
+    caplog.set_level("INFO", "unprompt")
+    return caplog
+
+
+@pytest.fixture(scope="session")
 def scorer():
     return Scorer("cpu")
 

@@ -44,6 +44,10 @@ def test_a_moved_read_only_pack_answers_offline_beside_faiss_cpu(
     small_bank, fresh, offline, tmp_path
 ):
     pack = bank.pack(small_bank, tmp_path / "made").rename(tmp_path / "moved [1]")
+    assert bank.export(pack / "bank").is_empty()
+    stored = bank.export(small_bank)["original_text"][0][:30].encode()
+    assert any(stored in file.read_bytes() for file in small_bank.rglob("*.npy"))
+    assert not any(stored in file.read_bytes() for file in (pack / "bank").rglob("*.*"))
     subprocess.run([sys.executable, "-m", "venv", tmp_path / "env"], check=True)
     python = tmp_path / "env/bin/python"
     install = ["install", "-q", "--no-index", "--find-links", pack / "wheels", "faiss-cpu"]

@@ -16,7 +16,7 @@ commands = Typer()
 @reads_tables
 def ask(
     question: Annotated[str, Argument(help="A question that a passage of the files answers.")],
-    files: Annotated[list[str], Argument(help="Text files, or tables of pairs.")],
+    files: Annotated[list[str], Argument(help="Text or Word files, tables, or folders of them.")],
     model: Annotated[
         list[str] | None, Option(help="The reader. Repeat to compare several.")
     ] = None,

@@ -113,7 +113,7 @@ def tune(
 @reads_tables
 def evolve(
     folder: Folder,
-    validation: Annotated[str, Argument(help="Pairs with their prompts, to score each round on.")],
+    validation: Annotated[list[str], Argument(help="Pairs with prompts, to score each round on.")],
     rounds: Annotated[int, Option(help="Each builds on the one before.")] = 2,
     prompts: Annotated[int, Option(help="Prompts to evolve in a round.")] = 100,
     model: Model = "phi-2",

@@ -19,7 +19,7 @@ def quality(
     bank: Annotated[
         str, Argument(help="A bank's folder, `starter`, or a table to build one from.")
     ],
-    test: Annotated[str | None, Argument(help="Pairs with their true prompts.")] = None,
+    test: Annotated[list[str] | None, Argument(help="Pairs with their true prompts.")] = None,
     out: Annotated[
         str, Option("--out", "-o", help="A folder for the table, rows and plot.")
     ] = "quality",
@@ -45,7 +45,7 @@ def quality(
         raise InputError("Write each of --predictions as NAME=FILE.")
     report = bench.quality(
         bank_folder(bank),
-        test,
+        test or None,
         out,
         split=split,
         rows=rows,
@@ -67,7 +67,9 @@ def quality(
 @commands.command()
 @reads_tables
 def speed(
-    pairs: Annotated[str | None, Argument(help="Pairs to time; by default, 100 that ship.")] = None,
+    pairs: Annotated[
+        list[str] | None, Argument(help="Pairs to time, or else 100 that ship.")
+    ] = None,
     bank: Annotated[str, Option(help="A bank's folder.")] = "starter",
     rows: Annotated[int, Option(help="Use at most this many.")] = 500,
     model: Compared = None,
@@ -80,7 +82,7 @@ def speed(
 
     say(
         bench.speed(
-            pairs,
+            pairs or None,
             bank=bank_folder(bank),
             rows=rows,
             model=model,

@@ -10,7 +10,7 @@ from .options import Device, Out, Seed, Table, reads_tables
 
 commands = Typer(help="Clean, deduplicate, sample and convert tables.", no_args_is_help=True)
 
-Removed = Annotated[str | None, Option(help="Write the removed rows here, with the reason.")]
+Removed = Annotated[str | None, Option(help="Write the removed and cut rows here, with why.")]
 
 
 @commands.command()

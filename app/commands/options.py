@@ -22,14 +22,15 @@ Out = Annotated[
     str | None,
     Option("--out", "-o", metavar="FILE", help="Where to write; its extension sets the format."),
 ]
-Table = Annotated[str, Argument(help="A table in any format; - is standard input.")]
+TABLES = "Tables or folders of them, or two folders of documents; - is standard input."
+Table = Annotated[list[str], Argument(help=TABLES)]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 Model = Annotated[str, Option(help="A GGUF: a file, OWNER/REPO/FILE on Hugging Face, or phi-2.")]
 Yes = Annotated[bool, Option("--yes", "-y", help="Download gigabytes without asking.")]
 Seed = Annotated[int, Option(help="Seeds every random choice.")]
 
 _READING = {
-    "original_column": "The column of original texts.",
+    "original_column": "The column of original texts; a.b is the field b of the column a.",
     "rewritten_column": "The column of rewrites.",
     "prompt_column": "The column of prompts.",
     "id_column": "The column of ids.",

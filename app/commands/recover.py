@@ -6,9 +6,9 @@ from typing import Annotated, Any
 
 from typer import Argument, Option, Typer
 
-from ...index.errors import InputError
+from ...index.errors import InputError, refuse_ignored
 from ..terminal import consent, notify, show_recovery
-from .options import Banks, Device, Json, Mode, Model, Out, Yes, bank_folders, reads_tables
+from .options import TABLES, Banks, Device, Json, Mode, Model, Out, Yes, bank_folders, reads_tables
 
 commands = Typer()
 
@@ -16,12 +16,16 @@ commands = Typer()
 @commands.command()
 @reads_tables
 def recover(
-    pairs: Annotated[str | None, Argument(help="A table of pairs; - is standard input.")] = None,
+    pairs: Annotated[list[str] | None, Argument(help=TABLES)] = None,
     out: Out = None,
     original: Annotated[str | None, Option(help="One pair's original.")] = None,
     rewritten: Annotated[str | None, Option(help="Its rewrite.")] = None,
-    original_file: Annotated[Path | None, Option(help="The original, from a text file.")] = None,
-    rewritten_file: Annotated[Path | None, Option(help="The rewrite, from a text file.")] = None,
+    original_file: Annotated[
+        Path | None, Option(help="The original, from a text or Word file.")
+    ] = None,
+    rewritten_file: Annotated[
+        Path | None, Option(help="The rewrite, from a text or Word file.")
+    ] = None,
     bank: Banks = None,
     mode: Mode = "readable",
     device: Device = "auto",
@@ -46,9 +50,9 @@ def recover(
 ) -> None:
     """Recover the prompt of one pair, or of each row of a table."""
     one_pair = [original, rewritten, original_file, rewritten_file] != [None] * 4
-    if one_pair == (pairs is not None):
+    if one_pair == bool(pairs):
         raise InputError("Give either a table of pairs, or --original and --rewritten.")
-    if pairs is not None:
+    if pairs:
         from ... import retriever
 
         counts = retriever.recover(
@@ -74,8 +78,15 @@ def recover(
         )
         notify(counts)
         return
-    if out or group_by or keep_columns or time_limit:
-        raise InputError("-o, --group-by, --keep-columns and --time-limit need a table of pairs.")
+    from ...retriever.batch.table import check_polish
+
+    of_tables = {"out": out, "group_by": group_by, "keep_columns": keep_columns} | reading
+    of_tables |= {"time_limit": time_limit is not None, "encoding": None}
+    refuse_ignored("with a table of pairs", False, **of_tables)
+    refuse_ignored(
+        "with files", bool(original_file or rewritten_file), encoding=reading["encoding"]
+    )
+    check_polish(polish, model, polish_below)
     texts = (
         _text("original", original, original_file, reading["encoding"]),
         _text("rewritten", rewritten, rewritten_file, reading["encoding"]),
@@ -96,4 +107,6 @@ def _text(side: str, text: str | None, file: Path | None, encoding: str | None) 
 
     if (text is None) == (file is None):
         raise InputError(f"Give one of --{side} and --{side}-file.")
+    if file and file.is_dir():
+        raise InputError(f"{file} is a folder. For two of them, run `recover BEFORE AFTER`.")
     return read_text(file, encoding) if file else text or ""

@@ -14,7 +14,7 @@ commands = Typer()
 @reads_tables
 def score(
     predictions: Annotated[str, Argument(help="A table of ids and answers.")],
-    truth: Annotated[str, Argument(help="A table of ids and true prompts.")],
+    truth: Annotated[list[str], Argument(help="Tables of ids and true prompts.")],
     out: Out = None,
     device: Device = "auto",
     **reading: Any,

@@ -63,6 +63,7 @@ def create_app(
     @app.post("/api/recover")
     async def recover(job: schemas.OnePair) -> schemas.Answer:
         """One pair's prompt."""
+        Options(job.mode, job.top, job.effort)  # a mistake here must not fail the others in a batch
         if job.mode == "readable" and len(job.original) + len(job.rewritten) < 10 * LONG:
             return await quick.submit(job)
         return await slow.submit(lambda: answer_each([job])[0])

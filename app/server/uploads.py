@@ -1,40 +1,34 @@
 """A table that was uploaded: its answers, and the prompts that made it."""
 
-import tempfile
 from contextlib import closing
-from pathlib import Path
 
 import polars as pl
 
 from ... import retriever
 from ...index.errors import InputError
-from ...index.tables import PROMPT, read_batches, stacked, write_table
+from ...index.tables import ID, ORIGINAL, PROMPT, REWRITTEN, named, read_batches, stacked
+from ...index.tables.sources import Upload
+from ...index.tables.writing import as_csv
 from ...retriever.recoverer import Recoverer
 from . import schemas
 from .guard import MAX_BODY
 
 _MAX_UNPACKED = 8 * MAX_BODY
+_NAME = "The table"
 
 
 def table_report(body: bytes, recoverer: Recoverer) -> schemas.TableReport:
-    with tempfile.TemporaryDirectory(prefix="unprompt-") as scratch:
-        file, answers = Path(scratch, "The table"), Path(scratch, "answers.csv")
-        file.write_bytes(body)
-        try:
-            frame = _bounded_table(file)
-            found = retriever.discover(frame, bank=recoverer)
-        except InputError as error:
-            message = str(error).replace(str(file), file.name).replace("The frame", file.name)
-            raise InputError(message) from error
-        groups = found.assignments.select("group", group_prompt=PROMPT)
-        write_table(retriever.recover(frame, bank=recoverer).hstack(groups), answers)
-        csv = answers.read_bytes().decode()
+    frame = _bounded_table(Upload(_NAME, body))
+    frame = named(frame, {}, _NAME, [ORIGINAL, REWRITTEN], [ID])
+    found = retriever.discover(frame, bank=recoverer)
+    groups = found.assignments.select("group", group_prompt=PROMPT)
+    csv = as_csv(retriever.recover(frame, bank=recoverer).hstack(groups))
     return schemas.TableReport(
         rows=len(frame), groups=found.groups, unexplained=found.unexplained, csv=csv
     )
 
 
-def _bounded_table(file: Path) -> pl.DataFrame:
+def _bounded_table(file: Upload) -> pl.DataFrame:
     batches, rows = [], 0
     with closing(read_batches(file, {}, _MAX_UNPACKED)) as reader:
         for batch in reader:

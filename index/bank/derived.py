@@ -17,8 +17,7 @@ from ..vectors.faiss_index import FaissIndex
 
 Stored = TypeVar("Stored")
 
-_CONTENTS = "contents.json"
-_MOST_CHECKED = 32 << 20  # bytes of a file that are summed at each load
+_VALUES, _CHECKSUMS = "values.json", "checksums.json"
 
 
 def save(folder: Path, fitted: Any) -> None:
@@ -35,8 +34,9 @@ def save(folder: Path, fitted: Any) -> None:
                 value.write(draft / f"{name}.faiss")
             else:
                 values[name] = value
+        (draft / _VALUES).write_text(json.dumps(values))
         sums = {file.name: _checksum(file) for file in draft.iterdir()}
-        (draft / _CONTENTS).write_text(json.dumps({"values": values, "sums": sums}))
+        (draft / _CHECKSUMS).write_text(json.dumps(sums))
         for file in draft.iterdir():
             flush(file)
         remove_folder(folder)
@@ -48,11 +48,11 @@ def save(folder: Path, fitted: Any) -> None:
 def load(folder: Path, kind: type[Stored]) -> Stored | None:
     """Memory-map what `save` stored. None if any of it is missing or damaged."""
     try:
-        contents = json.loads((folder / _CONTENTS).read_text())
-        if any(_checksum(folder / name) != known for name, known in contents["sums"].items()):
+        sums = json.loads((folder / _CHECKSUMS).read_text())
+        if any(_checksum(folder / name) != known for name, known in sums.items()):
             return None
-        return _load(folder, kind, "", contents["values"])
-    except (OSError, ValueError, KeyError, TypeError, RuntimeError):
+        return _load(folder, kind, "", json.loads((folder / _VALUES).read_text()))
+    except (OSError, ValueError, KeyError, TypeError, AttributeError, RuntimeError):
         return None
 
 
@@ -89,6 +89,6 @@ def _load(folder: Path, kind: Any, prefix: str, values: dict[str, Any]) -> Any:
 def _checksum(path: Path) -> list[int]:
     total = 0
     with path.open("rb") as file:
-        while file.tell() < _MOST_CHECKED and (block := file.read(1 << 20)):
+        while block := file.read(1 << 20):
             total = zlib.crc32(block, total)
     return [path.stat().st_size, total]

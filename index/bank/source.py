@@ -114,6 +114,12 @@ def is_bank(folder: Path) -> bool:
     return all(key in text for key in (b'"format"', b'"digest"', b'"tuned"'))
 
 
+def holds_file(folder: Path, path: Path) -> bool:
+    """Whether the folder is a bank, and a path below it is, or would pass for, part of it."""
+    name = path.relative_to(folder).parts[0].lower()
+    return (name in (MANIFEST, LOCK, DERIVED) or _ours(Path(name))) and is_bank(folder)
+
+
 def _ours(path: Path) -> bool:
     name = path.name.removeprefix("rows-").removesuffix(".parquet")
     hashed = len(name) == 24 and not name.strip("0123456789abcdef")

@@ -1,18 +1,12 @@
 """Tables in and out, in every format, under Kaggle's column names."""
 
-from .columns import (
-    ID,
-    ORIGINAL,
-    PROMPT,
-    REWRITTEN,
-    Reading,
-    column,
-    holds_pairs,
-    identified,
-    named,
-)
-from .reading import Source, label, read_batches, read_table, source_list, stacked
-from .writing import FORMATS, check_output, check_sheet, extension, write_frames, write_table
+from .columns import holds_pairs, identified, named
+from .fields import column
+from .names import ID, ORIGINAL, PROMPT, REWRITTEN, Reading
+from .reading import named_batches, read_batches, read_named, read_table
+from .sources import FORMATS, Source, extension, label, parts, source_list
+from .stacking import stacked
+from .writing import check_output, check_sheet, write_frames, write_table
 
 __all__ = [
     "FORMATS",
@@ -30,7 +24,10 @@ __all__ = [
     "identified",
     "label",
     "named",
+    "named_batches",
+    "parts",
     "read_batches",
+    "read_named",
     "read_table",
     "source_list",
     "stacked",

@@ -7,18 +7,19 @@ from typing import Literal, get_args
 import polars as pl
 
 from ..errors import require_choice, require_range
-from ..text.pair import MAX_CHARACTERS, REFUSAL, TOO_LONG, UNCHANGED, normalize
-from ..text.wrapping import is_refusal, split_opening
-from .columns import ORIGINAL, PROMPT, REWRITTEN
+from ..text.chat_reply import unframed, unwrap
+from ..text.pair import EMPTY, Pair, normalize
+from ..text.refusal import is_null
+from .names import ORIGINAL, PROMPT, REWRITTEN
 
 Openings = Literal["strip", "drop", "keep"]
 
 REASON = "reason"
 MAX_PROMPT_CHARACTERS = 2_000
 NULL, DUPLICATE, OPENING = "null", "duplicate", "opening line"
+CUT = "kept, with the reply's wrapping cut off"
 JUNK, SHORT, LONG_PROMPT = "junk in prompt", "short prompt", "prompt over 2,000 characters"
 
-_NULLS = frozenset({"", "null", "nan", "none", "n/a", "#n/a", "<na>"})
 _JUNK = re.compile(
     r"[\ufffd\x00-\x08\x0e-\x1f]|â€|</?s>|<(?:pad|unk|eos|bos)>|<\||([^\w\s.\"'*#])\1{4}"
 )
@@ -32,12 +33,16 @@ class Cleaned:
     kept: pl.DataFrame
     removed: pl.DataFrame  # as they came, with a `reason`
     counts: dict[str, int]  # rows that each rule took
-    stripped: int  # kept rows that lost an opening line
+    cut: pl.DataFrame  # the kept rows whose reply lost its wrapping, in the form of `removed`
+
+    @property
+    def stripped(self) -> int:
+        return len(self.cut)
 
     def __str__(self) -> str:
         lines = [f"{len(self.kept) + len(self.removed):,} rows in"]
         lines += [f"{count:,} {rule}" for rule, count in self.counts.items()]
-        stripped = f" ({self.stripped:,} with an opening line stripped)" if self.stripped else ""
+        stripped = f" ({self.stripped:,} with a reply's wrapping cut off)" if self.stripped else ""
         return "\n".join([*lines, f"{len(self.kept):,} kept{stripped}"])
 
 
@@ -49,58 +54,50 @@ def clean(
     require_range("--min-words", min_words, 0, 1000)
     roles = [role for role in (ORIGINAL, REWRITTEN, PROMPT) if role in frame.columns]
     reasons: list[str | None] = []
-    starts: list[int] = []
+    rewrites: list[str | None] = []  # where one takes the place of its reply
     seen: set[int] = set()
     for row in frame.select(roles).iter_rows(named=True):
         texts = {role: normalize(text) for role, text in row.items()}
-        start = 0
-        if ORIGINAL in row and row.get(REWRITTEN):
-            _, start = split_opening(texts[ORIGINAL], row[REWRITTEN])
-            if start:
-                texts[REWRITTEN] = normalize(row[REWRITTEN][start:])
-        reason = _reason(texts, min_words, junk)
-        if not reason and start and openings == "drop":
-            reason = OPENING
+        reason, rewrite = _reason(texts, min_words, junk), None
+        if not reason and texts.get(REWRITTEN):
+            reply = unwrap(unframed(texts[ORIGINAL]), row[REWRITTEN], texts.get(PROMPT, ""))
+            # Quotation marks alone are left to a user's text.
+            if normalize(reply.text) != unframed(texts[REWRITTEN]):
+                rewrite, texts[REWRITTEN] = reply.text, normalize(reply.text)
+                reason = OPENING if openings == "drop" else None
         if not reason:
             key = hash(tuple(texts.values()))
             reason = DUPLICATE if key in seen else None
             seen.add(key)
         reasons.append(reason)
-        starts.append(start if openings == "strip" and not reason else 0)
+        rewrites.append(rewrite if openings == "strip" and not reason else None)
 
-    why = pl.Series(
-        REASON if REASON not in frame.columns else f"clean_{REASON}", reasons, pl.String
-    )
+    name = REASON if REASON not in frame.columns else f"clean_{REASON}"
+    why, bare = pl.Series(name, reasons, pl.String), pl.Series(rewrites, dtype=pl.String)
     removed = frame.with_columns(why).filter(why.is_not_null())
-    if any(starts):
-        frame = frame.with_columns(pl.col(REWRITTEN).str.slice(pl.Series(starts)))
+    cut = frame.filter(bare.is_not_null()).with_columns(pl.lit(CUT).alias(name))
+    if len(cut):
+        frame = frame.with_columns(pl.coalesce(bare, REWRITTEN).alias(REWRITTEN))
     counts = dict(sorted(why.drop_nulls().value_counts().rows()))
-    return Cleaned(frame.filter(why.is_null()), removed, counts, sum(map(bool, starts)))
+    return Cleaned(frame.filter(why.is_null()), removed, counts, cut)
 
 
 def _reason(texts: dict[str, str], min_words: int, junk: bool) -> str | None:
     original, rewritten = texts.get(ORIGINAL, ""), texts.get(REWRITTEN, "")
-    prompt_only = PROMPT in texts and not original and not rewritten
-    if any(map(_is_null, [texts[PROMPT]] if prompt_only else texts.values())):
+    if PROMPT in texts and is_null(texts[PROMPT]):
         return NULL
-    if max(len(original), len(rewritten)) > MAX_CHARACTERS:
-        return TOO_LONG
-    if original and original == rewritten:
-        return UNCHANGED
-    if is_refusal(original, rewritten):
-        return REFUSAL
-    if PROMPT not in texts:
-        return None
+    if original or rewritten or PROMPT not in texts:
+        problem = Pair.read(original, rewritten, texts.get(PROMPT, "")).problem
+        if problem or PROMPT not in texts:
+            return NULL if problem == EMPTY else problem or None
     prompt = bare_prompt(texts[PROMPT], original)
     if len(prompt) > MAX_PROMPT_CHARACTERS:
         return LONG_PROMPT
-    if junk and (_JUNK.search(prompt) or _NO_LETTERS.fullmatch(prompt)):
+    # What a prompt shares with its texts, it asks for or about.
+    odd = (match[0] not in original + rewritten for match in _JUNK.finditer(prompt))
+    if junk and (any(odd) or _NO_LETTERS.fullmatch(prompt)):
         return JUNK
     return SHORT if min_words and len(_UNSPACED.findall(prompt)) < min_words else None
-
-
-def _is_null(text: str) -> bool:
-    return len(text) < 5 and text.lower() in _NULLS
 
 
 def bare_prompt(prompt: str, original: str) -> str:

@@ -1,117 +1,88 @@
 """Which column holds what."""
 
-import re
 from collections.abc import Sequence
-from typing import TypedDict
+from dataclasses import dataclass
 
 import polars as pl
 
 from ..errors import InputError
+from ..progress import log
+from .chats import chat_pairs, find_chat
+from .fields import Field, listed, text_fields
+from .names import (
+    ID,
+    OPTIONS,
+    ORIGINAL,
+    PROMPT,
+    REWRITTEN,
+    TIERS,
+    WEAK,
+    Reading,
+    chosen,
+    is_id_name,
+    is_index_name,
+    key,
+)
+from .stacking import as_text
 
-ID, ORIGINAL, REWRITTEN, PROMPT = "id", "original_text", "rewritten_text", "rewrite_prompt"
-
-
-class Reading(TypedDict, total=False):
-    """The keyword arguments of everything that reads a table."""
-
-    original_column: str | None
-    rewritten_column: str | None
-    prompt_column: str | None
-    id_column: str | None
-    encoding: str | None
-    raw: bool
-
-
-# Tiers of names: a match in an earlier tier wins, and two in one tier are ambiguous.
-_NAMES = {
-    ID: ["id"],
-    ORIGINAL: [
-        "originaltext",
-        "original originals originalsentence input inputtext sourcetext before",
-        "text",
-        "source",
-    ],
-    REWRITTEN: [
-        "rewrittentext",
-        "rewritten rewrite rewrites rewritetext rewrittensentence resultsentence output outputtext"
-        " after",
-        "result response target targettext",
-    ],
-    PROMPT: [
-        "gtrewriteprompt rewritepromptog",  # beside these, rewrite_prompt is someone's prediction
-        "rewriteprompt",
-        "prompt prompts instruction instructions styleprompt",
-    ],
-}
-_OPTIONS = {ID: "id", ORIGINAL: "original", REWRITTEN: "rewritten", PROMPT: "prompt"}
-_KNOWN = {name for tiers in _NAMES.values() for tier in tiers for name in tier.split()}
+_LABEL = r"^\s*[^\s.!?。！？]{0,16}(?: [^\s.!?]{1,12}){0,2}\s*$"
+_FIGURE = r"^[\d\s.,%+-]*$"
+_WRAPPED_TEXT = r"""(?s)^\[?\s*\{.*["'](?:text|content)["']\s*:.*\}\s*\]?$"""
 
 
-def _key(name: str) -> str:
-    return re.sub(r"[\W_]+", "", name).casefold() or name
+@dataclass(frozen=True)
+class Columns:
+    """Where a table's roles are. Its first rows decide, so that every batch is read alike."""
 
+    fields: dict[str, Field]  # by role
+    chat: Field | None  # a log that holds `chat_roles`
+    chat_roles: list[str]
 
-def recognized(cells: Sequence[str], reading: Reading) -> list[int]:
-    """The positions of the cells that name a column we use."""
-    chosen = {_key(str(name)) for role in _OPTIONS if (name := _chosen(role, reading))}
-    keys = (_key(cell) if len(cell) < 200 else "" for cell in cells)
-    return [position for position, key in enumerate(keys) if key in _KNOWN or key in chosen]
-
-
-def header_names(cells: Sequence[str]) -> list[str]:
-    """A name for every column: index columns have none, and some come twice."""
-    names: list[str] = []
-    for position, cell in enumerate(cells, 1):
-        name = cell.strip() or f"column_{position}"
-        while name in names:
-            name += "_"  # still the same to `_key`, so a doubled role is reported as ambiguous
-        names.append(name)
-    return names
-
-
-def column(frame: pl.DataFrame, name: str, label: str) -> str:
-    """The column that a user named, in whatever letter case."""
-    if name in frame.columns:
-        return name
-    matches = [other for other in frame.columns if _key(other) == _key(name)]
-    if len(matches) != 1:
-        raise InputError(f"{label} has no column {name!r}. Choose from: {_listed(frame)}.")
-    return matches[0]
-
-
-def find(frame: pl.DataFrame, role: str, reading: Reading, label: str) -> str | None:
-    if name := _chosen(role, reading):
-        return column(frame, name, label)
-    taken = {column(frame, name, label) for other in _OPTIONS if (name := _chosen(other, reading))}
-    for tier in _NAMES[role]:
-        matches = [n for n in frame.columns if _key(n) in tier.split() and n not in taken]
-        if len(matches) > 1:
+    @classmethod
+    def find(
+        cls,
+        frame: pl.DataFrame,
+        reading: Reading,
+        label: str,
+        need: Sequence[str] = (),
+        want: Sequence[str] = (),
+    ) -> "Columns":
+        roles, chat = [*need, *want], _chat(frame, reading, label)
+        # Beside a log, `prompt` is mostly a copy of its first turn.
+        own = {ID, *(role for role in roles if chosen(role, reading))}
+        own |= {PROMPT} & set(frame.columns)
+        chat_roles = [role for role in roles if chat and role not in own]
+        found = {r: find(frame, r, reading, label) for r in roles if r not in chat_roles}
+        for role in need:
+            if role in found and not found[role]:
+                raise _missing(frame, role, label)
+        fields = {role: field for role, field in found.items() if field}
+        if len(set(fields.values())) < len(fields):
             raise InputError(
-                f"{label}: both {matches[0]!r} and {matches[1]!r} could be {role}. "
-                f"Choose with --{_OPTIONS[role]}-column."
+                f"{label}: one column is named for two jobs. Check the --*-column options."
             )
-        if matches:
-            return matches[0]
-    return None
+        used = [f"the turns of {chat.column!r}"] if chat and chat_roles else []
+        for role, field in fields.items():
+            if role != ID:
+                _require_text(field.of(frame), role, bool(chosen(role, reading)), label)
+            if key(field.column) != key(role) and not chosen(role, reading):
+                used.append(f"{field.column!r} as {role}")
+        if used:
+            log.info("%s: reading %s.", label, ", ".join(used))
+        return cls(fields, chat, chat_roles)
 
-
-def holds_pairs(frame: pl.DataFrame, reading: Reading, label: str) -> bool:
-    """Whether a table with prompts is more than a list of them, as its columns suggest."""
-    if frame.width == 1:
-        return False
-    found = [name for role in (ORIGINAL, REWRITTEN) if (name := find(frame, role, reading, label))]
-    if len(found) == 2 or any(_key(name) not in ("text", "source") for name in found):
-        return True
-    ours = [find(frame, role, reading, label) for role in (ID, PROMPT)]
-    texts = frame.head(1000).select(pl.col(pl.String).exclude([name for name in ours if name]))
-    # Two columns of mostly different sentences are a pair's texts under names that we lack.
-    return sum(c.filter(c.str.contains(" ")).n_unique() > max(len(c) / 2, 2) for c in texts) > 1
-
-
-def check_reading(reading: Reading) -> None:
-    """A misspelt keyword lands among these, and must not pass for a default."""
-    for name in reading.keys() - Reading.__annotations__.keys():
-        raise TypeError(f"unexpected keyword argument {name!r}")
+    def __call__(self, frame: pl.DataFrame) -> pl.DataFrame:
+        """Under Kaggle's names. No column is lost or moved, and those made of fields come last."""
+        renames = {
+            f.column: role for role, f in self.fields.items() if not f.path and f.column in frame
+        }
+        made = [f.of(frame).alias(r) for r, f in self.fields.items() if r not in renames.values()]
+        if self.chat and self.chat_roles:
+            made += chat_pairs(self.chat, frame).select(self.chat_roles)
+        roles = [*self.fields, *self.chat_roles]
+        displaced = {role: f"other_{role}" for role in roles if role in frame}
+        frame = frame.rename(displaced | renames).hstack(made)
+        return frame.with_columns(as_text(frame[role]) for role in roles if role != ID)
 
 
 def named(
@@ -121,30 +92,44 @@ def named(
     need: Sequence[str] = (),
     want: Sequence[str] = (),
 ) -> pl.DataFrame:
-    """The frame with Kaggle's names on the needed and wanted columns. No column is lost."""
-    found = {role: find(frame, role, reading, label) for role in (*need, *want)}
-    for role in need:
-        if not found[role]:
+    return Columns.find(frame, reading, label, need, want)(frame)
+
+
+def find(frame: pl.DataFrame, role: str, reading: Reading, label: str) -> Field | None:
+    if name := chosen(role, reading):
+        return Field.find(frame, name, label)
+    taken = {Field.find(frame, name, label) for r in OPTIONS if (name := chosen(r, reading))}
+    free = [name for name in frame.columns if Field(name) not in taken]
+    for tier in TIERS[role]:
+        matches = [n for n in free if key(n) in tier.split() and not _holds_labels(frame[n])]
+        if len(matches) > 1:
             raise InputError(
-                f"{label} has no {role} column (it has: {_listed(frame)}). "
-                f"Add a header row, or name the column with --{_OPTIONS[role]}-column."
+                f"{label}: both {matches[0]!r} and {matches[1]!r} could be {role}. "
+                f"Choose with --{OPTIONS[role]}-column."
             )
-    renames = {name: role for role, name in found.items() if name}
-    if len(renames) < sum(map(bool, found.values())):
-        raise InputError(
-            f"{label}: one column is named for two jobs. Check the --*-column options."
-        )
-    for name, role in renames.items():
-        if role != ID and (frame[name].dtype.is_nested() or frame[name].dtype == pl.Object):
-            raise InputError(f"{label}: {name!r} holds lists or objects. Give one text a cell.")
-    displaced = {role: f"other_{role}" for role in renames.values() if role in frame.columns}
-    frame = frame.rename(displaced | renames)
-    return frame.cast({role: pl.String for role in renames.values() if role != ID})
+        if matches:
+            return Field(matches[0])
+    return _other_id(frame.select(free), label) if role == ID else None
 
 
-def identified(frame: pl.DataFrame, first: int = 0) -> pl.DataFrame:
-    """Give each row that lacks an id its number, from 0."""
-    number = pl.int_range(first, first + len(frame))
+def holds_pairs(frame: pl.DataFrame, reading: Reading, label: str) -> bool:
+    """Whether a table with prompts is more than a list of them, as its columns suggest."""
+    if find_chat(frame):
+        return True
+    if frame.width == 1:
+        return False
+    found = [f for role in (ORIGINAL, REWRITTEN) if (f := find(frame, role, reading, label))]
+    if len(found) == 2 or any(key(field.column) not in ("text", "source") for field in found):
+        return True
+    prompt = find(frame, PROMPT, reading, label)
+    texts = frame.head(1000).select(pl.col(pl.String).exclude(prompt.column if prompt else ID))
+    # Two columns of mostly different sentences are a pair's texts under names that we lack.
+    return sum(c.filter(c.str.contains(" ")).n_unique() > max(len(c) / 2, 2) for c in texts) > 1
+
+
+def identified(frame: pl.DataFrame, numbers: pl.Expr | None = None) -> pl.DataFrame:
+    """Give each row that lacks an id its number, by default from 0."""
+    number = pl.int_range(len(frame)) if numbers is None else numbers
     if ID not in frame.columns:
         return frame.with_columns(number.alias(ID))
     if frame[ID].null_count():  # a bare number could be another row's id
@@ -152,9 +137,55 @@ def identified(frame: pl.DataFrame, first: int = 0) -> pl.DataFrame:
     return frame
 
 
-def _chosen(role: str, reading: Reading) -> str | None:
-    return reading.get(f"{_OPTIONS[role]}_column")
+def _chat(frame: pl.DataFrame, reading: Reading, label: str) -> Field | None:
+    """A log counts unless the pair has columns of its own."""
+    texts = (find(frame, role, reading, label) for role in (ORIGINAL, REWRITTEN))
+    return chat if (chat := find_chat(frame)) and not all(texts) else None
 
 
-def _listed(frame: pl.DataFrame) -> str:
-    return ", ".join(repr(name[:30]) for name in frame.columns[:12]) or "no columns"
+def _other_id(frame: pl.DataFrame, label: str) -> Field | None:
+    """A lone column such as `pair_id` or, failing that, a saved index."""
+    named_so = [name for name in frame.columns if is_id_name(name)]
+    of_rows = [name for name in named_so if key(name) in ("rowid", "pairid")]
+    for names in (of_rows, named_so, list(filter(is_index_name, frame.columns))):
+        if names is not of_rows:  # a repeated `user_id` is no row's id
+            names = [name for name in names if _tells_rows_apart(frame[name])]
+        if len(names) == 1:
+            return Field(names[0])
+        if names:
+            log.info("%s: %r or %r could be the id. Choose with --id-column.", label, *names[:2])
+    return None
+
+
+def _tells_rows_apart(cells: pl.Series) -> bool:
+    return not cells.dtype.is_nested() and cells.drop_nulls().n_unique() == cells.count() > 0
+
+
+def _holds_labels(cells: pl.Series) -> bool:
+    if key(cells.name) not in WEAK or cells.dtype.is_nested():
+        return False
+    texts = as_text(cells.drop_nulls().head(1000))
+    if texts.is_empty():
+        return False
+    repeated = texts.n_unique() <= 0.75 * len(texts) or cells.dtype == pl.Boolean
+    return texts.str.contains(_FIGURE).all() or (repeated and texts.str.contains(_LABEL).all())
+
+
+def _require_text(cells: pl.Series, role: str, is_chosen: bool, label: str) -> None:
+    filled = cells.drop_nulls().head(1000)
+    as_json = filled.dtype == pl.String and len(filled) and filled.str.contains(_WRAPPED_TEXT).all()
+    if cells.dtype.is_nested() or cells.dtype == pl.Object or (as_json and not is_chosen):
+        fields = " or ".join(text_fields(cells)) or f"{cells.name}.FIELD"
+        raise InputError(
+            f"{label}: {cells.name!r} holds lists or objects. Name the text inside them, "
+            f"with --{OPTIONS[role]}-column {fields}."
+        )
+
+
+def _missing(frame: pl.DataFrame, role: str, label: str) -> InputError:
+    names = " ".join(TIERS[role]).split()
+    labels = [f"; {name!r} holds labels, not texts" for name in frame.columns if key(name) in names]
+    return InputError(
+        f"{label} has no {role} column (it has: {listed(frame)}{''.join(labels)}). "
+        f"Add a header row, or name the column with --{OPTIONS[role]}-column."
+    )

@@ -8,11 +8,16 @@ import polars as pl
 
 _RISKY = r"'*(?:[\t\r]|\s*[=+\-@])"
 _NUMBER = r"^[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?$"
+_PLAIN_ID = r"^[\p{L}\p{N}_.@-]+$"  # with no bracket or bar, it can call no function or program
 
 
-def escape(cells: pl.Expr) -> pl.Expr:
+def is_risky(cells: pl.Expr, are_ids: bool) -> pl.Expr:
     risky = cells.str.contains(f"^{_RISKY}") & ~cells.str.contains(_NUMBER)
-    return pl.when(risky).then(cells.str.replace("^", "'")).otherwise(cells)
+    return risky & ~cells.str.contains(_PLAIN_ID) if are_ids else risky
+
+
+def escape(cells: pl.Expr, are_ids: bool) -> pl.Expr:
+    return pl.when(is_risky(cells, are_ids)).then(cells.str.replace("^", "'")).otherwise(cells)
 
 
 def unescape(cells: pl.Expr) -> pl.Expr:

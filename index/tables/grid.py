@@ -1,13 +1,13 @@
 """Find the table in rows of cells: its separator, its header, and where its rows go wrong."""
 
 import csv
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, islice
-from typing import Any
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain, dropwhile, islice
+from typing import Any, TextIO
 
 from ..errors import InputError
 from ..progress import log
-from .columns import Reading, header_names, recognized
+from .names import Reading, header_names, recognized
 
 Row = tuple[int, Sequence[str]]  # a line number and the cells on it
 
@@ -17,9 +17,15 @@ _NO_SEPARATOR = "\x1f"  # for a single column, whose commas are text
 csv.field_size_limit(2**31 - 1)
 
 
-def delimited_rows(lines: Iterator[str], reading: Reading, label: str) -> Iterator[Row]:
-    top = list(islice(lines, _TOP))
-    reader = csv.reader(chain(top, lines), strict=True, **_dialect(top, reading))
+def delimited_rows(text: TextIO, reading: Reading, label: str) -> Iterator[Row]:
+    start = text.tell()
+
+    def lines() -> TextIO:
+        text.seek(start)
+        return text
+
+    dialect = _dialect(lines, reading)
+    reader = csv.reader(lines(), strict=True, **dialect)
     line = 1
     try:
         for cells in reader:
@@ -32,8 +38,9 @@ def delimited_rows(lines: Iterator[str], reading: Reading, label: str) -> Iterat
         ) from error
 
 
-def _dialect(top: list[str], reading: Reading) -> dict[str, Any]:
+def _dialect(lines: Callable[[], Iterator[str]], reading: Reading) -> dict[str, Any]:
     """The separator under which the header shows most of our columns, or else most columns."""
+    top = list(islice(lines(), _TOP))
     trials = {mark: list(csv.reader(top, delimiter=mark)) for mark in ",\t;|"}
     headers = {mark: rows[header_position(rows, reading)] for mark, rows in trials.items() if rows}
     if not headers:
@@ -44,10 +51,11 @@ def _dialect(top: list[str], reading: Reading) -> dict[str, Any]:
         return {"delimiter": _NO_SEPARATOR}
     dialect: dict[str, Any] = {"delimiter": mark}
     dialect["skipinitialspace"] = len(header) > 1 and all(c.startswith(" ") for c in header[1:])
-    if mark == "\t" and all(line.count("\t") == len(header) - 1 for line in top if line.strip()):
-        # Every line is a whole row. If quoting would break or join them, the marks are text.
+    if mark == "\t" and _every_line_is_a_row(lines(), len(header)):
+        # If quoting would break or join the rows, the marks are text.
+        reader = csv.reader(lines(), strict=True, **dialect)
         try:
-            quoted = len(list(csv.reader(top, strict=True, **dialect))) == len(top)
+            quoted = sum(1 for _ in reader) == reader.line_num
         except csv.Error:
             quoted = False
         if not quoted:
@@ -55,18 +63,31 @@ def _dialect(top: list[str], reading: Reading) -> dict[str, Any]:
     return dialect
 
 
+def _every_line_is_a_row(lines: Iterator[str], width: int) -> bool:
+    below_titles = dropwhile(lambda line: "\t" not in line, lines)
+    return all(line.count("\t") == width - 1 for line in below_titles if line.strip())
+
+
 def header_position(rows: Sequence[Sequence[str]], reading: Reading) -> int:
     """The row that names most of our columns or, failing that, the first that is no title."""
     known = [len(recognized(cells, reading)) for cells in rows]
-    filled = [sum(bool(cell.strip()) for cell in cells) for cells in rows]
-    best = max(range(len(rows)), key=known.__getitem__)
-    first = next((position for position, count in enumerate(filled) if count), 0)
-    wide = next((position for position, count in enumerate(filled) if count > 1), first)
-    # One known word far down, beside other cells, is a value rather than a header.
-    if known[best] > 1 or (known[best] and (best <= wide or len(rows[best]) == 1)):
-        return best
+    widths = [max((at for at, c in enumerate(row, 1) if c.strip()), default=0) for row in rows]
+
+    def could_be(row: int) -> bool:
+        """Below a row as wide as itself, a few known words are values."""
+        above = [known[other] for other in range(row) if widths[other] >= widths[row]]
+        filled = sum(bool(cell.strip()) for cell in rows[row])
+        if known[row] == 1 and len(rows[row]) > 1:
+            return max(widths[:row], default=0) <= 1
+        return not above or known[row] == filled or (2 * known[row] > filled and not any(above))
+
+    named = [row for row in range(len(rows)) if known[row] and could_be(row)]
+    if named:
+        return max(named, key=known.__getitem__)
+    first = next((row for row, width in enumerate(widths) if width), 0)
+    wide = (row for row, cells in enumerate(rows) if sum(map(bool, map(str.strip, cells))) > 1)
     single = sum(len(cells) == 1 for cells in rows) > sum(len(cells) > 1 for cells in rows)
-    return first if single else wide
+    return first if single else next(wide, first)
 
 
 def table(
@@ -81,14 +102,16 @@ def table(
     line, header = top[position]
     if position:
         log.info("%s: the header is on line %d; the text above it is skipped.", label, line)
-    needed = max(recognized(header, reading), default=len(header) - 1) + 1
+    width = max(at for at, name in enumerate(header, 1) if name.strip())
+    needed = max(recognized(header, reading), default=width - 1) + 1
 
     def body() -> Iterator[list[str]]:
         for line, cells in chain(top[position + 1 :], filled):
-            if len(cells) < needed or any(map(str.strip, cells[len(header) :])):
+            if len(cells) < needed or any(map(str.strip, cells[width:])):
                 raise InputError(
-                    f"{label}, line {line}: {len(cells)} cells where the header has {len(header)}. "
-                    "Put quotation marks around a text that holds a separator or a line break."
+                    f"{label}, line {line}: {len(cells)} cells where the header names {width}. "
+                    "Name every column, and put quotation marks around a text that holds a "
+                    "separator or a line break."
                 )
             # Files joined end to end repeat the header, each perhaps with a byte-order mark.
             bare = [cells[0].lstrip("\ufeff").strip('"'), *cells[1:]]

@@ -1,15 +1,14 @@
-"""Read a table from a file, standard input or a frame, a batch at a time."""
+"""Read a table from files, folders, standard input or a frame, a batch at a time."""
 
 import gzip
 import io
 import math
-import os
 import re
 import sys
 import tempfile
 import zipfile
 import zlib
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Generator, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from itertools import islice
 from pathlib import Path
@@ -20,60 +19,74 @@ import polars as pl
 from ..batches import batches
 from ..errors import InputError, first_line
 from ..files import StrPath
-from . import formulas, grid, records
-from .columns import Reading, check_reading, header_names, recognized
+from . import formulas, grid, records, signatures
+from .chats import find_chat
+from .columnar import columnar_batches
+from .columns import Columns, identified
 from .documents import decoding
+from .fields import Field
+from .folders import document_rows
+from .names import ID, OPTIONS, Reading, check_reading, header_names, role_of
+from .sheets import sheet_rows
+from .sources import Documents, Part, Source, Upload, label, parts
+from .stacking import stacked
 
-Source = StrPath | pl.DataFrame
 Item = TypeVar("Item")
 
 BATCH_ROWS = 2048
-_PARQUET_ROWS = 8 * BATCH_ROWS
-
-
-def label(source: Source) -> str:
-    if isinstance(source, pl.DataFrame):
-        return "The frame"
-    return "Standard input" if source == "-" else str(source)
-
-
-def source_list(sources: Source | Sequence[Source]) -> list[Source]:
-    return [sources] if isinstance(sources, str | os.PathLike | pl.DataFrame) else list(sources)
+_REMEDY = "Save it as CSV, JSON, Parquet or XLSX"
 
 
 def read_table(source: Source, reading: Reading | None = None) -> pl.DataFrame:
-    check_reading(reading or {})
-    if isinstance(source, pl.DataFrame):
-        return source
-    return stacked(list(read_batches(source, reading or {})))
+    """In its own column names, which all of its files must share."""
+    reading, tables = reading or {}, []
+    for part in (found := parts(source)):
+        tables.append(stacked(list(read_batches(part, reading)), reading.get("id_column")))
+        if _pair_names(tables[-1]) != _pair_names(tables[0]):
+            raise InputError(
+                f"{label(found[0])} and {label(part)} have different columns. Run "
+                "`unprompt data convert --to kaggle` on each, or give one at a time."
+            )
+    return stacked(tables, reading.get("id_column"))
 
 
-def stacked(frames: list[pl.DataFrame]) -> pl.DataFrame:
-    try:
-        return pl.concat(frames, how="diagonal_relaxed")
-    except pl.exceptions.PolarsError as error:
-        raise InputError(
-            "A column holds lists in some rows and plain values in others. Make them alike."
-        ) from error
+def read_named(source: Source, reading: Reading, need: Sequence[str]) -> pl.DataFrame:
+    """Under Kaggle's names, with an id for each row."""
+    return identified(stacked(list(named_batches(source, reading, need))))
+
+
+def named_batches(
+    source: Source, reading: Reading, need: Sequence[str], extras: Mapping[str, str] | None = None
+) -> Iterator[pl.DataFrame]:
+    """Each file has its columns found anew. `extras` are more columns, by their new names."""
+    for part in parts(source):
+        columns, fields, name = None, {}, label(part)
+        for batch in read_batches(part, reading):
+            if columns is None:
+                columns = Columns.find(batch, reading, name, need, [ID])
+                fields = {key: Field.find(batch, own, name) for key, own in (extras or {}).items()}
+            yield columns(batch).with_columns(f.of(batch).alias(key) for key, f in fields.items())
 
 
 def read_batches(
-    source: Source, reading: Reading, most_bytes: float = math.inf
+    part: Part, reading: Reading, most_bytes: float = math.inf
 ) -> Generator[pl.DataFrame]:
     """At least one frame, in the file's own column names. The content tells the format.
 
     `most_bytes` bounds what a compressed file may unpack to.
     """
     check_reading(reading)
-    if isinstance(source, pl.DataFrame):
-        yield from source.iter_slices(BATCH_ROWS) if len(source) else [source]
+    if isinstance(part, pl.DataFrame):
+        yield from part.iter_slices(BATCH_ROWS) if len(part) else [part]
         return
-    name = label(source)
+    if isinstance(part, Documents):
+        yield from map(records.frame_of, _chunks(document_rows(part, reading.get("encoding"))))
+        return
+    name = label(part)
     try:
         with decoding(name, reading.get("encoding")), ExitStack() as stack:
-            file = _open(source, stack, most_bytes)
             size = 0
-            for batch in _batches(file, reading, name):
+            for batch in _batches(_open(part, stack, most_bytes), reading, name):
                 _bound(size := size + batch.estimated_size(), most_bytes)
                 yield batch
     except (OSError, EOFError, zlib.error, zipfile.BadZipFile, pl.exceptions.PolarsError) as error:
@@ -81,9 +94,17 @@ def read_batches(
         raise InputError(f"Cannot read {name}: {reason}. Check the path and the file.") from error
 
 
-def _open(source: StrPath, stack: ExitStack, most_bytes: float) -> IO[bytes]:
-    """A plain file that can be read twice. Pipes and gzip pass through a temporary one."""
-    file = sys.stdin.buffer if source == "-" else stack.enter_context(Path(source).open("rb"))
+def _pair_names(frame: pl.DataFrame) -> tuple[object, ...]:
+    texts = OPTIONS.keys() - {ID}
+    return find_chat(frame), {name for name in frame.columns if role_of(name) in texts}
+
+
+def _open(part: StrPath | Upload, stack: ExitStack, most_bytes: float) -> IO[bytes]:
+    """A plain file that can be read twice. Pipes and gzip pass through one with no name."""
+    if isinstance(part, Upload):
+        file = io.BytesIO(part.content)
+    else:
+        file = sys.stdin.buffer if part == "-" else stack.enter_context(Path(part).open("rb"))
 
     def spooled(stream: io.BufferedIOBase | IO[bytes]) -> IO[bytes]:
         copy = stack.enter_context(tempfile.TemporaryFile())
@@ -93,13 +114,13 @@ def _open(source: StrPath, stack: ExitStack, most_bytes: float) -> IO[bytes]:
         copy.seek(0)
         return copy
 
-    if source == "-" or not file.seekable():
+    if part == "-" or not file.seekable():
         file = spooled(file)
-    if _begins(file, b"\x1f\x8b"):
+    if signatures.format_of(file) == signatures.GZIP:
         file = spooled(gzip.GzipFile(fileobj=file, mode="rb"))
-    if _begins(file, b"PK\x03\x04"):
-        _bound(sum(part.file_size for part in zipfile.ZipFile(file).infolist()), most_bytes)
-        file.seek(0)
+    if most_bytes < math.inf and zipfile.is_zipfile(file):
+        _bound(sum(member.file_size for member in zipfile.ZipFile(file).infolist()), most_bytes)
+    file.seek(0)
     return file
 
 
@@ -108,65 +129,36 @@ def _bound(size: float, most_bytes: float) -> None:
         raise InputError(f"The table unpacks to over {most_bytes / 2**20:.0f} MB. Split it.")
 
 
-def _begins(file: IO[bytes], *marks: bytes) -> bool:
-    start = file.read(8)
-    file.seek(0)
-    return start.startswith(marks)
-
-
 def _batches(file: IO[bytes], reading: Reading, name: str) -> Iterator[pl.DataFrame]:
-    if _begins(file, b"PAR1"):
-        scan = pl.scan_parquet(file)
-        yield scan.head(BATCH_ROWS).collect()
-        # By slices: `collect_batches` unpacks whole row groups, and several ahead.
-        for start in range(BATCH_ROWS, scan.select(pl.len()).collect().item(), _PARQUET_ROWS):
-            yield from scan.slice(start, _PARQUET_ROWS).collect().iter_slices(BATCH_ROWS)
-        return
-    if _begins(file, b"PK\x03\x04", b"\xd0\xcf\x11\xe0"):
-        yield from _grid_batches(_sheet_rows(file, reading, name), reading, name)
-        return
+    kind = signatures.format_of(file)
+    if kind in (signatures.PARQUET, signatures.ARROW, signatures.ARROW_STREAM):
+        return columnar_batches(file, kind, BATCH_ROWS)
+    if kind == signatures.SHEETS:
+        return _grid_batches(sheet_rows(file, reading, name), reading, name)
+    if kind != signatures.TEXT:
+        raise signatures.unread(name, kind, "a table", _REMEDY)
     text = io.TextIOWrapper(file, reading.get("encoding") or "utf-8", newline="")
     start = text.read(4096)
     if "\0" in start[:16]:
         raise UnicodeError
     text.seek(0)
     text.read(start.startswith("\ufeff"))
-    if "".join(start.lstrip("\ufeff").split()).startswith(('{"', "[{", '["', "[]", "{}")):
-        for batch in _chunks(records.records(text, name)):
-            yield records.frame_of(batch)
-        return
+    if re.match(r'\ufeff?\s*(?:null\s+)*(?:\{\s*["}]|\[\s*(?:[{"\]]|null\s*,))', start):
+        rows = _chunks(records.records(text, reading, name))
+        return (records.frame_of(batch, reading.get("id_column")) for batch in rows)
     if re.match(r'\W?\s*```|(?:(?://|#|/\*)[^\n]*\n)+[\s\[]*\{\s*"', start):
         raise InputError(f"{name} starts with a code fence or a comment. Remove those lines.")
-    for frame in _grid_batches(grid.delimited_rows(text, reading, name), reading, name):
-        if not reading.get("raw"):
-            names = pl.select(formulas.unescape(pl.lit(pl.Series(frame.columns)))).to_series()
-            frame = frame.select(formulas.unescape(pl.nth(i)) for i in range(frame.width))
-            frame.columns = header_names(names.to_list())
-        yield frame
+    if re.match(r"\ufeff?\s*<(?:\?xml|!doctype|html|table)", start, re.I):
+        raise signatures.unread(name, "XML or HTML", "a table", _REMEDY)
+    frames = _grid_batches(grid.delimited_rows(text, reading, name), reading, name)
+    return frames if reading.get("raw") else map(_unescaped, frames)
 
 
-def _sheet_rows(file: IO[bytes], reading: Reading, name: str) -> Iterator[grid.Row]:
-    import fastexcel
-
-    sheets: dict[str, pl.DataFrame] = {}
-    try:
-        book = fastexcel.read_excel(file.read())
-        for title in book.sheet_names:
-            sheets[title] = book.load_sheet(title, header_row=None, dtypes="string").to_polars()
-    except fastexcel.FastExcelError as error:
-        raise InputError(f"Cannot read {name}: {first_line(error)}. Save it as XLSX.") from error
-    sheets = {title: sheet.fill_null("") for title, sheet in sheets.items() if len(sheet)}
-    known = {
-        title: max(len(recognized(cells, reading)) for cells in sheet.head(50).rows())
-        for title, sheet in sheets.items()
-    }
-    best = [title for title in sheets if known[title] >= min(max(known.values()), 2)]
-    if len(best) > 1:
-        raise InputError(
-            f"{name} has tables on the sheets {best[0]!r} and {best[1]!r}. "
-            "Save each in its own file."
-        )
-    return enumerate(sheets[best[0]].iter_rows() if best else (), 1)
+def _unescaped(frame: pl.DataFrame) -> pl.DataFrame:
+    names = pl.select(formulas.unescape(pl.lit(pl.Series(frame.columns)))).to_series()
+    frame = frame.select(formulas.unescape(pl.nth(i)) for i in range(frame.width))
+    frame.columns = header_names(names.to_list())
+    return frame
 
 
 def _grid_batches(rows: Iterator[grid.Row], reading: Reading, name: str) -> Iterator[pl.DataFrame]:

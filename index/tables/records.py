@@ -3,29 +3,28 @@
 import json
 import re
 from collections.abc import Iterator
-from contextlib import suppress
+from itertools import chain, islice
 from typing import Any, TextIO
 
 import polars as pl
 
 from ..errors import InputError
-from ..text.pair import encodable
-from .columns import recognized
+from .chats import is_chat
+from .names import INDEX, Reading, recognized
+from .stacking import series_of
 
 Record = dict[str, Any]
 
 _BETWEEN = re.compile(r"[\s,]*")
 
 
-def records(text: TextIO, label: str) -> Iterator[Record]:
-    values = _values(text, label)
-    first = next(values, None)
-    second = next(values, None)
-    if isinstance(first, dict) and second is None:
-        values = iter(_unwrapped(first, label))
-    else:
-        values = (v for part in ([first, second], values) for v in part if v is not None)
-    for value in values:
+def records(text: TextIO, reading: Reading, label: str) -> Iterator[Record]:
+    """A `null` among them is an empty row, and skipped as in any table."""
+    values = (value for value in _values(text, label) if value is not None)
+    first = list(islice(values, 2))
+    if len(first) == 1 and isinstance(first[0], dict):
+        first = [row for row in _unwrapped(first[0], reading, label) if row is not None]
+    for value in chain(first, values):
         if not isinstance(value, dict | str):
             raise InputError(f"{label} holds {value!r:.40}, not a record. Give one object a row.")
         yield value if isinstance(value, dict) else {"prompt": value}
@@ -58,44 +57,55 @@ def _values(text: TextIO, label: str) -> Iterator[Any]:
         yield value
 
 
-def _unwrapped(top: Record, label: str) -> list[Any]:
+def _unwrapped(top: Record, reading: Reading, label: str) -> list[Any]:
     """The rows of a file that is a single object."""
-    parts, named = list(top.values()), len(recognized(list(top), {})) > ("id" in top)
-    if isinstance(top.get("columns"), list) and isinstance(top.get("data"), list):
-        return [dict(zip(top["columns"], row, strict=False)) for row in top["data"]]
-    tables = [k for k, p in top.items() if isinstance(p, list) and p and isinstance(p[0], dict)]
-    if len(tables) > 1 and not named:
+
+    def known(record: Record) -> int:
+        return len(recognized([name for name in record if name != "id"], reading))
+
+    parts, data = list(top.values()), top.get("data")
+    if isinstance(top.get("columns"), list) and isinstance(data, list):
+        rows = [dict(zip(top["columns"], row, strict=False)) for row in data]
+        return _indexed(rows, top.get("index") or [])
+    if any(map(is_chat, parts)):
+        return [top]
+    tables = [
+        name
+        for name, part in top.items()
+        if isinstance(part, list) and part and isinstance(part[0], dict)
+        if known(part[0]) >= known(top)
+    ]
+    if len(tables) > 1:
         raise InputError(
             f"{label} has tables under {tables[0]!r} and {tables[1]!r}. Save each alone."
         )
-    if tables and not named:
+    if tables:
         return top[tables[0]]
     if parts and all(isinstance(part, list) and len(part) == len(parts[0]) for part in parts):
         return [dict(zip(top, row, strict=True)) for row in zip(*parts, strict=True)]
-    if parts and all(isinstance(part, dict) for part in parts):
-        if not named and not all(key.isdigit() for key in parts[0]):
-            return [{"id": key} | row for key, row in top.items()]
-        return [{name: part.get(key) for name, part in top.items()} for key in parts[0]]
-    return [top]
+    if not parts or not all(isinstance(part, dict) for part in parts):
+        return [top]
+    keys = list(dict.fromkeys(key for part in parts for key in part))
+    numbered = all(key.isdecimal() for key in keys)
+    if not numbered and known(dict.fromkeys(keys)) >= known(top):
+        return _indexed(parts, list(top))
+    if not numbered and any("." in str(name) for name in reading.values()):
+        return [top]  # one record, whose fields were named
+    return _indexed([{name: part.get(key) for name, part in top.items()} for key in keys], keys)
 
 
-def frame_of(rows: list[Record]) -> pl.DataFrame:
+def _indexed(rows: list[Record], index: list[Any]) -> list[Record]:
+    """With the keys that the rows were saved under, unless those only count them."""
+    if len(index) != len(rows):
+        return rows
+    if all(re.fullmatch(r"0|-?[1-9][0-9]{0,17}", str(key)) for key in index):
+        index = list(map(int, index))  # JSON has no keys but texts
+    if index == list(range(len(rows))):
+        return rows
+    return [{INDEX: key} | row for key, row in zip(index, rows, strict=True)]
+
+
+def frame_of(rows: list[Record], id_column: str | None = None) -> pl.DataFrame:
     names = dict.fromkeys(name for row in rows for name in row)
-    return pl.DataFrame([_series(name, [row.get(name) for row in rows]) for name in names])
-
-
-def _series(name: str, values: list[Any]) -> pl.Series:
-    """Values keep their type where a whole column shares it. The rest become JSON text."""
-    kinds = {type(value) for value in values if value is not None}
-    fits = int not in kinds or all(abs(v) < 2**63 for v in values if type(v) is int)
-    if not kinds or (fits and kinds in ({int}, {float}, {int, float}, {bool})):
-        return pl.Series(name, values, pl.Float64 if float in kinds else None, strict=False)
-    if kinds in ({list}, {dict}):
-        with suppress(pl.exceptions.PolarsError, TypeError, ValueError, OverflowError):
-            nested = pl.Series(name, values)
-            if nested.to_list() == values:  # polars would pad or cast values that differ in form
-                return nested
-    texts = [
-        v if v is None or isinstance(v, str) else json.dumps(v, ensure_ascii=False) for v in values
-    ]
-    return pl.Series(name, [v and encodable(v) for v in texts], pl.String)
+    columns = ((str(name), [row.get(name) for row in rows]) for name in names)
+    return pl.DataFrame([series_of(name, values, id_column) for name, values in columns])

@@ -1,6 +1,7 @@
 """Write a table, whole or not at all, in the format of its file's extension."""
 
 import gzip
+import io
 import json
 import os
 import sys
@@ -13,12 +14,15 @@ from typing import Any
 import polars as pl
 from polars.io.plugins import register_io_source
 
+from ..bank.source import holds_file
 from ..errors import InputError
 from ..files import StrPath, replacing
+from ..progress import log
 from . import formulas
-from .reading import BATCH_ROWS, Source
+from .names import Reading, may_hold_ids
+from .reading import BATCH_ROWS
+from .sources import FORMATS, Source, as_folder, extension, source_list
 
-FORMATS = ("csv", "tsv", "json", "jsonl", "ndjson", "parquet", "xlsx")
 _CELL_CHARACTERS, _SHEET_ROWS = 32_767, 1_048_575
 
 
@@ -27,9 +31,13 @@ def check_output(out: StrPath | None, *sources: Source | None) -> None:
     if out is None or out == "-":
         return
     path = Path(out)
-    for source in sources:
-        if isinstance(source, str | os.PathLike) and _same_file(path, Path(source)):
+    for part in (part for source in sources if source is not None for part in source_list(source)):
+        if isinstance(part, str | os.PathLike) and _same_file(path, Path(part)):
             raise InputError(f"The output {out} is also an input. Choose another path.")
+        if (folder := as_folder(part)) and folder.resolve() in path.resolve().parents:
+            raise InputError(f"The output {out} lies in the input {part}. Choose another folder.")
+    if any(holds_file(folder, path.resolve()) for folder in path.resolve().parents):
+        raise InputError(f"The output {out} is a file of a bank. Choose another path.")
     _format(path)
     if path.is_dir() or not path.resolve().parent.is_dir():
         raise InputError(f"Cannot write {out}. Give a file name in a folder that exists.")
@@ -43,11 +51,6 @@ def _same_file(first: Path, second: Path) -> bool:
     return first.resolve() == second.resolve()
 
 
-def extension(name: str) -> str:
-    """In lower case, and the one before `.gz`."""
-    return name.lower().removesuffix(".gz").rpartition(".")[2]
-
-
 def _format(path: Path) -> str:
     kind = extension(path.name)
     if kind not in FORMATS:
@@ -55,16 +58,16 @@ def _format(path: Path) -> str:
     return kind
 
 
-def write_table(table: pl.DataFrame, out: StrPath, raw: bool = False) -> None:
-    write_frames(table.iter_slices(BATCH_ROWS) if len(table) else [table], out, raw)
+def write_table(table: pl.DataFrame, out: StrPath, reading: Reading | None = None) -> None:
+    write_frames(table.iter_slices(BATCH_ROWS) if len(table) else [table], out, reading or {})
 
 
 def write_frames(
-    frames: Iterable[pl.DataFrame], out: StrPath, raw: bool = False, piped: str = "csv"
+    frames: Iterable[pl.DataFrame], out: StrPath, reading: Reading, piped: str = "csv"
 ) -> None:
     """At least one frame, all of one schema. `-` is standard output, in the format `piped`."""
     if out == "-":
-        _write(iter(frames), sys.stdout.buffer, piped, raw)
+        _write(iter(frames), sys.stdout.buffer, piped, reading)
         sys.stdout.flush()
         return
     path = Path(out)
@@ -72,10 +75,15 @@ def write_frames(
         file: Any = stack.enter_context(draft.open("wb"))
         if path.suffix.lower() == ".gz":
             file = stack.enter_context(gzip.GzipFile("", "wb", 6, file, mtime=0))
-        _write(iter(frames), file, _format(path), raw)
+        _write(iter(frames), file, _format(path), reading)
 
 
-def _write(rest: Iterator[pl.DataFrame], file: Any, kind: str, raw: bool) -> None:
+def as_csv(table: pl.DataFrame) -> str:
+    _write(iter([table]), file := io.BytesIO(), "csv", {})
+    return file.getvalue().decode()
+
+
+def _write(rest: Iterator[pl.DataFrame], file: Any, kind: str, reading: Reading) -> None:
     first = next(rest)
     frames, names = chain([first], rest), first.columns
     if kind == "parquet":
@@ -84,9 +92,7 @@ def _write(rest: Iterator[pl.DataFrame], file: Any, kind: str, raw: bool) -> Non
     elif kind == "xlsx":
         _write_sheet(frames, names, file)
     elif kind in ("csv", "tsv"):
-        header = pl.DataFrame([names], dict.fromkeys(names, pl.String), orient="row")
-        for frame in chain([header], map(_flat, frames)):
-            file.write(_delimited(frame, "," if kind == "csv" else "\t", raw))
+        _write_delimited(frames, names, file, "," if kind == "csv" else "\t", reading)
     else:
         lines = (
             _flat(frame, json_types=True).write_ndjson().encode() for frame in frames if len(frame)
@@ -118,11 +124,26 @@ def _flat(batch: pl.DataFrame, json_types: bool = False) -> pl.DataFrame:
     return pl.DataFrame([flat(series) for series in batch])
 
 
-def _delimited(batch: pl.DataFrame, separator: str, raw: bool) -> bytes:
-    if not raw:
-        texts = [position for position, kind in enumerate(batch.dtypes) if kind == pl.String]
-        batch = batch.with_columns(formulas.escape(pl.nth(position)) for position in texts)
-    return batch.write_csv(separator=separator, include_header=False).encode()
+def _write_delimited(
+    frames: Iterable[pl.DataFrame], names: list[str], file: Any, separator: str, reading: Reading
+) -> None:
+    header = pl.DataFrame([names], dict.fromkeys(names, pl.String), orient="row")
+    marked = 0
+    for frame in chain([header], map(_flat, frames)):
+        texts = [
+            (pl.nth(at), frame is not header and may_hold_ids(name, reading.get("id_column")))
+            for at, name in enumerate(names)
+            if frame.dtypes[at] == pl.String and not reading.get("raw")
+        ]
+        marked += sum(frame.select(formulas.is_risky(*cells).sum()).item() for cells in texts)
+        frame = frame.with_columns(formulas.escape(*cells) for cells in texts)
+        file.write(frame.write_csv(separator=separator, include_header=False).encode())
+    if marked:
+        log.info(
+            "Cells that a spreadsheet would run as a formula got an apostrophe in front: %s. "
+            "unprompt takes it off when it reads them, and --raw leaves it out.",
+            f"{marked:,}",
+        )
 
 
 def check_sheet(frames: Iterable[pl.DataFrame]) -> None:

@@ -9,9 +9,10 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from .alignment import changed_part
+from .chat_reply import unframed, unwrap
+from .refusal import is_null, is_refusal
 from .windows import windows, word_end, word_start
-from .words import words
-from .wrapping import is_refusal, split_opening
+from .words import encodable, words
 
 MAX_CHARACTERS = 1_000_000  # a side; about 400 pages
 LONG = 3_000  # past this, unchanged sentences are set aside and the rest is read in windows
@@ -29,26 +30,26 @@ class Pair:
     original: str
     rewritten: str
     request: str = ""  # what an opening "Sure, here is …" line called the rewrite
+    echo: str = ""  # the prompt, if the reply repeated it
     problem: str = ""  # why the pair shows nothing, if it does not
 
     @classmethod
-    def read(cls, original: str | None, rewritten: str | None) -> "Pair":
+    def read(cls, original: str | None, rewritten: str | None, prompt: str = "") -> "Pair":
+        """A known `prompt` can explain what would otherwise be taken for wrapping."""
         if max(len(original or ""), len(rewritten or "")) > MAX_CHARACTERS:
             return cls("", "", problem=TOO_LONG)
-        original, rewritten = normalize(original), normalize(rewritten)
-        if not original or not rewritten:
+        original = unframed(normalize(original))
+        reply = unwrap(original, normalize(rewritten), prompt)
+        rewritten = reply.text
+        if is_null(original) or is_null(rewritten, original):
             return cls(original, rewritten, problem=EMPTY)
-        if original == rewritten:
-            return cls(original, rewritten, problem=UNCHANGED)
-        request, start = split_opening(original, rewritten)
-        rewritten = rewritten[start:]
         if original == rewritten:
             return cls(original, rewritten, problem=UNCHANGED)
         if is_refusal(original, rewritten):
             return cls(original, rewritten, problem=REFUSAL)
         if min(len(original), len(rewritten)) > LONG:
             original, rewritten = changed_part(original, rewritten)
-        return cls(original, rewritten, request)
+        return cls(original, rewritten, reply.request, reply.echo)
 
     @cached_property
     def words(self) -> tuple[list[str], list[str]]:
@@ -71,11 +72,6 @@ class Pair:
         if count <= 1:
             return [self]
         return list(map(Pair, _windows(self.original, count), _windows(self.rewritten, count)))
-
-
-def encodable(text: str) -> str:
-    """With "?" for each half of a surrogate pair, which nothing downstream could encode."""
-    return text if text.isascii() else text.encode(errors="replace").decode()
 
 
 def normalize(text: str | None) -> str:

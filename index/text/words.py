@@ -1,6 +1,7 @@
 """Split a text into words, in any script."""
 
 import re
+from collections.abc import Iterable
 
 _UNSPACED = "\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\u0e00-\u0e7f"  # kana, Han, Thai
 _MARKS = "\u0300-\u036f\u0900-\u0963\u0966-\u0dff"  # accents and Indic vowels, which \w leaves out
@@ -41,3 +42,12 @@ def stem(word: str) -> str:
         if word.endswith(suffix) and len(word) - len(suffix) >= 3:
             return word[: -len(suffix)][:6]
     return word[:6]
+
+
+def content_stems(tokens: Iterable[str]) -> set[str]:
+    return {stem(word) for word in set(tokens) - FUNCTION_WORDS}
+
+
+def encodable(text: str) -> str:
+    """With "?" for each half of a surrogate pair, which nothing downstream could encode."""
+    return text if text.isascii() else text.encode(errors="replace").decode()

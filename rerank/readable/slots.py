@@ -21,10 +21,15 @@ class Slot:
 
 
 def find_slot(pair: Pair) -> Slot | None:
-    for finder in (_mechanical, _translation, _replacement, _request, _markup):
+    for finder in (_echo, _mechanical, _translation, _replacement, _request, _markup):
         if slot := finder(pair):
             return slot
     return None
+
+
+def _echo(pair: Pair) -> Slot | None:
+    cues = tuple(keywords(pair.echo))
+    return Slot(pair.echo, cues, 0.95, "the reply repeats its prompt") if cues else None
 
 
 def _mechanical(pair: Pair) -> Slot | None:

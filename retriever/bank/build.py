@@ -1,6 +1,5 @@
 """`bank build` and `bank add`: store a user's rows, and fit the bank to them."""
 
-from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Unpack, get_args
@@ -23,17 +22,18 @@ from ...index.tables import (
     holds_pairs,
     label,
     named,
+    parts,
     read_table,
-    source_list,
     stacked,
 )
+from ...index.tables.stacking import appended
 from .info import Info, describe
 from .open import OpenBank
 from .refresh import fit_and_store, open_or_fit
 
 
 def build(
-    files: Source | Sequence[Source],
+    files: Source,
     out: StrPath,
     *,
     encoder: str | None = None,
@@ -61,7 +61,7 @@ def build(
 
 def add(
     bank: StrPath,
-    files: Source | Sequence[Source],
+    files: Source,
     *,
     device: Device = "auto",
     **reading: Unpack[Reading],
@@ -73,17 +73,17 @@ def add(
     with locked(Path(bank)):
         current = Bank.open(bank)
         old = current.rows()
-        both = stacked([old, new])
+        both = appended(old, new)
         first = both.select(pl.struct(pl.all()).is_first_distinct()).to_series()
         rows = pl.concat([both[: len(old)], both[len(old) :].filter(first[len(old) :])])
         opened = store(current, rows, scorer, device) if len(rows) > len(old) else None
     return describe(opened or open_or_fit(bank, scorer, device), scorer, len(rows) - len(old))
 
 
-def read_rows(files: Source | Sequence[Source], reading: Reading) -> pl.DataFrame:
+def read_rows(files: Source, reading: Reading) -> pl.DataFrame:
     """Tables of pairs and of prompts as one, under Kaggle's names, with every other column kept."""
     frames = []
-    for source in source_list(files):
+    for source in parts(files):
         frame, name = read_table(source, reading), label(source)
         if holds_pairs(frame, reading, name):
             frame = named(frame, reading, name, [PROMPT, ORIGINAL, REWRITTEN])
@@ -95,11 +95,9 @@ def read_rows(files: Source | Sequence[Source], reading: Reading) -> pl.DataFram
                 name,
                 [PROMPT],
             )
-        if frame.is_empty():
-            raise InputError(f"{name} has no rows. Give a table of pairs or of prompts.")
         frames.append(frame)
-    if not frames:
-        raise InputError("No table was given. Give a table of pairs or of prompts.")
+    if not any(map(len, frames)):
+        raise InputError(f"{label(files)} has no rows. Give a table of pairs or of prompts.")
     return stacked([*frames, pl.DataFrame(schema=dict.fromkeys((ORIGINAL, REWRITTEN), pl.String))])
 
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
-from ...index.bank.fetch import fetch
+from ...index.bank.candidates import fetch
 from ...index.bank.prompt_index import PromptIndex
 from ...index.bank.training_set import OWN
 from ...index.difference.kernel_encoder import KernelEncoder

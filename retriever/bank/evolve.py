@@ -14,10 +14,10 @@ from ...index.errors import InputError, require_range
 from ...index.files import StrPath, digest
 from ...index.models.devices import Device
 from ...index.progress import log, task
-from ...index.tables import ORIGINAL, PROMPT, REWRITTEN, Reading, Source, label, named, read_table
+from ...index.tables import ORIGINAL, PROMPT, REWRITTEN, Reading, Source, label, read_named
 from ...rerank.llm.harder_prompts import METHODS, evolve_prompt, write_rewrite
 from ...rerank.llm.model import DEFAULT_MODEL, Consent, LanguageModel
-from ..batch.checkpoint import checkpoint
+from ..batch.pieces import checkpoint
 from ..recoverer import Recoverer
 from ..score import Metric
 from .build import add
@@ -59,7 +59,7 @@ def evolve(
     require_range("--seed", seed, 0, 2**32)
     source = Bank.open(bank)
     roles = [ORIGINAL, REWRITTEN, PROMPT]
-    test = named(read_table(validation, reading), reading, label(validation), roles).select(roles)
+    test = read_named(validation, reading, roles).select(roles)
     test = test.filter(pl.col(PROMPT).str.strip_chars() != "")
     if test.is_empty():
         raise InputError(f"{label(validation)} has no pair with a prompt. Give some to score on.")
@@ -89,7 +89,7 @@ def evolve(
 
     job = digest(source.rows_digest, str(writer.path), repr((prompts, seed)))
     with checkpoint(Path(bank) / "evolve", job) as done:
-        if done.path(0).exists():
+        if done.has(0):
             log.info("Resuming an interrupted run.")
         grown = [_frame([])]
         results = [Round(0, 0, score(grown[0]))]
@@ -98,7 +98,7 @@ def evolve(
             pieces = range((number - 1) * prompts, number * prompts)
             with task(f"Round {number}", prompts) as advance:
                 for position, piece in enumerate(pieces):
-                    if not done.path(piece).exists():
+                    if not done.has(piece):
                         random = np.random.default_rng([seed, piece])
                         parent = (
                             latest[position]

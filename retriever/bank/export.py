@@ -3,7 +3,7 @@
 import polars as pl
 
 from ...index import starter
-from ...index.bank.source import MANIFEST, Bank
+from ...index.bank.source import Bank
 from ...index.errors import BankError
 from ...index.files import StrPath
 from ...index.tables import check_output, stacked, write_table
@@ -13,17 +13,16 @@ def export(
     bank: StrPath | None = None, out: StrPath | None = None, *, raw: bool = False
 ) -> pl.DataFrame:
     """A bank's rows, whole."""
+    check_output(out)
     rows = starter_rows()
     if bank is not None:
         opened = Bank.open(bank)
-        check_output(out, opened.rows_path, opened.folder / MANIFEST)
         try:
             rows = opened.rows()
         except (BankError, OSError):  # damaged, unless a writer has just replaced it
             rows = Bank.open(bank).rows()
     if out is not None:
-        check_output(out)
-        write_table(rows, out, raw)
+        write_table(rows, out, {"raw": raw})
     return rows
 
 

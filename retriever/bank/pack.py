@@ -8,14 +8,19 @@ from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
 
+import polars as pl
+
 from ...index import starter
+from ...index.bank import derived
 from ...index.bank.source import DERIVED
 from ...index.errors import InputError, ModelError
 from ...index.files import StrPath
 from ...index.models.download import model_folder
 from ...index.models.scorer import Scorer
-from ...index.progress import task
-from .locations import PACKED_STARTER
+from ...index.progress import log, task
+from ...index.tables import ORIGINAL, PROMPT, REWRITTEN
+from ...index.vectors.string_array import StringArray
+from .locations import PACKED_STARTER, fingerprint
 from .refresh import open_or_fit
 
 # All that answering imports. Building needs torch and scikit-learn, and is not for a pack.
@@ -26,7 +31,7 @@ _PLATFORMS = [f"manylinux_2_{minor}_x86_64" for minor in range(17, 36)] + ["many
 def pack(
     bank: StrPath | None, out: StrPath, *, python_version: str | None = None, gpu: bool = False
 ) -> Path:
-    """The built bank, its models, this code, Linux x86-64 wheels, and `submit.py`."""
+    """What the bank answers with, its models, this code, Linux x86-64 wheels, and `submit.py`."""
     target = Path(out)
     if target.exists():
         raise InputError(f"{out} exists. Choose a new folder.")
@@ -38,7 +43,7 @@ def pack(
         _download_wheels(draft / "wheels", python_version, gpu)
         models = draft / "cache" / "models"
         shutil.copytree(scorer.model.folder, models / scorer.model.folder.name)
-        parent = draft / "cache" / PACKED_STARTER
+        parent, fitted = draft / "cache" / PACKED_STARTER, opened.fitted
         if source := opened.bank:
             parent, settings = draft / "bank" / DERIVED, source.settings
             if opened.text_encoder:  # under a name that does not point at a folder of this machine
@@ -50,15 +55,23 @@ def pack(
                     models / model_folder(str(settings.encoder)).name,
                 )
             parent.mkdir(parents=True)
-            shutil.copy(source.rows_path, parent.parent)
-            replace(source, folder=parent.parent, settings=settings).commit()
-        shutil.copytree(opened.folder, parent / opened.folder.name)
+            no_rows = pl.DataFrame(schema=dict.fromkeys((ORIGINAL, REWRITTEN, PROMPT), pl.String))
+            source = replace(source, folder=parent.parent, settings=settings).with_rows(no_rows)
+            source.commit()
+            blank = StringArray.of([""] * len(fitted.pairs.originals))
+            fitted = replace(fitted, pairs=replace(fitted.pairs, originals=blank, rewrites=blank))
+        derived.save(parent / fingerprint(source, scorer, opened.text_encoder), fitted)
         packages = Path(starter.__file__).parents[2]
         for name in ("index", "rerank", "retriever"):
             skipped = shutil.ignore_patterns("__pycache__")
             shutil.copytree(packages / name, draft / "code" / "unprompt" / name, ignore=skipped)
         shutil.copy(Path(__file__).with_name("submit.py"), draft)
         draft.rename(target)
+    log.info(
+        "The pack holds %s prompts, the numbers fitted to the bank, the models, this code and the "
+        "wheels. It holds no stored row: no original, no rewrite and no other column.",
+        f"{len(fitted.prompts):,}",
+    )
     return target
 
 

@@ -15,7 +15,7 @@ from ...index.files import StrPath, replacing
 from ...index.models.devices import Device
 from ...index.models.scorer import Scorer
 from ...index.progress import task
-from ...index.tables import PROMPT, Reading, Source, check_output, label, named, read_table
+from ...index.tables import PROMPT, Reading, Source, check_output, label, read_named
 from ...index.vectors.arithmetic import unit
 from ...rerank.leaderboard.tuned_texts import carried_vectors, carriers, mean_prompts
 from .refresh import open_or_fit
@@ -126,7 +126,7 @@ def _run(
 
 
 def _mean_of(source: Source, reading: Reading, scorer: Scorer) -> list[float]:
-    prompts = named(read_table(source, reading), reading, label(source), [PROMPT])[PROMPT]
+    prompts = read_named(source, reading, [PROMPT])[PROMPT]
     prompts = prompts.filter(prompts.str.strip_chars() != "").str.head(2_000)
     if prompts.is_empty():
         raise InputError(f"{label(source)} holds no prompt. Give the prompts that you expect.")

@@ -1,9 +1,17 @@
-"""How many processes answer a table."""
+"""The processes that answer a table."""
+
+import os
+import threading
+import time
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, TypeVar, cast
 
 from ...index.models.devices import gpu_bytes, try_cuda
 from ...index.models.runtime import threads
 from ..options import Options
 from ..recoverer import Recoverer
+
+Result = TypeVar("Result")
 
 WORTH_WORKERS = 12.0  # seconds of work on one core; a worker takes about two to start
 _GPU_BYTES = 4 * 10**9  # allowed a worker, for its own CUDA context, scorer and indexes
@@ -25,3 +33,23 @@ def plan_workers(
         return recoverer, min(cores, gpu_bytes() // _GPU_BYTES)
     # With no model to run, more cores gain more than the GPU's search, and answer the same.
     return Recoverer(recoverer.banks, recoverer.scorer, "cpu"), cores
+
+
+def in_workers(
+    work: Callable[..., Result], jobs: Iterable[tuple[Any, ...]], count: int
+) -> Iterator[Result]:
+    from joblib import Parallel, delayed
+
+    workers = Parallel(count, return_as="generator", initializer=_follow, initargs=[os.getpid()])
+    return cast(Iterator[Result], workers(delayed(work)(*job) for job in jobs))
+
+
+def _follow(parent: int) -> None:
+    """End this worker with its parent, which cannot end it if it is killed."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.5)
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()

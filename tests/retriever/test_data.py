@@ -2,6 +2,7 @@ import polars as pl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from unprompt.index.tables import read_table
 from unprompt.retriever import InputError, data
 
 PROMPT = "rewrite_prompt"
@@ -24,6 +25,7 @@ MESSY = pl.DataFrame(
 def test_clean_accounts_for_every_row(tmp_path):
     cleaned = data.clean(MESSY, removed=tmp_path / "gone.csv")
     reasons = ["duplicate", "null", "null", "unchanged text", "refusal", "junk in prompt"]
+    reasons.append("kept, with the reply's wrapping cut off")
     assert pl.read_csv(tmp_path / "gone.csv")["reason"].to_list() == reasons
     assert cleaned.kept["Output"].to_list() == ["Rain, again.", "Wet."]
     assert sum(cleaned.counts.values()) + len(cleaned.kept) == len(MESSY)
@@ -92,3 +94,16 @@ def test_pairs_under_unknown_names_are_not_taken_for_a_list_of_prompts(fresh):
 def test_a_misspelt_option_is_an_error():
     with pytest.raises(TypeError, match="min_word"):
         data.clean(MESSY, min_word=3)
+
+
+def test_clean_keeps_the_rows_that_their_original_or_prompt_explains(faults):
+    cleaned = data.clean(faults / "clean_loses.csv")
+    assert cleaned.kept.equals(read_table(faults / "clean_loses.csv"))
+
+
+def test_a_cleaned_chat_log_keeps_its_turns_beside_the_pair():
+    turns = [{"role": "user", "content": "It rains."}, {"role": "assistant", "content": "Wet."}]
+    kept = data.clean(pl.DataFrame({"messages": [turns, turns]})).kept
+    assert kept.select("messages", "original_text", "rewritten_text").rows() == [
+        (turns, "It rains.", "Wet.")
+    ]

@@ -172,3 +172,9 @@ def test_the_gpu_answers_as_the_cpu_does(starter, everyday, pairs_of):
     assert gpu.recover_many(pairs) == starter.recover_many(pairs)
     texts = [[r.prompt for r in one.recover_many(pairs, "leaderboard")] for one in (gpu, starter)]
     assert (gpu.scorer.encode(texts[0]) * starter.scorer.encode(texts[1])).sum(1).mean() > 0.99
+
+
+def test_pairs_and_hints_may_come_from_polars(small, fresh, pairs_of):
+    two, hints = fresh[:2], pl.Series(["Make it rhyme.", None])
+    expected = small.recover_many(pairs_of(two), hints=hints.to_list())
+    assert small.recover_many(two, hints=hints) == expected

@@ -119,6 +119,10 @@ def test_typed_files_keep_their_text(text, column, values, tmp_path):
         (b'// mine\n{"id": 1}', "comment"),
         (b'{"train": [{"id": 1}], "test": [{"id": 2}]}', "'train' and 'test'"),
         (b"original,rewritten\na,b\nrewritten,original\nc,d\n", "another order"),
+        (b"%PDF-1.4\n", "is a PDF"),
+        (b"\x80\x05\x95", "is a Python pickle"),
+        (b"\x28\xb5\x2f\xfd\x00", "is a zstd archive.*Unpack"),
+        (b"<?xml version='1.0'?><data/>", "is XML or HTML"),
         (b"PAR1 and no more", "Cannot read"),
         (b"PK\x03\x04 and no more", "Cannot read"),
         (gzip.compress(b"id\n1\n" * 99)[:-9], "Cannot read"),
@@ -166,7 +170,7 @@ def test_a_formula_is_escaped_and_a_number_is_not(tmp_path):
     escaped = ["'=name", "'=1+1", "'@x", "'- point", "-1", "+2.5e3", "''=a", "'tis"]
     assert (tmp_path / "t.csv").read_text().splitlines() == escaped
     assert read_table(tmp_path / "t.csv").equals(frame)
-    write_table(frame, tmp_path / "t.csv", raw=True)
+    write_table(frame, tmp_path / "t.csv", {"raw": True})
     assert (tmp_path / "t.csv").read_text().splitlines()[1] == "=1+1"
 
 

@@ -35,7 +35,7 @@ def test_a_pair_that_shows_nothing_says_why(original, rewritten, problem):
     [
         ("Sure, here's the text as a poem:\n\nNoon.", "the text as a poem", "Noon."),
         ("**Sure, here is a haiku:**\nNoon.", "a haiku", "Noon."),
-        ("Here is your shanty: Heave!", "your shanty", "Heave!"),
+        ("Sure, here is your shanty: Heave!", "your shanty", "Heave!"),
         ("Here's the deal: no bridge.", "", "Here's the deal: no bridge."),
         ("Okay, here's a thought: swim.", "", "Okay, here's a thought: swim."),
         ("Sure, the bridge shuts: noon.", "", "Sure, the bridge shuts: noon."),

@@ -60,10 +60,10 @@ def awkward_rows(texts):
 
 def summary(folder):
     """For each stored part, numbers that move when its values or their order do."""
-    [contents] = folder.glob("derived/*/contents.json")
+    [contents] = folder.glob("derived/*/values.json")
     parts = {file.stem: np.load(file) for file in contents.parent.glob("*.npy")}
     parts |= {file.name: file.stat().st_size for file in contents.parent.glob("*.faiss")}
-    for name, value in json.loads(contents.read_text())["values"].items():
+    for name, value in json.loads(contents.read_text()).items():
         items = value.items() if isinstance(value, dict) else [("", value)]
         parts |= {f"{name} {key}".strip(): item for key, item in items}
     found = {}

@@ -1,3 +1,9 @@
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+
 import polars as pl
 import pytest
 from unprompt.index.tables import read_table
@@ -70,25 +76,14 @@ def test_slow_rows_are_saved_in_smaller_pieces():
 
 
 @pytest.mark.parametrize(("top", "redone"), [(1, 8), (2, 28)])
-def test_only_the_same_job_resumes(small, fresh, tmp_path, monkeypatch, top, redone):
-    calls, answer = [], Pipeline.word
-
-    def counted(*arguments):
-        calls.append(1)
-        if len(calls) == 25 and not (tmp_path / "stopped").exists():
-            (tmp_path / "stopped").touch()
-            raise KeyboardInterrupt
-        return answer(*arguments)
-
+def test_only_the_same_job_resumes(small, fresh, tmp_path, stopping, top, redone):
     expected = recover(fresh, bank=small, top=top)
-    monkeypatch.setattr(options, "BATCH", 10)
-    monkeypatch.setattr(Pipeline, "word", counted)
+    calls = stopping(25)
     with pytest.raises(KeyboardInterrupt):
         recover(fresh, tmp_path / "out.parquet", bank=small)
     assert not (tmp_path / "out.parquet").exists()
-    calls.clear()
     recover(fresh, tmp_path / "out.parquet", bank=small, top=top)
-    assert len(calls) == redone
+    assert len(calls) - 25 == redone
     assert pl.read_parquet(tmp_path / "out.parquet").equals(expected)
 
 
@@ -96,3 +91,88 @@ def test_a_text_too_long_for_xlsx_is_refused_before_any_work(tmp_path):
     pairs = pl.DataFrame({"original": ["x" * 40_000], "rewritten": ["y"]})
     with pytest.raises(InputError, match="32,767"):
         recover(pairs, tmp_path / "out.xlsx", bank="never opened", keep_columns=["original"])
+
+
+@pytest.fixture
+def stopping(monkeypatch):
+    """Pieces of ten rows, and a Ctrl-C at the answer of a given number. Returns the calls."""
+
+    def at(number):
+        calls, answer = [], Pipeline.word
+
+        def counted(*arguments):
+            calls.append(1)
+            if len(calls) == number:
+                raise KeyboardInterrupt
+            return answer(*arguments)
+
+        monkeypatch.setattr(options, "BATCH", 10)
+        monkeypatch.setattr(Pipeline, "word", counted)
+        return calls
+
+    return at
+
+
+def test_groups_resume_and_a_damaged_piece_is_redone(small, fresh, tmp_path, stopping):
+    pairs, out = fresh.with_columns(team=pl.int_range(len(fresh)) % 14), tmp_path / "out.parquet"
+    expected = recover(pairs, bank=small, group_by="team")
+    calls = stopping(12)
+    with pytest.raises(KeyboardInterrupt):
+        recover(pairs, out, bank=small, group_by="team")
+    first, _ = sorted(tmp_path.rglob("*.piece"))
+    first.write_bytes(first.read_bytes()[:-9] + b"\0" * 9)
+    recover(pairs, out, bank=small, group_by="team")
+    assert len(calls) - 12 == 5 + 4  # the damaged piece's groups, and the unfinished one's
+    assert pl.read_parquet(out).equals(expected)
+
+
+def test_rows_of_a_file_with_no_ids_cannot_take_anothers(small, fresh):
+    files = [fresh[:2].drop("id"), fresh[:2].with_columns(id=pl.Series([1, 0]))]
+    assert recover(files, bank=small)["id"].to_list() == ["row-0", "row-1", "1", "0"]
+
+
+def test_a_time_limit_keeps_the_workers(small, fresh, monkeypatch):
+    monkeypatch.setattr(options, "BATCH", 10)
+    monkeypatch.setattr(workers, "WORTH_WORKERS", 0)
+    monkeypatch.setenv("OMP_NUM_THREADS", "2")
+    expected = recover(fresh, bank=small, mode="leaderboard", effort=0)
+    monkeypatch.setattr(Pipeline, "run", None)  # in this process alone
+    assert recover(fresh, bank=small, mode="leaderboard", time_limit=0).equals(expected)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+def test_a_killed_run_leaves_no_worker_and_no_text(command, small_bank, five, tmp_path):
+    five.write_csv(tmp_path / "pairs.csv")
+    (tmp_path / "tmp").mkdir()
+    words = ["recover", "pairs.csv", "--bank", small_bank, "--mode=leaderboard", "--effort=99"]
+    settings = os.environ | {"TMPDIR": str(tmp_path / "tmp"), "OMP_NUM_THREADS": "2"}
+    run = subprocess.Popen([*command, *words], cwd=tmp_path, env=settings)
+
+    def alive():
+        found = []
+        for process in Path("/proc").glob("[0-9]*"):
+            try:
+                is_worker = b"LokyProcess" in (process / "cmdline").read_bytes()
+                found.append(is_worker and (process / "cwd").resolve() == tmp_path)
+            except OSError:
+                continue
+        return sum(found)
+
+    def eventually(count):
+        return any(alive() == count or time.sleep(0.1) for _ in range(600))
+
+    assert eventually(2)
+    run.kill()
+    run.wait()
+    assert eventually(0)
+    assert not [file for file in (tmp_path / "tmp").rglob("*") if file.is_file()]
+
+
+@pytest.mark.parametrize(
+    "option",
+    [{"effort": 0}, {"time_limit": 9}, {"model": "a.gguf"}, {"polish_below": 0.5}, {"json": True}],
+)
+def test_an_option_that_would_be_ignored_is_an_error(fresh, option, tmp_path):
+    [name] = option
+    with pytest.raises(InputError, match=f"--{name.replace('_', '-')} works only"):
+        recover(fresh, tmp_path / "out.csv", bank="never opened", **option)

@@ -1,0 +1,61 @@
+"""Find the one table in a workbook."""
+
+from collections.abc import Iterator
+from typing import IO, Any
+
+import polars as pl
+
+from ..errors import InputError, first_line
+from ..progress import log
+from .grid import Row
+from .names import Reading, recognized
+
+_MIDNIGHT = r"^(\d{4}-\d\d-\d\d) 00:00:00$"
+_TIME = r"^\d{4}-\d\d-\d\d \d\d:\d\d:\d\d"
+
+
+def sheet_rows(file: IO[bytes], reading: Reading, name: str) -> Iterator[Row]:
+    import fastexcel
+
+    try:
+        book = fastexcel.read_excel(file.read())
+        sheets = {title: _visible_cells(book, title) for title in book.sheet_names}
+    except fastexcel.FastExcelError as error:
+        raise InputError(f"Cannot read {name}: {first_line(error)}. Save it as XLSX.") from error
+    sheets = {title: sheet for title, sheet in sheets.items() if len(sheet)}
+    if not sheets:
+        return iter(())
+    known = {
+        title: max(len(recognized(cells, reading)) for cells in sheet.head(50).rows())
+        for title, sheet in sheets.items()
+    }
+    best, *rivals = (title for title in sheets if known[title] >= min(max(known.values()), 2))
+    if rivals:
+        raise InputError(
+            f"{name} has tables on the sheets {best!r} and {rivals[0]!r}. "
+            "Save each in its own file, and give both."
+        )
+    titles = list(sheets)
+    for title in titles[titles.index(best) + 1 :]:
+        if sheets[title].width == sheets[best].width > 1:
+            raise InputError(
+                f"{name}: the sheet {title!r} has no header, and may go on with the table in "
+                f"{best!r}. Move its rows there, or hide it."
+            )
+    if len(sheets) > 1:
+        log.info("%s: reading the sheet %r alone.", name, best)
+    return enumerate(sheets[best].iter_rows(), 1)
+
+
+def _visible_cells(book: Any, title: str) -> pl.DataFrame:
+    """As text. A sheet stores a date as its midnight."""
+    sheet = book.load_sheet(title, header_row=None, dtypes="string")
+    if sheet.visible != "visible":
+        return pl.DataFrame()
+    cells = sheet.to_polars().fill_null("")
+    for column in cells:
+        if 0 < column.str.contains(_MIDNIGHT).sum() == column.str.contains(_TIME).sum():
+            dates = book.load_sheet(title, header_row=None, dtypes="datetime").to_polars()
+            days = column.str.replace(_MIDNIGHT, "$1")
+            cells = cells.with_columns(days.zip_with(dates[column.name].is_not_null(), column))
+    return cells

@@ -1,0 +1,105 @@
+"""Tell a model's talk about the job from the rewrite itself.
+
+Talk has a small vocabulary of its own, and little of the original's content. A line gets points for
+the first and for its place in the reply, and loses points for every other word.
+"""
+
+import re
+from functools import cached_property
+
+from .words import content_stems, words
+
+_ASSENT = (
+    r"\A\W*(?:sure(?: thing)?|certainly|of course|absolutely|no problem|got it|understood|gladly"
+    r"|you got it|(?:great|good) question|you bet|happy to help)\b(?= ?[^\w\s]|$)"
+)
+# Phrases that are seldom anything but talk.
+_SURE_SIGNS = re.compile(
+    rf"{_ASSENT}|\b(?:re-?writ\w+|rewrote|rephras\w+|reword\w*|rework\w*|paraphras\w+"
+    r"|revis(?:ed?|ions?)|edit(?:s|ed)|tweak\w*|wording|phrasing|word count|the user|versions"
+    r"|alternatives(?=[?:]|$)"
+    r"|(?:a|my|\w+ed|new) version\b(?! ?[\d=])|translation|corrected|corrections|as requested"
+    r"|you (?:asked|requested|provided|gave)|hope (?:this|that|it) (?:helps|works|is)"
+    r"|(?:happy|glad) to (?:help|assist|adjust)|anything else|(?:would )?you(?:'d)? like me to"
+    r"|want me to|what (?:i )?changed|changes (?:i )?made|(?:key|following|other|further) changes"
+    r"|why (?:this|it) works|(?:a few|some|several|other|two|three) (?:\w+ )?(?:ways|options)"
+    r"|(?:original|same|your|the) meaning|you (?:could|might|can) (?:say|write|put|phrase)"
+    r"|can make mistakes|(?:chatgpt|gemini|claude|copilot) said|thought for \d+ ?\w*|how about this"
+    r"|i(?:'ve| have)? (?:also )?(?:changed|replaced|kept|swapped|removed|adjusted|tightened"
+    r"|restructured|preserved|assumed))"
+    r"|\A\W*(?:explanation|changes|rationale|reasoning|output|alternative)(?=\W*$)"
+)
+# The words that talk is made of.
+_VOCABULARY = content_stems(
+    """above adapt adjust again ai alright alternative another answer approach ask assistant
+    attempt audience below better change check clarity clearer code compare comparison
+    context copy detail different done draft else example explanation feel final fit
+    flow following free further generated go grammar great happy help here here's hope
+    idea improve information instead intact intended intent keep kept know left length
+    let like longer look meaning message mind modify more natural need nice note ok okay
+    option original output paragraph pass passage phrase pick polish possibility prefer
+    preserve put read readable ready recommend refine regenerate replace request
+    response result retry same say sentence shorter show smoother sound stay structure
+    style suggest sure tailor take tell text think together tone try unchanged update
+    use variation version voice want way word work write""".split()
+)
+_NEUTRAL = content_stems("i'd i'll i'm i've you'd you're that's there's it'll don't".split())
+_HANDS_OVER = re.compile(rf"(?:{_ASSENT}|\W*ok(?:ay)?\b).{{0,20}}\bhere(?:'s| is| are)\b.*:\W*$")
+_QUOTED = re.compile(r'"[^"\n]*"|“[^”\n]*”|`[^`\n]*`')
+_LABEL = re.compile(r"\A#|\A\*\*[^*]+\*\*\Z|[:：][*_\s]*\Z")
+_LONGEST = 700  # characters
+# These trade replies that are missed against rewrites that are cut; docs/benchmarks.md has both.
+_ENOUGH, _OTHER_WORD, _CARRIED_WORD = 3, 0.5, 0.5
+
+
+def is_label(line: str) -> bool:
+    """A heading, or a line that leads up to a colon."""
+    return bool(_LABEL.search(line))
+
+
+class Talk:
+    def __init__(self, original: str) -> None:
+        self._original = original.lower()
+
+    @cached_property
+    def _content(self) -> set[str]:
+        return content_stems(words(self._original))
+
+    def carried(self, text: str) -> set[str]:
+        """The original's content that a text has."""
+        return content_stems(words(text)) & self._content
+
+    def brought(self, text: str) -> set[str]:
+        """The same, other than in quotations and in the words that any talk has."""
+        return self.carried(_QUOTED.sub(" ", text)) - _VOCABULARY
+
+    def __call__(self, line: str, set_apart: int, least: int = 2) -> bool:
+        """`set_apart` is the points for its place: by a blank line, a frame, or other talk.
+
+        One sign is mostly too few: a memo has its own "Note:", and a riddle its "Answer:".
+        """
+        if len(line) > _LONGEST:
+            return False
+        said = _QUOTED.sub(" ", line).lower().replace("’", "'")
+        if set_apart and _HANDS_OVER.match(said):
+            return True
+        sure = [
+            sign for sign in _SURE_SIGNS.findall(said) if sign.strip(" *#") not in self._original
+        ]
+        content = content_stems(words(said)) - _NEUTRAL
+        others = content - _VOCABULARY - content_stems(words(" ".join(sure)))
+        signs = 2 * len(sure) + len(content & _VOCABULARY)
+        if signs < least:
+            return False
+        signs -= len(content & _VOCABULARY & self._content) * (not sure)
+        points = signs + is_label(line) + set_apart - _OTHER_WORD * len(others)
+        points -= _CARRIED_WORD * len(others & self._content)
+        mostly_talk = bool(sure) or len(others) < signs / 2 + (set_apart > 1)
+        mostly_new = 2 * len(content & self._content) <= len(content) + len(sure)
+        return points >= _ENOUGH and mostly_talk and mostly_new
+
+
+def say_the_same(first: str, second: str) -> bool:
+    """Whether two texts are alternatives, where the items of one list would each add something."""
+    one, other = content_stems(words(first)), content_stems(words(second))
+    return len(one & other) >= max(2, 0.6 * min(len(one), len(other)))

@@ -1,0 +1,97 @@
+"""The columns that go through a run, from a user's table to the table of answers."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+
+import polars as pl
+
+from ...index.tables import (
+    ID,
+    ORIGINAL,
+    REWRITTEN,
+    Reading,
+    Source,
+    identified,
+    named_batches,
+    stacked,
+)
+from ...index.tables.stacking import as_text
+from ..groups import Group
+from ..options import Options
+from ..results import Recovery, answer_columns
+
+HINT, _GROUP, _ROW, _PROBLEM, _KEEP = "#hint", "#group", "#row", "#problem", "#keep "
+
+
+def questions(
+    pairs: Source,
+    reading: Reading,
+    size: int,
+    group_by: str | None,
+    hint: str | None,
+    keep_columns: Sequence[str],
+) -> Iterator[pl.DataFrame]:
+    """At least one piece, of about `size` rows, with only the columns that the run needs."""
+    keep = [keep_columns] if isinstance(keep_columns, str) else keep_columns
+    own_id = reading.get("id_column") or ID
+    extras = {HINT: hint, _GROUP: group_by} | {
+        _KEEP + name: name for name in keep if name != own_id
+    }
+    extras = {key: name for key, name in extras.items() if name}
+
+    def numbered() -> Iterator[pl.DataFrame]:
+        first = 0
+        for batch in named_batches(pairs, reading, [ORIGINAL, REWRITTEN], extras):
+            names = [name for name in (ID, ORIGINAL, REWRITTEN, *extras) if name in batch]
+            yield batch[names].with_columns(pl.int_range(first, first + len(batch)).alias(_ROW))
+            first += len(batch)
+
+    if group_by:
+        yield from _by_group(stacked(list(numbered())), size)
+        return
+    for batch in numbered():
+        yield from batch.iter_slices(size) if len(batch) else [batch]
+
+
+def _by_group(table: pl.DataFrame, size: int) -> list[pl.DataFrame]:
+    """A group's rows may lie anywhere, so this holds the whole table. No group is cut in two."""
+    keys, row = as_text(table[_GROUP]).fill_null(""), pl.col(_ROW)
+    first = pl.when(keys == "").then(row).otherwise(row.min().over(_GROUP))
+    table = table.with_columns(keys).with_columns(first.alias(_GROUP)).sort(_GROUP, _ROW)
+    piece = pl.int_range(len(table)).alias("#piece")
+    table = table.with_columns(piece).with_columns(pl.col("#piece").min().over(_GROUP) // size)
+    return table.partition_by("#piece", include_key=False) or [table.drop("#piece")]
+
+
+def groups(piece: pl.DataFrame) -> list[Group]:
+    texts = piece.select(ORIGINAL, REWRITTEN).rows()
+    hints = as_text(piece[HINT]).to_list() if HINT in piece else [None] * len(piece)
+    found, start = [], 0
+    for size in piece[_GROUP if _GROUP in piece else _ROW].unique_counts():
+        rows = slice(start, start := start + size)
+        found.append(Group(texts[rows], min(filter(None, hints[rows]), default=None)))
+    return found
+
+
+def carried(piece: pl.DataFrame) -> pl.DataFrame:
+    """The user's own columns that the output repeats."""
+    return piece.select(pl.col(f"^({ID}|{_KEEP}.*)$"))
+
+
+def answered(piece: pl.DataFrame, results: list[Recovery], options: Options) -> pl.DataFrame:
+    frame = answer_columns(results, options.mode, options.top)
+    for values in carried(piece):
+        name = values.name.removeprefix(_KEEP)
+        clashes = name in frame or (name == ID and values.name != ID)
+        frame = frame.hstack([values.alias(f"input_{name}" if clashes else name)])
+    problems = pl.Series(_PROBLEM, [result.problem or None for result in results], pl.String)
+    return identified(frame.hstack([problems, piece[_ROW]]), pl.col(_ROW))
+
+
+def finished(
+    pieces: Iterable[pl.DataFrame], grouped: bool, problems: Counter[str]
+) -> Iterator[pl.DataFrame]:
+    """In the input's order. `problems` counts the rows that show nothing."""
+    for piece in [pl.concat(pieces).sort(_ROW)] if grouped else pieces:
+        problems.update(piece[_PROBLEM].drop_nulls())
+        yield piece.select(ID, pl.exclude(ID, _ROW, _PROBLEM))
