@@ -25,6 +25,7 @@ from ..index.tables import (
     read_table,
     write_table,
 )
+from ..index.tables.chats import find_chat
 from ..index.tables.cleaning import Cleaned, Openings
 from ..index.vectors.duplicates import representatives
 
@@ -49,7 +50,8 @@ def clean(
     frame, where = read_table(table, reading), label(table)
     has_pairs = holds_pairs(frame, reading, where)
     need, want = ([ORIGINAL, REWRITTEN], [PROMPT]) if has_pairs else ([PROMPT], [])
-    cleaned = cleaning.clean(named(frame, reading, where, need, want), openings, min_words)
+    rows = named(frame, reading, where, need, want)
+    cleaned = cleaning.clean(rows, openings, min_words, is_log=bool(find_chat(frame)))
     for result in (cleaned.kept, cleaned.removed, cleaned.cut):
         made = result.columns[frame.width :]  # of fields, and the reason
         result.columns = [*frame.columns, *(f"clean_{n}" if n in frame else n for n in made)]

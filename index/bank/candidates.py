@@ -55,6 +55,8 @@ def fetch(
         ]
         ids = np.unique(np.concatenate(sources)) if len(prompts) > _ALL else np.arange(len(prompts))
         ids = ids[ids != NO_PROMPT]
+        if not len(ids):  # prompts that the scorer cannot read all tie, and faiss gives no ties
+            ids = np.arange(_ALL)
         if hidden is not None and not hidden[ids].all():
             ids = ids[~hidden[ids]]
         is_stored = (ids[:, None] == stored).any(axis=1)

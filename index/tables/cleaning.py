@@ -47,9 +47,16 @@ class Cleaned:
 
 
 def clean(
-    frame: pl.DataFrame, openings: Openings = "strip", min_words: int = 0, junk: bool = True
+    frame: pl.DataFrame,
+    openings: Openings = "strip",
+    min_words: int = 0,
+    junk: bool = True,
+    is_log: bool = False,
 ) -> Cleaned:
-    """A row goes to the first rule that takes it. One with only a prompt is judged by that."""
+    """A row goes to the first rule that takes it. One with only a prompt is judged by that.
+
+    A row of a chat log need not have a prompt.
+    """
     require_choice("--openings", openings, get_args(Openings))
     require_range("--min-words", min_words, 0, 1000)
     roles = [role for role in (ORIGINAL, REWRITTEN, PROMPT) if role in frame.columns]
@@ -58,6 +65,8 @@ def clean(
     seen: set[int] = set()
     for row in frame.select(roles).iter_rows(named=True):
         texts = {role: normalize(text) for role, text in row.items()}
+        if is_log and not texts.get(PROMPT):
+            texts.pop(PROMPT, None)
         reason, rewrite = _reason(texts, min_words, junk), None
         if not reason and texts.get(REWRITTEN):
             reply = unwrap(unframed(texts[ORIGINAL]), row[REWRITTEN], texts.get(PROMPT, ""))

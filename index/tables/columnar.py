@@ -1,5 +1,6 @@
 """Parquet and Arrow files, with the index that pandas keeps in their metadata."""
 
+import io
 import json
 from collections.abc import Iterator
 from contextlib import suppress
@@ -19,6 +20,7 @@ def columnar_batches(file: IO[bytes], kind: str, size: int) -> Iterator[pl.DataF
         metadata = pl.read_parquet_metadata(file).get("pandas", "")
     else:  # the schema, with its metadata, opens the file
         metadata = file.read(1 << 20).decode(errors="replace")
+    file.seek(0, io.SEEK_END)  # polars reads by the descriptor, which a seek in the buffer skips
     file.seek(0)
     if kind == signatures.ARROW_STREAM:
         scan = pl.read_ipc_stream(file).lazy()

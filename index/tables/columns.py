@@ -78,7 +78,7 @@ class Columns:
         }
         made = [f.of(frame).alias(r) for r, f in self.fields.items() if r not in renames.values()]
         if self.chat and self.chat_roles:
-            made += chat_pairs(self.chat, frame).select(self.chat_roles)
+            made += chat_pairs(self.chat, frame).select(self.chat_roles).get_columns()
         roles = [*self.fields, *self.chat_roles]
         displaced = {role: f"other_{role}" for role in roles if role in frame}
         frame = frame.rename(displaced | renames).hstack(made)

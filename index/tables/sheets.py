@@ -10,8 +10,7 @@ from ..progress import log
 from .grid import Row
 from .names import Reading, recognized
 
-_MIDNIGHT = r"^(\d{4}-\d\d-\d\d) 00:00:00$"
-_TIME = r"^\d{4}-\d\d-\d\d \d\d:\d\d:\d\d"
+_PADDED = r"^(\d{4}-\d\d-\d\d) 00:00:00$|^1899-12-31 (\d\d:\d\d:\d\d)$"
 
 
 def sheet_rows(file: IO[bytes], reading: Reading, name: str) -> Iterator[Row]:
@@ -48,14 +47,14 @@ def sheet_rows(file: IO[bytes], reading: Reading, name: str) -> Iterator[Row]:
 
 
 def _visible_cells(book: Any, title: str) -> pl.DataFrame:
-    """As text. A sheet stores a date as its midnight."""
+    """As text. A sheet stores a date as its midnight, and a time on day zero."""
     sheet = book.load_sheet(title, header_row=None, dtypes="string")
     if sheet.visible != "visible":
         return pl.DataFrame()
     cells = sheet.to_polars().fill_null("")
     for column in cells:
-        if 0 < column.str.contains(_MIDNIGHT).sum() == column.str.contains(_TIME).sum():
+        if column.str.contains(_PADDED).any():
             dates = book.load_sheet(title, header_row=None, dtypes="datetime").to_polars()
-            days = column.str.replace(_MIDNIGHT, "$1")
-            cells = cells.with_columns(days.zip_with(dates[column.name].is_not_null(), column))
+            bare = column.str.replace(_PADDED, "${1}${2}")
+            cells = cells.with_columns(bare.zip_with(dates[column.name].is_not_null(), column))
     return cells

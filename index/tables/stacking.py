@@ -92,7 +92,7 @@ def _cast_exactly(values: pl.Series, kind: pl.DataType) -> pl.Series | None:
     if kind == pl.String:
         return as_text(values)
     with suppress(pl.exceptions.PolarsError):
-        cast = values.cast(kind)
-        if cast.cast(values.dtype).equals(values):
+        cast = values.cast(kind)  # of a struct, this casts the fields
+        if cast.dtype == kind and cast.cast(values.dtype).equals(values):
             return cast
     return None

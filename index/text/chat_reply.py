@@ -26,7 +26,7 @@ _SHOWS_THE_ORIGINAL = re.compile(
 _BESIDE = re.compile(r"[\"”*~ ]*(?:\||→|->|=>) *([^|\n]*\w[^|\n]*)")  # in a table, or past an arrow
 _REPLY_LABEL = re.compile(r"[*#\s]*(?:answer|result|recommended|assistant)\**:\**\s", re.I)
 _COPY_BUTTON = re.compile(r"(?:\w+\n)?Copy(?: code)?\n(?:Edit\n)?")  # copied along with a fence
-_AFTER = re.compile(r"[^\w\"“]*?(?:\*\*)?(?:\w+ ?){1,3}(?::\**|\*\*:)|(?:→|->|=>)")
+_AFTER = re.compile(r"[^\w\"“]*?(?:\*\*)?(?:\w+ ?){1,3}(?::\**|\*\*:|\*\*(?=\r?\n))|(?:→|->|=>)")
 _LEADS_AWAY = re.compile(
     r"\b(?:why|what|chang|explan|notes?\b|alternativ|another|other|also)", re.I
 )
@@ -40,6 +40,7 @@ _OPTION = re.compile(
 _OFFERS_OPTIONS = re.compile(
     r"\b(?:ways|options|alternatives|versions|rewrites|variations|variants|possibilities|takes)\b"
 )
+_OR_ANOTHER = re.compile(r"\W*(?:or|alternatively)\b[\w ,'’]{0,40}:\W*$", re.I)
 _GLOSS = re.compile(r"(?<=[.!?\"”*]) +[*_]?\([^()\n]{1,60}\)[*_]?\s*\Z")
 _PRESENTS = re.compile(r"\b(?:here|below)(?:['’]s| is| are| you go)\b([^\n:.!]{0,240})", re.I)
 # "The revised email" was an email before, so its noun says nothing of the request.
@@ -63,8 +64,8 @@ def unwrap(original: str, reply: str, prompt: str = "") -> Reply:
             or _past_an_opening(found, talk)
             or _past_a_preamble(found, talk)
             or _frame_amid_talk(found, talk, wrapped)
-            or _before_a_closing(found, talk, wrapped)
             or _first_option(found, False, wrapped)
+            or _before_a_closing(found, talk, wrapped)
         )
         if not inner or not inner.text:
             break
@@ -161,6 +162,8 @@ def _before_a_closing(reply: Reply, talk: Talk, wrapped: int) -> Reply | None:
     for start, line, apart in _late_lines(reply.text):
         if not apart and _OPTION.match(line):  # a list is not cut in its middle
             continue
+        if apart and _OR_ANOTHER.match(line):
+            return reply.part(0, start)
         lead = _LEAD_IN.match(line)
         said = lead[0].rstrip() if lead and ":" in lead[0] else line
         kept, rest = reply.text[:start], reply.text[start:]

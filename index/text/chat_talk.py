@@ -21,6 +21,7 @@ _SURE_SIGNS = re.compile(
     r"|(?:a|my|\w+ed|new) version\b(?! ?[\d=])|translation|corrected|corrections|as requested"
     r"|you (?:asked|requested|provided|gave)|hope (?:this|that|it) (?:helps|works|is)"
     r"|(?:happy|glad) to (?:help|assist|adjust)|anything else|(?:would )?you(?:'d)? like me to"
+    r"|i can (?:also )?(?:tailor|adjust|refine|adapt|make it|offer)"
     r"|want me to|what (?:i )?changed|changes (?:i )?made|(?:key|following|other|further) changes"
     r"|why (?:this|it) works|(?:a few|some|several|other|two|three) (?:\w+ )?(?:ways|options)"
     r"|(?:original|same|your|the) meaning|you (?:could|might|can) (?:say|write|put|phrase)"

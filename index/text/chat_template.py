@@ -30,8 +30,9 @@ _LONGEST_ECHO = 400  # characters; more than that is no prompt to answer with
 def last_turn(original: str, reply: str, given: str) -> tuple[int, int, str]:
     """The bounds of the model's own text, and the prompt that is echoed before it, if any.
 
-    A token that the model was `given` is text.
+    A token that the model was `given` is text, and so is the one that closes it.
     """
+    given += given.replace("<", "</")
 
     def past(pattern: re.Pattern[str], start: int) -> int:
         ends = (match.end() for match in pattern.finditer(reply, start) if match[0] not in given)
@@ -49,9 +50,9 @@ def last_turn(original: str, reply: str, given: str) -> tuple[int, int, str]:
 
 def _echo(original: str, turns: str) -> str:
     """What stands beside the original in the turn that holds it."""
-    before, found, after = turns.rpartition(original)
-    if not found:
+    if not original or original not in turns:
         return ""
+    before, _, after = turns.rpartition(original)
     before, after = (_REPLY_BEGINS.sub("<s>", side) for side in (before, after))
     sides = [*TOKEN.split(before)[-1:], *TOKEN.split(after)[:1]]
     prompt = " ".join(_ROLE.sub("", side).strip(" \t\r\n:\"'`“”") for side in sides)

@@ -63,7 +63,7 @@ def test_a_text_sends_no_escape_code_to_the_terminal(run, small_bank):
     ],
 )
 def test_bad_input_gets_one_line_with_the_remedy(run, words, message, tmp_path):
-    (tmp_path / "t.csv").write_text("original,rewritten\na,b\n")
+    (tmp_path / "t.csv").write_text("original_text,rewritten_text\na,b\n")
     (tmp_path / "half.csv").write_text("original\na\n")
     [line] = run(*words.split(), fails=True, cwd=tmp_path).stderr.splitlines()
     assert message in line

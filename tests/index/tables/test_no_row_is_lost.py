@@ -95,13 +95,17 @@ def test_every_row_and_id_comes_back(form, ids, data, tmp_path_factory):
         ("data_io.json", "a1 a2 a3 a4"),
         ("data_source.json", "a1 a2 a3 a4"),
         ("hidden.xlsx", "a1 a2 a3 a4"),
-        ("date.xlsx", "2024-01-02 2024-01-03"),
         ("stray_join_late.tsv", " ".join(f"r{n}" for n in range(250)) + " a1 a2 a3 a4"),
     ],
     ids=lambda value: value[:20],
 )
 def test_tables_that_once_lost_rows_or_ids(faults, name, ids):
     assert [row[0] for row in pairs_in(faults / name)] == ids.split()
+
+
+def test_dates_and_times_are_ids_as_the_sheet_shows_them(faults):
+    ids = [row[0] for row in pairs_in(faults / "date.xlsx")]
+    assert ids == ["2024-01-02", "2024-01-03 04:05:00", "03:04:00", "true"]
 
 
 @pytest.mark.parametrize(

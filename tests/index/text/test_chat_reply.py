@@ -20,6 +20,8 @@ WRAPPINGS = [
     "| Before | After |\n|---|---|\n| ORIGINAL | {} |",
     "Here are two options:\n\n1. {}\n2. OTHER",
     "**Option A**\n{}\n\n**Option B**\nOTHER",
+    '"{}"\n\nOr, alternatively:\n\n"The ferry ate our evening."',
+    "**Before**\n> ORIGINAL\n\n**After**\n> {}",
     "{}\n\nOr, if you prefer:\nOTHER",
     '{}\n\nI made the following changes:\n- Replaced "late"\n- Adjusted the structure',
     "ChatGPT said:\nThought for 6s\n\nHere is the updated passage.\n\n{}",
