@@ -73,7 +73,9 @@ def stages(
 
     def nearest(belief: Belief | None) -> str:
         return (
-            belief.prompts[int(np.argmax(belief.vectors @ belief.estimate))] if belief else medoid
+            belief.candidates.prompts[int(np.argmax(belief.candidates.vectors @ belief.estimate))]
+            if belief
+            else medoid
         )
 
     def fused(belief: Belief | None) -> str:

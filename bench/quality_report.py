@@ -76,7 +76,10 @@ def report(
         ranked = [
             (
                 truth.strip(),
-                [belief.prompts[i] for i in top(belief.probabilities, _DEPTHS[-1])]
+                [
+                    belief.candidates.prompts[i]
+                    for i in top(belief.candidates.probabilities, _DEPTHS[-1])
+                ]
                 if belief
                 else [],
             )

@@ -123,14 +123,15 @@ def _stages(recoverer: Recoverer, texts: Pairs) -> pl.DataFrame:
 
     for batch in read(groups):
         lap("read")
-        embeddings = bank.encoder.embed(batch.pairs, batch.cues)
+        embeddings = bank.encoder.embed(batch.pairs)
         lap("embed")
         shortlists = fetch(embeddings, fitted.prompts, fitted.pairs)
         lap("fetch")
-        signals = measure(embeddings, shortlists, fitted.prompts, fitted.pairs)
+        intents = list(map(fitted.intents, embeddings))
+        signals = map(measure, embeddings, shortlists, intents)
         probabilities = list(map(fitted.ranker, shortlists, signals))
         lap("rerank")
-        beliefs = map(fitted.fusion, shortlists, probabilities)
+        beliefs = map(fitted.fusion, embeddings, shortlists, intents, probabilities)
         for group, belief in zip(batch.groups, beliefs, strict=True):
             group.add([belief])
         lap("fuse")

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from ..index.bank.pair_index import KnownPair
 from ..index.text.pair import Pair
 from .fusion import Belief
 
@@ -9,7 +10,8 @@ from .fusion import Belief
 @dataclass(frozen=True)
 class Candidate:
     prompt: str
-    confidence: float
+    confidence: float  # the probability that it is right
+    expected_score: float = 0.0  # cos³ to the true prompt
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -18,8 +20,10 @@ class Answer:
     belief: Belief | None  # None if no pair shows anything
     candidates: list[Candidate]  # readable, best first
     note: str = ""
+    asks: tuple[int, ...] = ()  # the intents of the first candidate
+    neighbours: tuple[KnownPair, ...] = ()  # known pairs that bear it out
     stored: bool = False  # whether the bank holds this very pair
-    slot_prompt: str = ""  # the answer, if it was read off the pair
+    read_prompt: str = ""  # the answer, if its specifics were read off the pair
     model_prompt: str = ""  # a language model's own prompt, if the answer took from it
     hint: str = ""  # another model's guess
     decoded: str = ""  # leaderboard mode's text, which stands in for the readable answer

@@ -1,66 +1,63 @@
-"""Confidence: the score that an answer can expect, calibrated on held-out pairs."""
+"""Confidence: the probability that an answer is right, calibrated on held-out pairs.
 
-from collections.abc import Sequence
+An answer is right if it names a change that was asked for or, in a bank that answers only from its
+own prompts, if it is the very prompt.
+"""
+
 from dataclasses import dataclass
 
 import numpy as np
 
-from ..index.vectors.arithmetic import lengths
-from .fusion import Belief
+from .fusion import Belief, Candidates
+from .logistic import fit_logistic, logit, sigmoid
+from .readable.selection import naming
 
 GUESS = "no better than a guess"
-MOST_CONFIDENT = 0.99
+UNRELATED = 0.94  # higher passes more shuffled pairs, and lower refuses more loose rewrites
 
-_PRIOR = np.array([0, 0.85, 0, 0, 0, 0, 0], np.float32)
-_PRIOR_PULL = 0.5  # in held-out pairs; it matters only to a bank of a few
-# A bank's held-out pairs are more like its others than strangers' pairs are, the more so in the
-# starter bank, which one model wrote. Tuned with `unprompt bench quality` on gemma_dev.
-OWN_DOMAIN_SHIFT, STARTER_DOMAIN_SHIFT = 0.02, 0.085
+_WORDS = (
+    (0.9, "very likely right"),
+    (0.7, "likely right"),
+    (0.45, "plausible"),
+    (0.25, "uncertain"),
+)
+_MOST_CONFIDENT, _IF_UNRELATED = 0.99, 0.05
+_PRIOR, _PRIOR_PULL = np.array([0, 0.8, 0, 0], np.float32), 2.0
+# The starter bank's held-out pairs are more like its others than strangers' pairs are, since one
+# model wrote them. So its logits shrink and sink. Tuned with `bench quality` on the dev files.
+_STARTER_SCALE, _STARTER_SHIFT = 0.8, 0.6
 
 
 @dataclass(frozen=True)
 class Confidence:
     weights: np.ndarray
-    baseline: float  # what answering the mean prompt every time scores
 
-    def __call__(self, belief: Belief, candidate: int) -> float:
-        return round(
-            float(np.clip(_features(belief, candidate) @ self.weights, 0.05, MOST_CONFIDENT)), 3
+    def __call__(self, belief: Belief, candidates: Candidates, is_open: bool) -> np.ndarray:
+        logits = np.vecdot(confidence_signals(belief, candidates, is_open), self.weights)
+        found = np.where(
+            candidates.stored, np.maximum(candidates.probabilities, 0.5), sigmoid(logits)
         )
+        scale = _IF_UNRELATED if belief.unrelated > UNRELATED else 1
+        return np.clip(scale * found, 0.001, _MOST_CONFIDENT)
 
     @classmethod
     def fit(
-        cls,
-        answers: Sequence[tuple[Belief, int]],
-        scores: np.ndarray,
-        weights: np.ndarray,
-        baseline: float,
-        domain_shift: float,
+        cls, signals: np.ndarray, right: np.ndarray, weights: np.ndarray, starter_share: float
     ) -> "Confidence":
-        features = np.array([_features(*answer) for answer in answers]).reshape(-1, len(_PRIOR))
-        gram = features.T * weights @ features + _PRIOR_PULL * np.eye(len(_PRIOR))
-        fitted = _PRIOR + np.linalg.solve(gram, features.T * weights @ (scores - features @ _PRIOR))
-        fitted[0] -= domain_shift
-        return cls(fitted.astype(np.float32), baseline)
-
-    def in_words(self, confidence: float) -> str:
-        if confidence <= self.baseline + 0.02:
-            return GUESS
-        levels = ((0.82, "very likely right"), (0.7, "likely right"), (0.63, "plausible"))
-        return next((words for floor, words in levels if confidence >= floor), "uncertain")
+        fitted = fit_logistic(signals.reshape(-1, len(_PRIOR)), right, weights, _PRIOR, _PRIOR_PULL)
+        fitted *= 1 + starter_share * (_STARTER_SCALE - 1)
+        fitted[0] -= starter_share * _STARTER_SHIFT
+        return cls(fitted)
 
 
-def _features(belief: Belief, candidate: int) -> np.ndarray:
-    vector = belief.vectors[candidate]
-    agreement = belief.probabilities @ (belief.vectors @ vector) ** 3 / belief.probabilities.sum()
-    return np.array(
-        [
-            1,
-            (vector @ belief.vector) ** 3,
-            agreement,
-            lengths(belief.vector)[0] ** 3,
-            np.sqrt(belief.probabilities[candidate]),
-            belief.support[candidate],
-            belief.familiarity,
-        ]
+def confidence_signals(belief: Belief, candidates: Candidates, is_open: bool) -> np.ndarray:
+    """A row for each candidate."""
+    ones = np.ones(len(candidates.prompts))
+    believed = naming(belief, candidates) if is_open else candidates.probabilities
+    return np.column_stack(
+        [ones, logit(believed), ones * (belief.familiarity - 0.5), ones * belief.unrelated]
     )
+
+
+def in_words(confidence: float) -> str:
+    return next((words for floor, words in _WORDS if confidence >= floor), GUESS)

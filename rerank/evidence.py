@@ -1,21 +1,22 @@
 """What a person can check an answer against."""
 
-import re
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 from typing import Literal
 
 from ..index.bank.pair_index import KnownPair
-from ..index.text.alignment import sentences, unshared
+from ..index.intents.checks import CHECK_OF, NAMES, Edits, run_checks
+from ..index.intents.stated import stated_prompt
+from ..index.text.alignment import TOKEN
 from ..index.text.chat_reply import unframed, unwrap
-from ..index.text.language import language
 from ..index.text.pair import Pair
-from ..index.text.shape import BULLET, NUMBERED, shape
-from ..index.text.words import WORD, words
+from ..index.text.shape import shape
 
 Side = Literal["original", "rewritten"]
 
-_TOKEN = re.compile(rf"{WORD.pattern}|\n|\S")
+_MOST_FINDINGS = 4
+# If the answer has no finding of its own, others are shown from this strength.
+_PLAIN_TO_SEE = 0.6
 
 
 @dataclass(frozen=True)
@@ -34,84 +35,81 @@ class Evidence:
     changes: list[str]
     neighbours: list[KnownPair]
 
+    @classmethod
+    def of(
+        cls, original: str, reply: str, asks: Sequence[int] = (), known: Iterable[KnownPair] = ()
+    ) -> "Evidence":
+        """Of the texts as they were given. What bears on the intents `asks` comes first."""
+        pair = Pair.read(original, reply)
+        if pair.problem:
+            return cls([], [], [])
+        bare = unframed(original.strip())
+        start, found = original.find(bare), unwrap(bare, reply)
+        bare = bare if start >= 0 else original  # undoing a frame can change the text inside
+        edits = Edits(bare, reply[found.start : found.end])
+        old, new = _marked(edits)
+        spans = [
+            *_spans("original", edits.old.text, old, max(start, 0)),
+            *_spans("rewritten", edits.new.text, new, found.start),
+        ]
+        changes = [f'opens with "here is {pair.request}"'] * bool(
+            pair.request and stated_prompt(pair)
+        )
+        return cls(spans, list(dict.fromkeys([*changes, *_changes(edits, asks)])), list(known))
 
-def changed_spans(original: str, rewritten: str) -> list[Span]:
-    """Within the sentences that differ, the tokens that stand in no run the other side has."""
-    reply = unwrap(unframed(original.strip()), rewritten)
-    before, after = sentences(original), sentences(rewritten[reply.start : reply.end])
-    gone, new = unshared(before, after)
-    old, fresh = _tokens(before, gone, 0), _tokens(after, new, reply.start)
-    return _spans("original", original, old, fresh) + _spans("rewritten", rewritten, fresh, old)
+
+def _marked(edits: Edits) -> tuple[set[int], set[int]]:
+    """The positions of each side's tokens that are in an edit, or changed case."""
+    old = {at for edit in edits.edits for at in range(edit.old.start, edit.old.stop)}
+    new = {at for edit in edits.edits for at in range(edit.new.start, edit.new.stop)}
+    for same in edits.unedited():
+        for i, j in enumerate(range(same.new.start, same.new.stop), same.old.start):
+            before, after = edits.old.typed[i], edits.new.typed[j]
+            # A word that an edit left at the start of a sentence has not changed itself.
+            follows = before[1:] == after[1:] and (i - 1 in old or j - 1 in new)
+            if before != after and not (follows and j == same.new.start):
+                old.add(i)
+                new.add(j)
+    return old, new
 
 
-def _tokens(parts: list[str], changed: list[int], offset: int) -> list[tuple[str, int]]:
-    tokens, wanted = [], set(changed)
-    for position, part in enumerate(parts):
-        if position in wanted:
-            tokens += [(match[0], offset + match.start()) for match in _TOKEN.finditer(part)]
-        offset += len(part)
-    return tokens
-
-
-def _spans(
-    side: Side, text: str, tokens: list[tuple[str, int]], others: list[tuple[str, int]]
-) -> list[Span]:
-    own, other = (["", *(token for token, _ in found), ""] for found in (tokens, others))
-    runs = set(pairwise(other))
-    spans: list[list[int]] = []
-    for position, (token, start) in enumerate(tokens):
-        if (own[position], token) in runs or (token, own[position + 2]) in runs:
-            continue
-        if spans and start - spans[-1][1] < 3 and not text[spans[-1][1] : start].strip():
-            spans[-1][1] = start + len(token)
-        else:
-            spans.append([start, start + len(token)])
-    return [Span(side, start, end, text[start:end]) for start, end in spans]
+def _spans(side: Side, text: str, marked: set[int], offset: int) -> Iterator[Span]:
+    runs: list[list[int]] = []
+    for position, token in enumerate(TOKEN.finditer(text)):
+        if position in marked and position - 1 in marked:
+            runs[-1][1] = token.end()
+        elif position in marked:
+            runs.append(list(token.span()))
+    return (Span(side, offset + start, offset + end, text[start:end]) for start, end in runs)
 
 
 # A measure, how far it must move, and what to call a rise and a fall.
 _SHIFTS = (
-    ("speakers", 0.65, "lines for speakers", ""),
-    ("table_rows", 0.6, "set as a table", "table removed"),
-    ("headings", 0.25, "headings added", "headings removed"),
     ("sentence_length", 0.55, "longer sentences", "shorter sentences"),
     ("word_length", 0.65, "longer words", "shorter words"),
-    ("first_person", 0.17, "more first person", "less first person"),
-    ("second_person", 0.17, "addresses the reader", "no longer addresses the reader"),
     ("exclamations", 0.13, "more exclamations", "fewer exclamations"),
-    ("questions", 0.17, "more questions", "fewer questions"),
-    ("emoji", 0.08, "emoji added", "emoji removed"),
-    ("capitals", 0.4, "in capitals", "out of capitals"),
 )
+# These hold however much else has changed.
+_OF_THE_WHOLE = "translated bullets numbered verse speakers as_table emoji_added".split()
 
 
-def measured_changes(original: str, rewritten: str) -> list[str]:
-    pair = Pair.read(original, rewritten)
-    if pair.problem:
-        return []
-    changes = [f'opens with "here is {pair.request}"'] if pair.request else []
-    ratio = len(unwrap(unframed(original.strip()), rewritten).text) / len(original)
+def _changes(edits: Edits, asks: Sequence[int]) -> Iterator[str]:
+    findings = run_checks(edits)
+    whole = [findings[NAMES.index(name)] for name in _OF_THE_WHOLE]
+    light = min(edits.kept, 1 - edits.fresh)
+    plain = [finding for finding in findings if finding.strength * light >= _PLAIN_TO_SEE]
+    own = [found for intent in asks if (found := findings[CHECK_OF[intent]]).evidence]
+    told = [*(own or plain), *whole]
+    yield from [f.evidence for f in dict.fromkeys(told) if f.evidence][:_MOST_FINDINGS]
+    if whole[0].strength > 0:  # no measure compares across languages
+        return
+    ratio = len(edits.new.text) / len(edits.old.text)
     if abs(ratio - 1) >= 0.1:
-        changes.append(f"{abs(ratio - 1):.0%} {'longer' if ratio > 1 else 'shorter'}")
-    old_words, new_words = words(pair.original), words(pair.rewritten)
-    source, target = language(pair.original), language(pair.rewritten)
-    if source and target and source != target:
-        return [*changes, f"{source} to {target}"]
-    old, new = shape(pair.original, old_words), shape(pair.rewritten, new_words)
-    before, after = _layout(pair.original, old), _layout(pair.rewritten, new)
-    if before != after:
-        changes.append(f"{before} to {after}")
+        yield f"{abs(ratio - 1):.0%} {'longer' if ratio > 1 else 'shorter'}"
+    old, new = (shape(side.text, side.words) for side in (edits.old, edits.new))
     for name, step, rise, fall in _SHIFTS:
-        if abs(new[name] - old[name]) >= step and (said := rise if new[name] > old[name] else fall):
-            changes.append(said)
-    fresh = len(set(new_words) - set(old_words)) / max(len(set(new_words)), 1)
-    return [*changes, f"{fresh:.0%} new words" if fresh else "no new words"]
-
-
-def _layout(text: str, measures: dict[str, float]) -> str:
-    for kind, pattern in (("bullet points", BULLET), ("numbered points", NUMBERED)):
-        if (count := len(pattern.findall(text))) > 1:
-            return f"{count} {kind}"
-    if measures["short_lines"] > 0.7:
-        return "rhyming lines" if measures["rhyme"] >= 0.25 else "short lines"
-    return "prose"
+        is_prose = name != "sentence_length" or max(old["short_lines"], new["short_lines"]) < 0.5
+        if abs(new[name] - old[name]) >= step and is_prose:
+            yield rise if new[name] > old[name] else fall
+    fresh = sum(count for token, count in edits.came.items() if token[0].isalnum())
+    yield f"{fresh:,} of {len(edits.new.words):,} words are new" if fresh else "no new words"

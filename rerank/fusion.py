@@ -1,12 +1,18 @@
 """Fuse the estimate, the candidates and the mean prompt into one belief about the prompt."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
 from ..index.bank.candidates import Shortlist
-from ..index.bank.pair_index import KnownPair
+from ..index.bank.intent_index import indicators, padded
+from ..index.bank.pair_index import Neighbours
+from ..index.difference.pair_encoder import Embedding
+from ..index.intents.asked import asked
+from ..index.intents.table import NO_INTENT
 from ..index.vectors.arithmetic import top
 
 # Shares of the fused vector, tuned with `bench quality` on the dev files. The rest is the estimate,
@@ -16,19 +22,41 @@ HINT_SHARE = 0.15
 _MOST_CANDIDATES = 150  # that a merged belief keeps
 
 
+class Candidates(NamedTuple):
+    """An entry in each for each candidate."""
+
+    prompts: np.ndarray  # of strings
+    vectors: np.ndarray
+    asks: np.ndarray
+    details: np.ndarray
+    probabilities: np.ndarray
+    support: np.ndarray
+    stored: np.ndarray
+
+    @classmethod
+    def joined(cls, parts: Iterable["Candidates"]) -> "Candidates":
+        return cls(*map(np.concatenate, zip(*parts, strict=True)))
+
+    def likeliest(self, count: int) -> list[str]:
+        return self.prompts[top(self.probabilities, count)].tolist()
+
+    def take(self, positions: np.ndarray) -> "Candidates":
+        return Candidates(*(column[positions] for column in self))
+
+
 @dataclass(frozen=True, kw_only=True)
 class Belief:
     vector: np.ndarray  # the expected embedding of the true prompt; shorter when less sure
     estimate: np.ndarray  # the same, before the candidates had their say
     familiarity: float
-    examples: tuple[KnownPair, ...]
+    intents: np.ndarray  # by intent: its probability or, in a group, its share of the pairs
+    # Wordings that were read off the pairs, by their intent, with the share of pairs that gave
+    # each. NO_INTENT's is a whole prompt, which a reply's wrapping stated.
+    readings: dict[tuple[int, str], float]
+    unrelated: float
+    neighbours: Neighbours
     pairs: int = 1
-    # The rest have an entry for each candidate.
-    prompts: list[str]
-    vectors: np.ndarray
-    probabilities: np.ndarray
-    support: np.ndarray
-    stored: np.ndarray
+    candidates: Candidates
 
 
 @dataclass(frozen=True)
@@ -36,21 +64,31 @@ class Fusion:
     novelty: float  # from 0 to 1: how far to expect prompts that the bank lacks
     open: bool  # whether answers may come from outside the bank's own prompts
 
-    def __call__(self, shortlist: Shortlist, probabilities: np.ndarray) -> Belief:
+    def __call__(
+        self, e: Embedding, shortlist: Shortlist, intents: np.ndarray, probabilities: np.ndarray
+    ) -> Belief:
         """The more surely the bank holds the prompt, the more its candidates count."""
         # Among a bank's own few prompts, the best can be very probable and still wrong.
         trusted = self.open or shortlist.stored.any()
         share = max(CANDIDATE_SHARE, 1 - self.novelty, float(probabilities.max()) if trusted else 0)
+        readings = e.checked.wordings | ({NO_INTENT: e.stated} if e.stated else {})
         return Belief(
             vector=(1 - share) * shortlist.estimate + share * (probabilities @ shortlist.vectors),
             estimate=shortlist.estimate,
             familiarity=shortlist.familiarity,
-            examples=shortlist.examples,
-            prompts=shortlist.texts,
-            vectors=shortlist.vectors,
-            probabilities=probabilities,
-            support=shortlist.support,
-            stored=shortlist.stored,
+            intents=intents,
+            readings=dict.fromkeys(readings.items(), 1.0),
+            unrelated=0 if shortlist.stored.any() else e.unrelated,
+            neighbours=shortlist.neighbours,
+            candidates=Candidates(
+                prompts=np.array(shortlist.texts, object),
+                vectors=shortlist.vectors,
+                asks=shortlist.asks,
+                details=shortlist.details,
+                probabilities=probabilities,
+                support=shortlist.support,
+                stored=shortlist.stored,
+            ),
         )
 
 
@@ -60,28 +98,41 @@ def merge(beliefs: Sequence[Belief]) -> Belief:
         return beliefs[0]
     pairs = np.array([belief.pairs for belief in beliefs], np.float32)
     shares = pairs / pairs.sum()
-    texts = np.array([text for belief in beliefs for text in belief.prompts], object)
-    prompts, first, inverse = np.unique(texts, return_index=True, return_inverse=True)
-    weighted = [share * b.probabilities for share, b in zip(shares, beliefs, strict=True)]
-    probabilities = np.bincount(inverse, np.concatenate(weighted)).astype(np.float32)
-    support = np.zeros(len(prompts), np.float32)
-    np.maximum.at(support, inverse, np.concatenate([belief.support for belief in beliefs]))
-    kept = np.sort(top(probabilities, _MOST_CANDIDATES))
-    stored = np.bincount(inverse, np.concatenate([belief.stored for belief in beliefs])) > 0
+    readings: Counter[tuple[int, str]] = Counter()
+    for share, belief in zip(shares.tolist(), beliefs, strict=True):
+        readings.update({key: share * part for key, part in belief.readings.items()})
     return Belief(
         vector=shares @ np.array([belief.vector for belief in beliefs]),
         estimate=shares @ np.array([belief.estimate for belief in beliefs]),
         familiarity=float(shares @ [belief.familiarity for belief in beliefs]),
-        examples=beliefs[0].examples,
+        intents=shares @ np.array([belief.intents for belief in beliefs]),
+        readings=dict(readings),
+        unrelated=float(shares @ [belief.unrelated for belief in beliefs]),
+        neighbours=beliefs[0].neighbours,
         pairs=int(pairs.sum()),
-        prompts=prompts[kept].tolist(),
-        vectors=np.concatenate([belief.vectors for belief in beliefs])[first[kept]],
-        probabilities=probabilities[kept],
-        support=support[kept],
-        stored=stored[kept],
+        candidates=_merged([belief.candidates for belief in beliefs], shares),
     )
+
+
+def _merged(lists: list[Candidates], shares: np.ndarray) -> Candidates:
+    every = Candidates.joined(lists)
+    _, first, inverse = np.unique(every.prompts, return_index=True, return_inverse=True)
+    weighted = every.probabilities * np.repeat(shares, [len(part.prompts) for part in lists])
+    support = np.zeros(len(first), np.float32)
+    np.maximum.at(support, inverse, every.support)
+    distinct = every.take(first)._replace(
+        probabilities=np.bincount(inverse, weighted).astype(np.float32),
+        support=support,
+        stored=np.bincount(inverse, every.stored) > 0,
+    )
+    return distinct.take(np.sort(top(distinct.probabilities, _MOST_CANDIDATES)))
 
 
 def hinted(belief: Belief, vector: np.ndarray, share: float = HINT_SHARE) -> Belief:
     """Lean toward a prompt from elsewhere, such as another model's guess."""
     return replace(belief, vector=(1 - share) * belief.vector + share * vector)
+
+
+def hinted_intents(belief: Belief, hint: str) -> Belief:
+    wanted = np.append(indicators(padded([asked(hint).intents]))[0], np.float32(0))
+    return replace(belief, intents=belief.intents + HINT_SHARE * wanted * (1 - belief.intents))

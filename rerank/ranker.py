@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..index.bank.candidates import Shortlist
+from ..index.difference.pair_encoder import Embedding
 from ..index.vectors.arithmetic import log_softmax, unit
 from .signals import Signals
 
@@ -20,6 +21,10 @@ PRIOR = {
     "shape_fit": 0.7,
     "best_word": 1.5,
     "word_likeness": 1.0,
+    "intent": 0.2,
+    "family": 0.2,
+    "says_specifics": 4.0,
+    "says_stated": 8.0,
 }
 # Both were tuned with `bench quality` on the dev files.
 _PRIOR_PULL = 4.0  # higher steadies a small bank's weights, and lets it learn less
@@ -31,13 +36,16 @@ _STORED = 20  # a logit that no signal outweighs
 class HeldOut:
     """A known pair, shortlisted by a fold that never saw its original."""
 
+    embedding: Embedding
     shortlist: Shortlist
+    intents: np.ndarray
     signals: Signals
     true_vector: np.ndarray
     true_id: int
+    true_asks: np.ndarray
     exactness: float  # the share of credit that only the exact prompt earns
     weight: float
-    domain_shift: float  # how much lower a stranger's pair would score
+    own: bool  # whether it is the user's, not the starter bank's
 
 
 @dataclass(frozen=True)

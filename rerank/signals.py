@@ -3,7 +3,7 @@
 To add a signal, return it under a new name and raise FIT_VERSION: the ranker learns its weight.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from itertools import repeat
 from operator import itemgetter
 
@@ -13,6 +13,9 @@ from ..index.bank.candidates import Shortlist
 from ..index.bank.pair_index import PairIndex
 from ..index.bank.prompt_index import PromptIndex
 from ..index.difference.pair_encoder import NO_PROMPT, Embedding
+from ..index.intents.table import FAMILY, INTENTS, NO_INTENT
+from ..index.text.keywords import keywords
+from ..index.text.words import stem, words
 from ..index.vectors.arithmetic import lengths, unit
 
 Signals = dict[str, np.ndarray]  # by name, a value for each candidate
@@ -22,16 +25,9 @@ Signals = dict[str, np.ndarray]  # by name, a value for each candidate
 _VOTE_DECAY, _NEIGHBOUR_DECAY = 12, 8
 
 
-def measure(
-    embeddings: Sequence[Embedding],
-    shortlists: Sequence[Shortlist],
-    prompts: PromptIndex,
-    known: PairIndex,
-) -> list[Signals]:
-    return [_signals(*pair, prompts, known) for pair in zip(embeddings, shortlists, strict=True)]
-
-
-def _signals(e: Embedding, shortlist: Shortlist, prompts: PromptIndex, known: PairIndex) -> Signals:
+def measure(e: Embedding, shortlist: Shortlist, intents: np.ndarray) -> Signals:
+    """`intents` holds each intent's probability."""
+    prompts, known = shortlist.neighbours.prompts, shortlist.neighbours.known
     shape, meaning = known.implied.cosines(e, prompts, shortlist.ids)
     return {
         **_geometry(e, shortlist, prompts),
@@ -39,7 +35,44 @@ def _signals(e: Embedding, shortlist: Shortlist, prompts: PromptIndex, known: Pa
         "shape_fit": shape,
         "meaning_fit": meaning,
         **_keywords(e, shortlist.ids, prompts),
+        **_intents(shortlist, intents),
+        "says_specifics": _saying(shortlist.texts, map(_specifics, e.checked.wordings.items())),
+        "says_stated": _saying(shortlist.texts, [keywords(e.stated)] if e.stated else []),
     }
+
+
+def _intents(shortlist: Shortlist, intents: np.ndarray) -> Signals:
+    counts = (shortlist.asks != NO_INTENT).sum(axis=1)
+
+    def mean(ids: np.ndarray) -> np.ndarray:
+        logs = np.log(intents[ids] + 0.003) * (ids != NO_INTENT)
+        return np.where(counts, logs.sum(axis=1) / counts.clip(1), -3)
+
+    return {
+        "intent": mean(shortlist.asks),
+        "family": mean(FAMILY[shortlist.asks]),
+        "no_intent": counts == 0,
+        "intent_count": counts,
+        "details": np.log1p(shortlist.details),
+    }
+
+
+def _specifics(wording: tuple[int, str]) -> list[str]:
+    """What a check's wording says beyond its intent's own: "french", or "dog" and "walrus"."""
+    intent, text = wording
+    usual = keywords(INTENTS[intent].wordings[0])
+    return [word for word in keywords(text) if word not in usual]
+
+
+def _saying(prompts: list[str], wanted: Iterable[list[str]]) -> np.ndarray:
+    """Which prompts hold one of these lists of words, in order: "a for b" is not "b for a"."""
+    found = np.zeros(len(prompts))
+    for stems in ([stem(word) for word in row] for row in wanted if row):
+        for position, prompt in enumerate(prompts):
+            if stems[0][:-1] in prompt.lower():
+                remaining = map(stem, words(prompt))
+                found[position] += all(word in remaining for word in stems)
+    return found.clip(max=1)
 
 
 def _geometry(e: Embedding, shortlist: Shortlist, prompts: PromptIndex) -> Signals:
@@ -59,7 +92,7 @@ def _votes(e: Embedding, shortlist: Shortlist, prompts: PromptIndex, known: Pair
     ids, similar, neighbours = shortlist.ids, e.similar, shortlist.neighbours
     votes = np.exp((similar.scores - similar.scores[0]) * _VOTE_DECAY) * (similar.ids != NO_PROMPT)
     votes /= votes.sum() + 1e-9
-    near = np.exp((neighbours.scores - 1) * _NEIGHBOUR_DECAY)
+    near = np.exp((neighbours.cosines - 1) * _NEIGHBOUR_DECAY)
     in_class = ids[:, None] == e.classes.ids
     classes = np.where(in_class.any(axis=1), in_class @ e.classes.scores, e.other_class - 4)
     likeness = unit(prompts.coordinates[ids]) @ unit(prompts.coordinates[similar.ids]).T

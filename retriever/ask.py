@@ -43,8 +43,6 @@ _READ = 8  # stretches, or more if more answers are wanted
 _FLOOR = 0.1
 _ABOUT_PAIRS = frozenset(map(stem, "rewrite rewritten original text".split()))
 
-_stem = lru_cache(maxsize=1 << 17)(stem)
-
 
 @dataclass(frozen=True)
 class Passage:
@@ -93,7 +91,7 @@ def ask(
 
 
 def _terms(text: str) -> Iterator[str]:
-    return (_stem(word) for word in words(text) + bigrams(text) if word not in FUNCTION_WORDS)
+    return (stem(word) for word in words(text) + bigrams(text) if word not in FUNCTION_WORDS)
 
 
 def _texts(files: Source, reading: Reading) -> Iterator[tuple[str, str]]:

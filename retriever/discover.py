@@ -119,7 +119,7 @@ def _embeddings(table: pl.DataFrame, recoverer: Recoverer) -> tuple[np.ndarray, 
         for piece in table.select(ORIGINAL, REWRITTEN).iter_slices(BATCH):
             rows = {Group([pair]): row for row, pair in enumerate(piece.iter_rows(), len(notes))}
             for batch in read(rows):
-                estimates = [e.estimate for e in bank.encoder.embed(batch.pairs, batch.cues)]
+                estimates = [e.estimate for e in bank.encoder.embed(batch.pairs)]
                 directions = unit(np.array(estimates) / np.sqrt(bank.fitted.prompts.pca.spread))
                 vectors[[rows[group] for group in batch.groups]] = directions
             notes += [group.pair.problem for group in rows]

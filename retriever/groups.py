@@ -1,6 +1,5 @@
 """The pipeline's unit of work: pairs that share a prompt. Most groups are a single pair."""
 
-from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain
@@ -11,7 +10,6 @@ from ..index.errors import InputError
 from ..index.text.pair import Pair, normalize
 from ..index.text.words import encodable
 from ..rerank.fusion import Belief, merge
-from ..rerank.readable.slots import Slot, find_slot
 from .options import BATCH
 
 TextPair = tuple[str | None, str | None]
@@ -30,22 +28,19 @@ class Group:
         if not self._given:
             raise InputError("The group is empty. Give at least one pair.")
         self.hint = normalize(hint)[:400] if isinstance(hint, str) else ""  # pandas writes NaN
-        self._slots: Counter[Slot | None] = Counter()
         self._beliefs: list[Belief] = []
 
     def __len__(self) -> int:
         return len(self._given)
 
-    def read(self) -> Iterator[tuple["Group", Pair, tuple[str, ...]]]:
-        """Each pair that shows something, with its cue words."""
+    def read(self) -> Iterator[tuple["Group", Pair]]:
+        """Each pair that shows something."""
         for number, texts in enumerate(self._given):
             pair = Pair.read(*texts)
             if not number or (self.pair.problem and not pair.problem):
                 self.texts, self.pair = texts, pair
             if not pair.problem:
-                slot = find_slot(pair)
-                self._slots[slot] += 1
-                yield self, pair, slot.words if slot else ()
+                yield self, pair
 
     def add(self, by_bank: Sequence[Belief]) -> None:
         """One pair's beliefs."""
@@ -58,19 +53,12 @@ class Group:
         """None if no pair shows anything."""
         return merge(self._beliefs) if self._beliefs else None
 
-    @property
-    def slot(self) -> Slot | None:
-        """One that half of the pairs show."""
-        counts = self._slots.most_common()
-        return next((slot for slot, n in counts if slot and 2 * n >= self._slots.total()), None)
-
 
 class Batch(NamedTuple):
     """An entry in each for each pair."""
 
     groups: Sequence[Group]
     pairs: Sequence[Pair]
-    cues: Sequence[Sequence[str]]
 
 
 def read(groups: Iterable[Group]) -> Iterator[Batch]:

@@ -23,6 +23,7 @@ class Options:
     top: int = 5
     effort: int | None = None
     polisher: Polisher | None = None
+    expected_score: bool = False  # whether a table gets that column
 
     def __post_init__(self) -> None:
         require_choice("mode", self.mode, get_args(Mode))

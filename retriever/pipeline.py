@@ -9,7 +9,7 @@ from dataclasses import replace
 from ..index.bank.candidates import fetch
 from ..index.models.scorer import Scorer
 from ..rerank.answer import Answer
-from ..rerank.fusion import hinted
+from ..rerank.fusion import hinted, hinted_intents
 from ..rerank.readable.wording import Wording
 from ..rerank.signals import measure
 from .bank.open import OpenBank
@@ -20,10 +20,11 @@ from .results import Recovery
 
 class Pipeline:
     def __init__(self, banks: Sequence[OpenBank], scorer: Scorer) -> None:
-        """Several banks are an ensemble, whose answers are worded and decoded as the first's."""
+        """Several banks are an ensemble. The first open one words, and the first decodes."""
         self.banks, self.scorer = banks, scorer
-        first, is_open = banks[0].fitted, any(bank.fitted.fusion.open for bank in banks)
-        self.wording = Wording(first.confidence, first.prompts, is_open)
+        is_open = any(bank.fitted.fusion.open for bank in banks)
+        worder = next(bank.fitted for bank in banks if bank.fitted.fusion.open == is_open)
+        self.wording = Wording(worder.confidence, worder.expected_score, worder.prompts, is_open)
         self.decoder = banks[0].decoder(is_open)
 
     def run(self, groups: Sequence[Group], options: Options) -> list[Recovery]:
@@ -32,11 +33,12 @@ class Pipeline:
             beliefs = []
             for bank in self.banks:
                 fitted = bank.fitted
-                embeddings = bank.encoder.embed(batch.pairs, batch.cues)
+                embeddings = bank.encoder.embed(batch.pairs)
                 shortlists = fetch(embeddings, fitted.prompts, fitted.pairs)
-                signals = measure(embeddings, shortlists, fitted.prompts, fitted.pairs)
+                intents = list(map(fitted.intents, embeddings))
+                signals = map(measure, embeddings, shortlists, intents)
                 probabilities = map(fitted.ranker, shortlists, signals)
-                beliefs.append(map(fitted.fusion, shortlists, probabilities))
+                beliefs.append(map(fitted.fusion, embeddings, shortlists, intents, probabilities))
             for group, *by_bank in zip(batch.groups, *beliefs, strict=True):
                 group.add(by_bank)
 
@@ -46,7 +48,7 @@ class Pipeline:
         if options.mode == "leaderboard":
             answers = self.decoder.decode(answers, options.calls)
         return [
-            Recovery.of(answer, group.texts, self.wording.confidence, options.top)
+            Recovery.of(answer, group.texts, options.top)
             for answer, group in zip(answers, groups, strict=True)
         ]
 
@@ -55,4 +57,5 @@ class Pipeline:
         belief = group.belief
         if belief and group.hint and options.mode == "readable":
             belief = hinted(belief, self.scorer.encode([group.hint])[0])
-        return replace(self.wording(belief, group.pair, group.slot, options.top), hint=group.hint)
+            belief = hinted_intents(belief, group.hint)
+        return replace(self.wording(belief, group.pair, options.top), hint=group.hint)

@@ -10,64 +10,71 @@ import polars as pl
 from ..index.bank.pair_index import KnownPair
 from ..index.tables import PROMPT
 from ..rerank.answer import Answer, Candidate
-from ..rerank.confidence import GUESS, Confidence
-from ..rerank.evidence import Evidence, changed_spans, measured_changes
+from ..rerank.confidence import GUESS, in_words
+from ..rerank.evidence import Evidence
 
 
 @dataclass(frozen=True)
 class Recovery:
     prompt: str
-    confidence: float  # the expected score, from 0 to 1; 0 for a pair that shows nothing
+    confidence: float  # the probability that it is right; 0 for a pair that shows nothing
     confidence_in_words: str
     note: str
-    candidates: list[Candidate]  # the readable answer, then others that differ in meaning
+    candidates: list[Candidate]  # the readable answer, then others that differ in intent
     problem: str = ""  # why the pair shows nothing, if it does not
+    expected_score: float = 0.0  # cos³ to the true prompt
+    _asks: tuple[int, ...] = field(repr=False, default=())
     _texts: tuple[str, str] = field(repr=False, default=("", ""))
     _neighbours: tuple[KnownPair, ...] = field(repr=False, default=())
 
     @classmethod
-    def of(
-        cls, answer: Answer, texts: tuple[str, str], confidence: Confidence, top: int
-    ) -> "Recovery":
+    def of(cls, answer: Answer, texts: tuple[str, str], top: int) -> "Recovery":
         best = answer.candidates[0]
         prompt = answer.decoded or best.prompt
         if answer.belief is None:
             return cls(prompt, 0.0, "the pair shows nothing", answer.note, [], answer.pair.problem)
-        in_words = confidence.in_words(best.confidence)
+        words = in_words(best.confidence)
         return cls(
             prompt=prompt,
             confidence=best.confidence,
-            confidence_in_words=in_words,
-            note=answer.note or (in_words if in_words == GUESS else ""),
+            confidence_in_words=words,
+            note=answer.note or (words if words == GUESS else ""),
             candidates=answer.candidates[:top],
+            expected_score=best.expected_score,
+            _asks=answer.asks,
             _texts=texts,
-            _neighbours=answer.belief.examples,
+            _neighbours=answer.neighbours,
         )
 
     @cached_property
     def evidence(self) -> Evidence:
         """Worked out when first asked for, since a table of answers has no use for it."""
-        texts = self._texts
-        return Evidence(changed_spans(*texts), measured_changes(*texts), list(self._neighbours))
+        return Evidence.of(*self._texts, self._asks, self._neighbours)
 
     def to_dict(self) -> dict[str, Any]:
         return {
             "prompt": self.prompt,
             "confidence": self.confidence,
             "confidence_in_words": self.confidence_in_words,
+            "expected_score": self.expected_score,
             "note": self.note,
             "candidates": [asdict(candidate) for candidate in self.candidates],
             "evidence": asdict(self.evidence),
         }
 
 
-def answer_columns(results: Sequence[Recovery], mode: str, top: int) -> pl.DataFrame:
+def answer_columns(
+    results: Sequence[Recovery], mode: str, top: int, expected_score: bool = False
+) -> pl.DataFrame:
     """A table's columns, but for the id. Alternatives are numbered from 2."""
     readable = mode == "readable"
     columns = [pl.Series(PROMPT, [result.prompt for result in results], pl.String)]
     if readable:
         columns.append(pl.Series("confidence", [r.confidence for r in results], pl.Float64))
         columns.append(pl.Series("note", [result.note for result in results], pl.String))
+    if expected_score:
+        scores = [result.expected_score for result in results]
+        columns.append(pl.Series("expected_score", scores, pl.Float64))
     for position in range(1, top):
         others = [r.candidates[position] if position < len(r.candidates) else None for r in results]
         prompts, confidences = (

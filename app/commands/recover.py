@@ -29,7 +29,7 @@ def recover(
     bank: Banks = None,
     mode: Mode = "readable",
     device: Device = "auto",
-    top: Annotated[int, Option(help="List this many answers that differ in meaning.")] = 1,
+    top: Annotated[int, Option(help="List this many answers that differ in intent.")] = 1,
     group_by: Annotated[
         str | None, Option(help="One prompt for rows alike in this column.")
     ] = None,
@@ -41,6 +41,9 @@ def recover(
     keep_columns: Annotated[
         list[str] | None, Option(help="Columns to carry to the output, separated by commas.")
     ] = None,
+    expected_score: Annotated[
+        bool, Option("--expected-score", help="Add a column with each answer's expected cos³.")
+    ] = False,
     polish: Annotated[bool, Option("--polish", help="Let a local model word the answer.")] = False,
     model: Model = "phi-2",
     polish_below: Annotated[float, Option(help="Polish only under this confidence.")] = 1,
@@ -69,6 +72,7 @@ def recover(
             keep_columns=[
                 name.strip() for names in keep_columns or [] for name in names.split(",")
             ],
+            expected_score=expected_score,
             polish=polish,
             model=model,
             polish_below=polish_below,
@@ -82,6 +86,7 @@ def recover(
 
     of_tables = {"out": out, "group_by": group_by, "keep_columns": keep_columns} | reading
     of_tables |= {"time_limit": time_limit is not None, "encoding": None}
+    of_tables |= {"expected_score": expected_score}
     refuse_ignored("with a table of pairs", False, **of_tables)
     refuse_ignored(
         "with files", bool(original_file or rewritten_file), encoding=reading["encoding"]

@@ -120,6 +120,7 @@ def _answer(result: Recovery, evidence: bool) -> schemas.Answer:
         prompt=result.prompt,
         confidence=result.confidence,
         confidence_in_words=result.confidence_in_words,
+        expected_score=result.expected_score,
         note=result.note,
         candidates=result.candidates,
         evidence=result.evidence if evidence else None,

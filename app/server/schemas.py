@@ -48,6 +48,7 @@ class Answer(BaseModel):
     prompt: str
     confidence: float
     confidence_in_words: str
+    expected_score: float
     note: str
     candidates: list[Candidate]
     evidence: Evidence | None

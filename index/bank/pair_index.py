@@ -10,9 +10,12 @@ from ..vectors.arithmetic import unit
 from ..vectors.faiss_index import FaissIndex
 from ..vectors.string_array import StringArray
 from .implied_change import ImpliedChange
+from .intent_index import are_kin
+from .prompt_index import PromptIndex
 
 KEY_WIDTH = 128  # more find truer neighbours, and grow a large bank's index and search time
 SNIPPET = 300  # characters of each text that are kept to be shown
+_EXAMPLES = 3
 
 
 @dataclass(frozen=True)
@@ -45,6 +48,31 @@ class PairIndex:
         start, end = (self.checksums.searchsorted(checksum, side) for side in ("left", "right"))
         return self.checksum_prompts[start:end]
 
-    def known_pair(self, row: int, similarity: float, prompts: StringArray) -> KnownPair:
-        prompt = prompts[int(self.prompt_ids[row])]
-        return KnownPair(self.originals[row], self.rewrites[row], prompt, round(similarity, 3))
+
+@dataclass(frozen=True)
+class Neighbours:
+    """A new pair's nearest known pairs, nearest first."""
+
+    known: PairIndex
+    prompts: PromptIndex
+    rows: np.ndarray
+    cosines: np.ndarray
+
+    @property
+    def ids(self) -> np.ndarray:
+        return self.known.prompt_ids[self.rows]
+
+    def examples(self, prompt: str, asks: np.ndarray) -> tuple[KnownPair, ...]:
+        """The nearest that bear out an answer: they have its prompt, or kindred intents."""
+        texts = self.prompts.texts.take(self.ids)
+        fitting = are_kin(self.prompts.intents.asks[self.ids], asks)
+        fitting |= np.array([text == prompt for text in texts], bool)
+        return tuple(
+            KnownPair(
+                self.known.originals[int(self.rows[at])],
+                self.known.rewrites[int(self.rows[at])],
+                texts[at],
+                round(float(self.cosines[at]), 3),
+            )
+            for at in np.flatnonzero(fitting)[:_EXAMPLES].tolist()
+        )

@@ -13,6 +13,7 @@ from ..vectors.faiss_index import FaissIndex
 from ..vectors.pca import AXES, PCA
 from ..vectors.postings import Postings
 from ..vectors.string_array import StringArray
+from .intent_index import IntentIndex
 
 _MOST_ON_ALL_AXES = 9_000  # prompts; more are searched on the first half, in half the time
 _MOST_KEYWORDS = 8
@@ -33,9 +34,12 @@ class PromptIndex:
     vocabulary_stems: np.ndarray
     vocabulary_vectors: np.ndarray
     by_stem: Postings
+    intents: IntentIndex
 
     @classmethod
-    def of(cls, texts: list[str], vectors: np.ndarray, pca: PCA, scorer: Scorer) -> "PromptIndex":
+    def of(
+        cls, texts: list[str], vectors: np.ndarray, pca: PCA, intents: IntentIndex, scorer: Scorer
+    ) -> "PromptIndex":
         found = [keywords(text) for text in texts]
         counts = Counter(word for row in found for word in row)
         vocabulary = {word: entry for entry, word in enumerate(["", *sorted(counts)])}
@@ -59,6 +63,7 @@ class PromptIndex:
             vocabulary_stems=stems,
             vocabulary_vectors=scorer.word_vectors(list(vocabulary)),
             by_stem=Postings.of(list(stems[entries]), list(unit(weights)), BUCKETS),
+            intents=intents,
         )
 
     def __len__(self) -> int:

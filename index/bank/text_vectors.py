@@ -16,7 +16,7 @@ from ..text.pair import Pair
 
 def of_prompts(texts: list[str], own: frozenset[str], scorer: Scorer, cache: Path) -> np.ndarray:
     """The starter bank's prompts are embedded once for all banks. A user's stay with their bank."""
-    mine = np.array([text in own for text in texts])
+    mine = np.array([text in own for text in texts], bool)
     vectors = np.zeros((len(texts), 768), np.float32)
     for chosen, folder, whose in ((~mine, cache_folder(), "starter"), (mine, cache, "your")):
         if part := [text for text, wanted in zip(texts, chosen, strict=True) if wanted]:

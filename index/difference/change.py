@@ -8,53 +8,87 @@ from itertools import pairwise
 
 import numpy as np
 
+from ..intents.checks import NAMES, UNCHECKED, Checked, Edits
+from ..intents.stated import stated_prompt
+from ..text.keywords import keywords
 from ..text.pair import Pair
 from ..text.shape import shape
+from ..text.swaps import KINDS
 from ..text.words import FUNCTION_WORDS, bigrams, words
+from .relatedness import Overlap
 
 _MOST_WORDS = 400  # of the added ones; bounds a long pair's time
+_MOST_CUT = 30  # words; past the first few they tell the topic, not the change
 _HEAD_WORDS = 6
 _CUE_WEIGHT = 8  # as much as an early word that was added five times
-_FEW_WORDS = 25  # changed on each side; more are no mere respelling
-MEASURES, EDITS = len(shape("", [])), 11
-SHAPE_WIDTH = 3 * MEASURES + EDITS
+SMALL_TOKENS = (*sorted(FUNCTION_WORDS), *".,!?;:\"'-(*#\n—")
+_SMALL = frozenset(SMALL_TOKENS)
+
+MEASURES = len(shape("", []))
+# The blocks of a change's shape, and their widths.
+BLOCKS = {
+    "before": MEASURES,
+    "after": MEASURES,
+    "difference": MEASURES,
+    "overlap": 10,
+    "extent": 7,
+    "kinds": len(KINDS),
+    "checks": len(NAMES),
+}
+SHAPE_WIDTH = sum(BLOCKS.values())
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Change:
     added: dict[str, float]  # words new in the rewrite; early and repeated ones weigh more
-    head: list[str]  # how the rewrite opens
-    original_words: frozenset[str]
-    shape: np.ndarray | None  # before, after, their difference, and how the words were edited
+    head: Sequence[str] = ()  # how the rewrite opens
+    cut: Sequence[str] = ()  # content words that the rewrite lost
+    small: np.ndarray | None = None  # for each of SMALL_TOKENS: 1 if it grew, -1 if it shrank
+    original_words: frozenset[str] = frozenset()
+    shape: np.ndarray | None = None  # BLOCKS
+    checked: Checked = UNCHECKED
+    stated: str = ""  # the prompt, if the reply's wrapping tells it
+    overlap: Overlap | None = None
     checksum: int = 0  # the pair's
 
     @classmethod
-    def of(cls, pair: Pair, cues: Sequence[str] = ()) -> "Change":
-        """`cues` holds words known to describe the change. A bank never learns with any."""
-        added: Counter[str] = Counter(dict.fromkeys(cues, _CUE_WEIGHT))
+    def of(cls, pair: Pair) -> "Change":
+        stated, edits = stated_prompt(pair), Edits(pair.original, pair.rewritten)
+        checked = Checked.of(edits)
+        added: Counter[str] = Counter(dict.fromkeys(keywords(stated), _CUE_WEIGHT))
         seen: set[str] = set()
         shapes = []
         for window in pair.windows():
-            original, rewritten, (before, after) = window.original, window.rewritten, window.words
+            original, rewritten = window.original, window.rewritten
+            before, after = (edits.old.words, edits.new.words) if window is pair else window.words
             known = {*before, *bigrams(original)}
             added.update(_added(after + bigrams(rewritten), known))
             seen |= known
             old = np.array(list(shape(original, before).values()), np.float32)
             new = np.array(list(shape(rewritten, after).values()), np.float32)
-            shapes.append(np.concatenate([old, new, new - old, _edits(before, after)]))
-        head = words(pair.rewritten[:200])[:_HEAD_WORDS]
+            shapes.append(np.concatenate([old, new, new - old, _overlap(before, after)]))
+        kinds = np.array([len(edits.swaps[kind]) for kind in KINDS])
+        # The edits count as far as the texts align: a heavy rewrite has all kinds by chance.
+        aligned = [*np.sqrt(kinds / (kinds.sum() + 1)), *checked.strengths[:-1].clip(0)]
+        blocks = [np.mean(shapes, axis=0), _extent(edits), edits.kept * np.array(aligned)]
+        head = edits.new.words[:_HEAD_WORDS]
         return cls(
-            dict(added.most_common(_MOST_WORDS)),
-            head + ["^" + word for word in head[:1]],
-            frozenset(seen),
-            np.array(shapes, np.float32).mean(axis=0),
-            pair.checksum,
+            added=dict(added.most_common(_MOST_WORDS)),
+            head=head + ["^" + word for word in head[:1]],
+            cut=[word for word in edits.gone if word not in _SMALL][:_MOST_CUT],
+            small=np.array([(t in edits.came) - (t in edits.gone) for t in SMALL_TOKENS], np.int8),
+            original_words=frozenset(seen),
+            shape=np.concatenate(blocks, dtype=np.float32),
+            checked=checked,
+            stated=stated,
+            overlap=Overlap.of(edits),
+            checksum=pair.checksum,
         )
 
     @classmethod
     def of_cues(cls, cues: str) -> "Change":
         """A change known only by the words that it typically adds."""
-        return cls(dict.fromkeys(words(cues) + bigrams(cues), 1.0), [], frozenset(), None)
+        return cls(added=dict.fromkeys(words(cues) + bigrams(cues), 1.0))
 
 
 def _added(after: list[str], known: set[str]) -> dict[str, float]:
@@ -66,16 +100,12 @@ def _added(after: list[str], known: set[str]) -> dict[str, float]:
     return weights
 
 
-def _edits(before: list[str], after: list[str]) -> list[float]:
-    """How much was kept, and whether the new words are only old ones mended or inflected."""
+def _overlap(before: list[str], after: list[str]) -> list[float]:
+    """How much was kept, and whether the new words are only old ones inflected."""
     old, new = set(before), set(after)
     gone, came = old - new, new - old
     runs = set(pairwise(before))
     starts = {word[:4] for word in gone if len(word) > 3}
-    respelled = 0
-    if len(gone) + len(came) < 2 * _FEW_WORDS:
-        near = {variant for word in gone for variant in _one_letter_less(word)}
-        respelled = sum(not near.isdisjoint(_one_letter_less(word)) for word in came)
 
     def mean_length(found: set[str]) -> float:
         return (sum(map(len, found)) + 5) / (len(found) + 1)
@@ -89,14 +119,22 @@ def _edits(before: list[str], after: list[str]) -> list[float]:
         math.sqrt(len(came) / (len(new) + 1)),
         math.sqrt(len(gone) / (len(old) + 1)),
         math.sqrt(sum(word[:4] in starts for word in came) / (len(came) + 2)),
-        math.sqrt(respelled / (len(came) + 2)),
         len(came & FUNCTION_WORDS) / (len(came) + 2),
         mean_length(came) - mean_length(gone),
     ]
 
 
-def _one_letter_less(word: str) -> list[str]:
-    """Two words share one of these if a single slip of the keys parts them."""
-    return (
-        [word, *(word[:i] + word[i + 1 :] for i in range(len(word)))] if 2 < len(word) < 20 else []
-    )
+def _extent(edits: Edits) -> list[float]:
+    """How far the edits go. Small changes of length tell much, so they get figures of their own."""
+    old, new = edits.old, edits.new
+    by_characters = math.log((len(new.text) + 1) / (len(old.text) + 1))
+    by_words = math.log((len(new.words) + 1) / (len(old.words) + 1))
+    return [
+        edits.kept,
+        edits.fresh,
+        math.sqrt(edits.moved / (len(old.words) + 1)),
+        math.log1p(len(edits.edits)),
+        min(max(by_characters, -0.4), 0.4),
+        min(max(by_words, -0.4), 0.4),
+        math.tanh(by_characters),
+    ]

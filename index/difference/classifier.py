@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .kernel_ridge import KernelRegression, kernel
+from .kernel_ridge import ExactFit, KernelRegression
 
 MOST_CLASSES = 64  # each costs every answer one more product with all landmarks
 FEWEST_PAIRS = 4
@@ -18,7 +18,6 @@ def fit_classifier(
     Kernel ridge on yes-or-no targets lets loud classes mask quiet ones. A logistic regression on
     its leave-one-out outputs corrects that, and folds into the same coefficients.
     """
-    from scipy import linalg
     from sklearn.linear_model import LogisticRegression
 
     rows = np.flatnonzero(labels >= 0)
@@ -33,11 +32,9 @@ def fit_classifier(
         return classes[:0], KernelRegression.of(dual[:, :1])
 
     targets = (member - member.mean(axis=0)).astype(np.float32) * _GAIN
-    gram = kernel(similarity[np.ix_(rows, rows)])
-    gram[np.diag_indices(len(rows))] += _RIDGE
-    inverse = linalg.inv(gram, overwrite_a=True, assume_a="pos")
-    solved = inverse @ targets
-    left_out = targets - solved / inverse.diagonal()[:, None]
+    exact = ExactFit(similarity[np.ix_(rows, rows)], _RIDGE)
+    solved = exact.dual(targets)
+    left_out = exact.left_out(targets, solved)
     logistic = LogisticRegression(C=0.02, max_iter=500).fit(left_out, member.argmax(axis=1))
     weights, offsets = np.asarray(logistic.coef_), np.asarray(logistic.intercept_)
     if len(present) == 2:  # scikit-learn gives two classes one row

@@ -9,25 +9,37 @@ import numpy as np
 from ..models.scorer import Scorer
 from ..text.hashing import BUCKETS, bucket
 from ..vectors.arithmetic import unit
-from .change import EDITS, MEASURES, SHAPE_WIDTH, Change
+from .change import BLOCKS, SHAPE_WIDTH, SMALL_TOKENS, Change
 
 # Each block's share of the dot product, against 1 for the added words. Words tell styles apart,
 # and shape tells forms and small edits apart. Tuned with `bench quality` on the dev files.
 HEAD_SHARE = 0.2
+CUT_SHARE = 0.25
+SMALL_SHARE = 0.3
 MEANING_SHARE = 0.5
 ENCODER_SHARE = 0.3
-# The original's shape says less than the rewrite's, and one figure on the edits says most.
-_SHAPE_SHARES = np.repeat([0.05, 0.22, 0.22, 0.25], [MEASURES] * 3 + [EDITS])
-_SHAPE_WEIGHTS = np.sqrt(_SHAPE_SHARES / np.repeat([MEASURES, EDITS], [3 * MEASURES, EDITS]))
+_SHAPE_SHARES = {
+    "before": 0.05,
+    "after": 0.22,
+    "difference": 0.22,
+    "overlap": 0.25,
+    "extent": 0.2,
+    "kinds": 0.15,
+    "checks": 0.3,
+}
+_SHAPE_WEIGHTS = np.concatenate(
+    [np.full(width, (_SHAPE_SHARES[name] / width) ** 0.5) for name, width in BLOCKS.items()],
+    dtype=np.float32,
+)
 
 
 @dataclass(frozen=True)
 class Features:
     """One change. The sparse and the dense part together have length one."""
 
-    buckets: np.ndarray  # of the added words and, past BUCKETS, of the opening words
+    buckets: np.ndarray  # of the added words and, past BUCKETS, of the opening and the cut words
     weights: np.ndarray
-    dense: np.ndarray  # shape, what the added words mean, and a full encoder's difference
+    dense: np.ndarray  # shape, small tokens, what the added words mean, and an encoder's difference
 
 
 @dataclass(frozen=True)
@@ -35,6 +47,7 @@ class FeatureScaler:
     """What is usual among a bank's changes."""
 
     idf: np.ndarray  # by bucket
+    small_idf: np.ndarray
     shape_mean: np.ndarray
     shape_scale: np.ndarray
     meaning_mean: np.ndarray
@@ -52,22 +65,26 @@ class FeatureScaler:
         ]
         # The zero row keeps a tiny bank's mean from cancelling its only rows.
         meaning_mean = np.mean([*meanings, 0 * meanings[0]], axis=0)
-        spread = shapes.std(axis=0) + 0.02 + 0.5 / len(shapes)
-        return cls(idf, shapes.mean(axis=0), spread, meaning_mean)
+        spread = shapes.std(axis=0) + 0.03 + 0.5 / len(shapes)
+        smalls = np.abs([change.small for change in changes if change.small is not None])
+        small_idf = 1 + np.log((len(smalls) + 1) / (smalls.sum(axis=0) + 1), dtype=np.float32)
+        return cls(idf, small_idf, shapes.mean(axis=0), spread, meaning_mean)
 
     def apply(self, change: Change, words: np.ndarray, encoded: np.ndarray) -> Features:
         """`words` holds the added words' static vectors; `encoded` may be empty."""
         buckets = np.array(_buckets(change), np.int32)
         added = _weights(change.added, self.idf)
-        head = unit(self.idf[buckets[len(added) :]])
-        shape = np.zeros(SHAPE_WIDTH, np.float32)
+        head, cut = np.split(self.idf[buckets[len(added) :]], [len(change.head)])
+        shape, small = np.zeros(SHAPE_WIDTH, np.float32), np.zeros(len(SMALL_TOKENS), np.float32)
         if change.shape is not None:
             shape = np.clip((change.shape - self.shape_mean) / self.shape_scale, -4, 4)
+            small = unit(change.small * self.small_idf)
         meaning = unit(added @ words - self.meaning_mean) * bool(words.any())
-        weights = np.concatenate([added, head * HEAD_SHARE**0.5])
+        weights = np.concatenate([added, unit(head) * HEAD_SHARE**0.5, unit(cut) * CUT_SHARE**0.5])
         dense = np.concatenate(
             [
-                shape * _SHAPE_WEIGHTS.astype(np.float32),
+                shape * _SHAPE_WEIGHTS,
+                small * SMALL_SHARE**0.5,
                 meaning * MEANING_SHARE**0.5,
                 encoded * ENCODER_SHARE**0.5,
             ]
@@ -77,7 +94,8 @@ class FeatureScaler:
 
 
 def _buckets(change: Change) -> list[int]:
-    return [*map(bucket, change.added), *(BUCKETS + bucket(word) for word in change.head)]
+    others = [*change.head, *("-" + word for word in change.cut)]
+    return [*map(bucket, change.added), *(BUCKETS + bucket(word) for word in others)]
 
 
 def _weights(added: dict[str, float], idf: np.ndarray) -> np.ndarray:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..intents.table import INTENTS
 from ..models.encoders import Encoder
 from ..models.scorer import Scorer
 from ..text.hashing import stem_buckets
@@ -27,7 +28,7 @@ class KernelModel:
     scaler: FeatureScaler
     landmarks: Landmarks
     landmark_prompts: np.ndarray  # NO_PROMPT where a landmark's prompt is not an answer
-    regression: KernelRegression  # to PCA coordinates, then to the classes' logits
+    regression: KernelRegression  # to PCA coordinates, the intents, and the classes' logits
     class_prompts: np.ndarray
 
 
@@ -37,9 +38,9 @@ class KernelEncoder:
     scorer: Scorer  # for its static word vectors
     text_encoder: Encoder | None = None  # from `--encoder`
 
-    def embed(self, pairs: Sequence[Pair], cues: Sequence[Sequence[str]]) -> list[Embedding]:
+    def embed(self, pairs: Sequence[Pair]) -> list[Embedding]:
         encoded = [encoded_difference(pair, self.text_encoder) for pair in pairs]
-        return self.embed_changes(list(map(Change.of, pairs, cues)), encoded)
+        return self.embed_changes(list(map(Change.of, pairs)), encoded)
 
     def embed_changes(
         self, changes: Sequence[Change], encoded: Sequence[np.ndarray]
@@ -61,10 +62,15 @@ class KernelEncoder:
         prompts, count = self.model.landmark_prompts, len(change.added)
         weights = np.fromiter(change.added.values(), np.float32, count)
         similar = top(np.where(prompts != NO_PROMPT, similarity, -1), _SIMILAR)
-        classes = log_softmax(outputs[AXES:])
+        estimate, intents, logits = np.split(outputs, [AXES, AXES + len(INTENTS)])
+        classes = log_softmax(logits)
         return Embedding(
             checksum=change.checksum,
-            estimate=outputs[:AXES],
+            estimate=estimate,
+            intents=intents,
+            checked=change.checked,
+            stated=change.stated,
+            unrelated=change.overlap.unrelated(self.scorer) if change.overlap else 0,
             vector=features.dense,
             added=AddedWords(
                 stem_buckets(change.added), weights, features.weights[:count], word_vectors

@@ -16,7 +16,8 @@ from ..vectors.fixed_point import PRODUCT_SCALE, to_fixed
 from ..vectors.postings import Postings
 from .features import Features
 
-MOST_EXACT = 14_000  # rows; their kernel takes 800 MB
+MOST_EXACT = 16_000  # rows; their kernel takes 1 GB
+WIDTH = 288  # of the dense features, after PCA. Fewer lose intents, and more only cost time.
 BASIS = 4_096  # landmarks of a larger bank; its build time grows with their square
 # Higher leans to the mean prompt, lower follows single pairs. Tuned with `bench quality` on the dev
 # files.
@@ -28,17 +29,19 @@ Chunk = tuple[Sequence[Features], np.ndarray, np.ndarray]  # features, targets, 
 @dataclass(frozen=True)
 class Landmarks:
     words: Postings
-    dense: np.ndarray  # in fixed point
+    axes: np.ndarray  # the dense features' first principal ones
+    dense: np.ndarray  # along those, in fixed point
 
     @classmethod
-    def of(cls, features: Sequence[Features]) -> "Landmarks":
+    def of(cls, features: Sequence[Features], axes: np.ndarray) -> "Landmarks":
         keys, weights = [f.buckets for f in features], [f.weights for f in features]
-        dense = to_fixed(np.array([f.dense for f in features]))
-        return cls(Postings.of(keys, weights, 2 * BUCKETS), dense)
+        dense = to_fixed(np.array([f.dense for f in features]) @ axes)
+        return cls(Postings.of(keys, weights, 2 * BUCKETS), axes, dense)
 
     def similarity(self, features: Sequence[Features]) -> np.ndarray:
         """Cosines: a row for each change and a column for each landmark."""
-        cosines = to_fixed(np.array([f.dense for f in features])) @ self.dense.T
+        # A row at a time, since a product of floats rounds differently in each batch.
+        cosines = to_fixed(np.array([f.dense @ self.axes for f in features])) @ self.dense.T
         cosines /= PRODUCT_SCALE
         for row, f in zip(cosines, features, strict=True):
             row += self.words.dot(f.buckets, f.weights, len(row))
@@ -66,17 +69,6 @@ class KernelRegression:
         )
 
     @classmethod
-    def fit(
-        cls, similarity: np.ndarray, targets: np.ndarray, weights: np.ndarray
-    ) -> "KernelRegression":
-        """Exactly, from the similarities among all rows."""
-        from sklearn.kernel_ridge import KernelRidge
-
-        ridge = KernelRidge(alpha=RIDGE, kernel="precomputed")
-        ridge.fit(kernel(similarity), targets, sample_weight=weights)
-        return cls.of(np.asarray(ridge.dual_coef_))
-
-    @classmethod
     def of(cls, dual: np.ndarray, offsets: np.ndarray | float = 0) -> "KernelRegression":
         """From a row of coefficients for each landmark."""
         rows = np.ascontiguousarray(dual.T, np.float32)
@@ -84,6 +76,33 @@ class KernelRegression:
         return cls(
             to_fixed(rows / sizes), sizes[:, 0] / PRODUCT_SCALE, rows.sum(axis=1) / 2 + offsets
         )
+
+
+class ExactFit:
+    """The solution for any targets, from the similarities among all rows."""
+
+    def __init__(self, similarity: np.ndarray, ridge: np.ndarray | float) -> None:
+        from scipy import linalg
+
+        gram = np.empty_like(similarity)
+        for start in range(0, len(gram), 512):  # in parts, to spare two more such matrices
+            gram[start : start + 512] = kernel(similarity[start : start + 512])
+        gram[np.diag_indices(len(gram))] += ridge
+        # LAPACK works in place on the transpose, which is the same matrix in its own order.
+        self._factor = linalg.cholesky(gram.T, lower=True, overwrite_a=True, check_finite=False)
+
+    def dual(self, targets: np.ndarray) -> np.ndarray:
+        from scipy import linalg
+
+        return linalg.cho_solve((self._factor, True), targets, check_finite=False)
+
+    def left_out(self, targets: np.ndarray, dual: np.ndarray) -> np.ndarray:
+        """What each row would get from a fit to all the others. It uses the fit up."""
+        from scipy.linalg import lapack
+
+        inverse, _ = lapack.strtri(self._factor, lower=1, overwrite_c=1)
+        del self._factor
+        return targets - dual / np.einsum("ij,ij->j", inverse, inverse)[:, None]
 
 
 def fit_chunks(landmarks: Landmarks, among: np.ndarray, chunks: Iterable[Chunk]) -> np.ndarray:

@@ -6,6 +6,7 @@ from typing import Protocol
 
 import numpy as np
 
+from ..intents.checks import Checked
 from ..text.pair import Pair
 
 NO_PROMPT = -1
@@ -31,6 +32,10 @@ class PromptScores:
 class Embedding:
     checksum: int  # the pair's
     estimate: np.ndarray  # the true prompt's PCA coordinates
+    intents: np.ndarray  # by intent: about 1 if the prompt asked for it, and 0 if not
+    checked: Checked
+    stated: str  # the prompt, if the reply's wrapping tells it
+    unrelated: float  # the probability that the rewrite is not one of this original
     vector: np.ndarray  # the change itself: SHAPE_WIDTH numbers for its shape, then its meaning
     added: AddedWords
     original_stems: frozenset[int]
@@ -41,9 +46,6 @@ class Embedding:
 
 
 class PairEncoder(Protocol):
-    def embed(self, pairs: Sequence[Pair], cues: Sequence[Sequence[str]]) -> list[Embedding]:
-        """`cues` holds, for each pair, any words that are known to describe its change.
-
-        A pair's embedding must not depend on the others in its batch.
-        """
+    def embed(self, pairs: Sequence[Pair]) -> list[Embedding]:
+        """A pair's embedding must not depend on the others in its batch."""
         ...

@@ -1,1 +1,1 @@
-"""Reading a pair: its wrapping, words, shape, language and alignment."""
+"""Reading a pair: its wrapping, words, shape, language and aligned edits."""

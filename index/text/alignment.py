@@ -1,44 +1,112 @@
-"""Which sentences of two texts differ."""
+"""The one alignment of a pair's texts, which the features, the checks and the evidence all read."""
 
 import re
+import unicodedata
 from collections import Counter
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from typing import NamedTuple
 
-_SENTENCE = re.compile(r"[^.!?。！？\n]*(?:[.!?。！？]+\s*|\n\s*|$)")
+from rapidfuzz.distance import Indel
 
+from .language import ENGLISH, languages
+from .shape import SENTENCE_END
+from .words import WORD
 
-def sentences(text: str) -> list[str]:
-    """Pieces that join to the text again. Each keeps its white space, so layout counts."""
-    return [piece for piece in _SENTENCE.findall(text) if piece]
-
-
-def unshared(first: list[str], second: list[str]) -> tuple[list[int], list[int]]:
-    """The positions in each list of the items that the other lacks, in linear time."""
-    shortest = min(len(first), len(second))
-    head = next((i for i in range(shortest) if first[i] != second[i]), shortest)
-    tail = next((i for i in range(shortest - head) if first[~i] != second[~i]), shortest - head)
-
-    def surplus(items: list[str], other: list[str]) -> list[int]:
-        left = Counter(other[head : len(other) - tail])
-        positions = []
-        for position in range(head, len(items) - tail):
-            left[items[position]] -= 1
-            if left[items[position]] < 0:
-                positions.append(position)
-        return positions
-
-    return surplus(first, second), surplus(second, first)
+TOKEN = re.compile(rf"{WORD.pattern}|\n|\S")
+_ASCII_TOKEN = re.compile(r"[A-Za-z0-9]+(?:'[A-Za-z0-9]+)*|\n|\S")  # the same, and quicker
+_MOST_CELLS = 16_000_000  # of one exact alignment; longer texts are aligned in parts
+_ANCHOR = 4  # tokens
 
 
-def changed_part(original: str, rewritten: str) -> tuple[str, str]:
-    """Both texts without the sentences that they share, if those are most of them."""
-    before, after = sentences(original), sentences(rewritten)
-    gone, new = unshared(before, after)
-    old_text, new_text = "".join(before[i] for i in gone), "".join(after[i] for i in new)
-    layout_only = old_text.split() == new_text.split()  # that shows in the whole, not in a part
-    if layout_only or len(old_text) > len(original) / 2:
-        return original, rewritten
-    if not (gone and new):  # a pure insertion or cut needs some text to be a change of
-        side, position = (before, gone[0]) if gone else (after, new[0])
-        context = "".join(side[max(position - 3, 0) : position] or before[-3:])
-        old_text, new_text = context + old_text, context + new_text
-    return old_text.strip(), new_text.strip()
+class Edit(NamedTuple):
+    """A stretch of the original's tokens, and the stretch of the rewrite's that took its place."""
+
+    old: slice
+    new: slice
+
+
+class Side:
+    """One of the two texts, in tokens: words, marks and line ends."""
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+        plain = text.replace("’", "'")
+        self.typed: list[str] = (_ASCII_TOKEN if plain.isascii() else TOKEN).findall(plain)
+        if not unicodedata.is_normalized("NFC", plain):
+            self.typed = [unicodedata.normalize("NFC", token) for token in self.typed]
+        self.tokens = list(map(str.lower, self.typed))
+        self.counts = Counter(self.tokens)
+        self.words = [token for token in self.tokens if token[0].isalnum()]
+        self.lines = [line for line in map(str.strip, text.split("\n")) if line]
+
+    def count(self, kind: frozenset[str]) -> int:
+        return sum(map(self.counts.__getitem__, kind & self.counts.keys()))
+
+    @cached_property
+    def sentences(self) -> int:
+        return max(len(SENTENCE_END.findall(self.text)), 1)
+
+    @cached_property
+    def languages(self) -> dict[str, float]:
+        return languages(self.text)
+
+
+class Alignment:
+    def __init__(self, original: str, rewritten: str) -> None:
+        self.old, self.new = old, new = Side(original), Side(rewritten)
+        self.edits = list(_edits(old.tokens, new.tokens, 0, 0))
+        # A token that only moved is in an edit, and in neither of these.
+        self.gone, self.came = old.counts - new.counts, new.counts - old.counts
+        removed = sum(edit.old.stop - edit.old.start for edit in self.edits)
+        self.moved = removed - self.gone.total()
+        self.kept = 1 - self.gone.total() / max(len(old.tokens), 1)  # of the original
+        self.fresh = self.came.total() / max(len(new.tokens), 1)  # of the rewrite
+        self.same_words = old.words == new.words
+
+    @cached_property
+    def in_english(self) -> bool:
+        return all(side.languages.get(ENGLISH, 0) > 0.3 for side in (self.old, self.new))
+
+    def gain(self, kind: frozenset[str]) -> int:
+        return self.new.count(kind) - self.old.count(kind)
+
+    def unedited(self) -> Iterator[Edit]:
+        """The stretches between the edits, whose tokens differ in letter case at most."""
+        old = new = 0
+        end = Edit(slice(len(self.old.tokens), 0), slice(len(self.new.tokens), 0))
+        for edit in [*self.edits, end]:
+            yield Edit(slice(old, edit.old.start), slice(new, edit.new.start))
+            old, new = edit.old.stop, edit.new.stop
+
+
+def _edits(old: list[str], new: list[str], i: int, j: int) -> Iterable[Edit]:
+    """`i` and `j` are where the two lists stand in their texts."""
+    if len(old) * len(new) > _MOST_CELLS:
+        a, b = _middle(old, new)
+        return [*_edits(old[:a], new[:b], i, j), *_edits(old[a:], new[b:], i + a, j + b)]
+    numbers: dict[str, int] = {}  # rapidfuzz would compare hashes
+    first, second = ([numbers.setdefault(t, len(numbers)) for t in side] for side in (old, new))
+    edits, a, b = [], 0, 0
+    for block in Indel.editops(first, second).as_matching_blocks():
+        if (block.a, block.b) != (a, b):
+            edits.append(Edit(slice(i + a, i + block.a), slice(j + b, j + block.b)))
+        a, b = block.a + block.size, block.b + block.size
+    return edits
+
+
+def _middle(old: list[str], new: list[str]) -> tuple[int, int]:
+    """Where to cut both: at a run of tokens that each has once, or else in half."""
+
+    def runs(tokens: list[str]) -> dict[tuple[str, ...], int]:
+        found = list(zip(*(tokens[step:] for step in range(_ANCHOR)), strict=False))
+        counts = Counter(found)
+        return {run: at for at, run in enumerate(found) if counts[run] == 1}
+
+    ours, theirs = runs(old), runs(new)
+    central = [run for run in ours if run in theirs and 0.2 < ours[run] / len(old) < 0.8]
+    if not central:
+        return len(old) // 2, len(new) // 2
+    # The median shift is that of the text around the anchors, not of a sentence that moved.
+    run = sorted(central, key=lambda run: theirs[run] - ours[run])[len(central) // 2]
+    return ours[run], theirs[run]

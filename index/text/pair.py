@@ -8,9 +8,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from .alignment import changed_part
 from .chat_reply import unframed, unwrap
 from .refusal import is_null, is_refusal
+from .sentences import changed_part
 from .windows import windows, word_end, word_start
 from .words import encodable, words
 

@@ -13,13 +13,14 @@ NUMBERED = re.compile(r"^[ \t]*\**\d{1,3}[.)、]\**[ \t]*[^\s\d]", re.M)
 SPEAKER = re.compile(
     r"^[ \t]*\**([^\W\d][\w .'’-]{0,24}?)\**(?: \([^)\n]{1,30}\))?[:：]\**(?:\s|$)", re.M
 )
+HEADING = re.compile(r"^(?:#{1,6} |\*\*[^*\n]{1,100}\*\*:?[ \t]*$)", re.M)
 SENTENCE_END = re.compile(r"[.!?…][\"”')*]{0,3}(?:\s|$)|[。！？]")
 
 _LINE_KINDS = {
     "bullets": BULLET,
     "numbered": NUMBERED,
     "speakers": SPEAKER,
-    "headings": re.compile(r"^(?:#{1,6} |\*\*[^*\n]{1,100}\*\*:?[ \t]*$)", re.M),
+    "headings": HEADING,
     "table_rows": re.compile(r"^[ \t]*\|[^\n]*\|", re.M),
     "directions": re.compile(r"^[ \t*]*[(\[]", re.M),
 }

@@ -1,7 +1,11 @@
 """Split a text into words, in any script."""
 
 import re
+import threading
 from collections.abc import Iterable
+from functools import lru_cache
+
+from Stemmer import Stemmer
 
 _UNSPACED = "\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\u0e00-\u0e7f"  # kana, Han, Thai
 _MARKS = "\u0300-\u036f\u0900-\u0963\u0966-\u0dff"  # accents and Indic vowels, which \w leaves out
@@ -13,6 +17,8 @@ WORD = re.compile(rf"{_LETTER}+(?:['’]{_LETTER}+)*|[{_UNSPACED}{EMOJI}]")
 _ASCII_WORD = re.compile(r"[a-z0-9]+(?:'[a-z0-9]+)*")
 _NOT_ENGLISH = re.compile(r"[^\x00-\x7f\u2010-\u2027]")  # dashes and curly quotes are no letters
 _UNSPACED_BIGRAM = re.compile(rf"(?=([{_UNSPACED}]{{2}}))")
+
+_STEMMER, _STEMMER_TURN = Stemmer("english", 0), threading.Lock()  # it serves one thread at a time
 
 FUNCTION_WORDS = frozenset(
     """a about after all also am an and any are as at be been before being but by can could did do
@@ -36,12 +42,11 @@ def bigrams(text: str) -> list[str]:
     return [] if text.isascii() else _UNSPACED_BIGRAM.findall(text)
 
 
+@lru_cache(maxsize=1 << 17)
 def stem(word: str) -> str:
-    """A crude stem that joins "poem" with "poems" and "rhyme" with "rhyming"."""
-    for suffix in ("'s", "ing", "ed", "es", "ly", "s", "e"):
-        if word.endswith(suffix) and len(word) - len(suffix) >= 3:
-            return word[: -len(suffix)][:6]
-    return word[:6]
+    """Snowball's English stem, which joins "poem" with "poems" and "rhyme" with "rhyming"."""
+    with _STEMMER_TURN:
+        return _STEMMER.stemWord(word)
 
 
 def content_stems(tokens: Iterable[str]) -> set[str]:

@@ -20,7 +20,7 @@ DEFAULT_EFFORT = 3  # scorer calls a pair; docs/benchmarks.md plots score agains
 GPU_WIDTH = 16  # edits of one text that are judged at once; a CPU takes one
 _JOINED = 3  # candidates. More hedge better, and lengthen each scorer call; tuned on gemma_dev.
 _PROMPT_PIECES = 24  # of one candidate
-_SLOT_SHARE = 0.5  # of the vector: a prompt read off the pair is as good as all the rest
+_READ_SHARE = 0.5  # of the vector: a prompt read off the pair is as good as all the rest
 _SURE = 0.985  # a candidate this close to the vector needs no help
 
 
@@ -92,9 +92,9 @@ class Decoder:
         for (_, share), vector in zip(extras, vectors, strict=False):
             belief = hinted(belief, vector, share)
         target = unit(belief.vector)
-        closeness = belief.vectors @ target
-        lone = belief.prompts[closeness.argmax()]
-        sure = closeness.max() >= _SURE and not answer.slot_prompt and len(vectors) == len(extras)
+        closeness = belief.candidates.vectors @ target
+        lone = belief.candidates.prompts[closeness.argmax()]
+        sure = closeness.max() >= _SURE and not answer.read_prompt and len(vectors) == len(extras)
         if sure and "</s>" not in lone and self.fits(lone):
             return Draft(lone, target, 0, seed)
         chosen = prune(choose(belief, target, _JOINED - len(extras)), belief, self.effects.rows)
@@ -105,7 +105,7 @@ class Decoder:
         """Only the doubtful part of the vector leans on the mean, so only that moves with it."""
         if self.shift is None:
             return belief
-        doubt = 1 - float(belief.probabilities.max())
+        doubt = 1 - float(belief.candidates.probabilities.max())
         return replace(belief, vector=belief.vector + 0.7 * doubt * self.shift)
 
     def _encode(self, groups: Sequence[Sequence[str]]) -> list[list[np.ndarray]]:
@@ -122,8 +122,8 @@ class Decoder:
 
 def _extras(answer: Answer) -> list[tuple[str, float]]:
     """The texts that go in beside the candidates, with their shares of the vector."""
-    texts = (answer.slot_prompt, answer.hint, answer.model_prompt)
-    shares = zip(map(_plain, texts), (_SLOT_SHARE, HINT_SHARE, HINT_SHARE), strict=True)
+    texts = (answer.read_prompt, answer.hint, answer.model_prompt)
+    shares = zip(map(_plain, texts), (_READ_SHARE, HINT_SHARE, HINT_SHARE), strict=True)
     return [(text, share) for text, share in shares if text]
 
 
@@ -131,17 +131,19 @@ def choose(belief: Belief, target: np.ndarray, count: int = _JOINED) -> list[str
     """The candidates whose average is nearest the target: each covers what the others miss."""
     chosen: list[int] = []
     total = np.zeros_like(target)
-    for _ in range(min(count, len(belief.prompts))):
-        merits = unit(total + belief.vectors) @ target
+    for _ in range(min(count, len(belief.candidates.prompts))):
+        merits = unit(total + belief.candidates.vectors) @ target
         merits[chosen] = -1
         chosen.append(int(merits.argmax()))
-        total = total + belief.vectors[chosen[-1]]
-    return [belief.prompts[position] for position in chosen]
+        total = total + belief.candidates.vectors[chosen[-1]]
+    return [belief.candidates.prompts[position] for position in chosen]
 
 
 def prune(prompts: Sequence[str], belief: Belief, common: Container[str]) -> str:
     """Join prompts without the adverbs and rare words that the other candidates do not back."""
-    candidates = list(zip(belief.prompts, belief.probabilities.tolist(), strict=True))
+    candidates = list(
+        zip(belief.candidates.prompts, belief.candidates.probabilities.tolist(), strict=True)
+    )
 
     def pays(piece: str) -> bool:
         word = piece.lower()

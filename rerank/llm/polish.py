@@ -7,7 +7,7 @@ from ...index.models.devices import Device
 from ...index.models.scorer import Scorer
 from ...index.vectors.arithmetic import unit
 from ..answer import Answer, Candidate
-from ..confidence import MOST_CONFIDENT
+from ..expected_score import HIGHEST
 from .model import DEFAULT_MODEL, Consent, LanguageModel
 from .proposals import blends, candidates, propose, say_the_same
 
@@ -39,9 +39,9 @@ class Polisher:
         it replaced good answers by worse paraphrases.
         """
         pair, belief = worded.pair, worded.belief
-        if belief is None or worded.slot_prompt or worded.stored:
+        if belief is None or worded.read_prompt or worded.stored:
             return worded
-        answer, confidence = astuple(worded.candidates[0])
+        answer, confidence, score = astuple(worded.candidates[0])
         if confidence >= self.below:
             return worded
 
@@ -64,6 +64,6 @@ class Polisher:
                 "the model agrees" if agrees else "not polished: the model's answer was off target"
             )
         gain = _PAYOFF * float(merits.max() - merits[0])
-        polished = Candidate(best, round(min(confidence + gain, MOST_CONFIDENT), 3))
+        polished = Candidate(best, confidence, round(min(score + gain, HIGHEST), 3))
         others = [other for other in worded.candidates if other.prompt != best]
         return replace(noted("polished"), candidates=[polished, *others], model_prompt=source)

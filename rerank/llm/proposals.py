@@ -4,13 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 
-from ...index.text.alignment import sentences, unshared
+from ...index.intents.checks import disproves
 from ...index.text.keywords import keyword_stems, keywords
 from ...index.text.pair import Pair
+from ...index.text.sentences import sentences, unshared
 from ...index.text.words import words
-from ...index.vectors.arithmetic import top
 from ..fusion import Belief
-from ..readable.details import contradicts
 from .model import LanguageModel, quoted
 
 TEXT_TOKENS = 100  # of each text: the opening shows the style, and each token costs time
@@ -61,7 +60,7 @@ class Proposal:
 
 def candidates(belief: Belief, answer: str) -> list[str]:
     """The answer so far, and the two likeliest others that are quick to read."""
-    likely = (belief.prompts[position] for position in top(belief.probabilities, 10))
+    likely = belief.candidates.likeliest(10)
     return [answer, *[prompt for prompt in likely if prompt != answer and len(prompt) < 100][:2]]
 
 
@@ -107,7 +106,7 @@ def fault(prompt: str, pair: Pair, finished: bool) -> str:
     if not finished or len(set(said)) < 0.6 * len(said):
         return "looping"
     topical = named.intersection(pair.words[0])
-    return "off target" if len(topical) > 2 or contradicts(prompt, pair) else ""
+    return "off target" if len(topical) > 2 or disproves(pair, prompt) else ""
 
 
 def blends(answer: str, proposal: str) -> list[str]:

@@ -1,40 +1,69 @@
-"""Which of a belief's candidates make the answer and its alternatives."""
+"""The reranker's last step: which candidates make the answer and its alternatives."""
 
 import numpy as np
 
+from ...index.bank.intent_index import are_kin
+from ...index.intents.checks import OF_GRAMMAR
+from ...index.intents.table import FAMILY, NO_INTENT
 from ...index.vectors.arithmetic import top, unit
-from ..fusion import Belief
+from ..fusion import Belief, Candidates
 
-# The weight of a candidate's log-probability against its expected score. Higher names the change
-# more often, and scores less. Tuned with `bench quality` on the dev files.
-_NAMING_IF_OPEN, _NAMING_IF_CLOSED = 0.008, 0.5
+# What an answer is worth, where naming a true change is worth 1. All were tuned with
+# `bench quality` on the dev files.
+_WRONG_CLAIM = 0.25  # lower adds second intents more readily, and more of them were not asked for
+_WRONG_GRAMMAR = 0.5  # more, for a tense, voice or the like: they often change along the way
+_SECOND, _MEMBER = 0.1, 0.25  # for a true second intent, and for a family's true member
+_DETAIL = 0.12  # for words that no intent explains, unless the reranker is sure of the prompt
+_PROPOSED = 0.05  # for our own plain wording, against a bank's
+_CLOSENESS = 0.3  # for the expected score, which alone would favour vague prompts
+_NAMING = 0.5  # in a closed set: the weight of the log-probability against the expected score
+_SAME_MEANING = 0.5  # the cosine, measured from the mean prompt
 
 
-def ranking(belief: Belief, is_open: bool) -> np.ndarray:
-    """The candidates, best first, for a readable answer.
+def naming(belief: Belief, candidates: Candidates) -> np.ndarray:
+    """How probably each candidate names a change that was asked for."""
+    families = np.sort(FAMILY[candidates.asks])
+    families[:, 1:][families[:, 1:] == families[:, :-1]] = NO_INTENT
+    return np.maximum(1 - (1 - belief.intents[families]).prod(axis=1), candidates.probabilities)
 
-    Closeness to the vector is the expected score, which alone would favour vague prompts.
-    Probability favours the prompt that names the change, and decides in a closed set.
-    """
-    closeness = (belief.vectors @ unit(belief.vector)) ** 3
-    naming = _NAMING_IF_OPEN if is_open else _NAMING_IF_CLOSED
-    merit = closeness + naming * np.log(belief.probabilities + 1e-9)
+
+def ranking(belief: Belief, candidates: Candidates, is_open: bool) -> np.ndarray:
+    """Best first. The proposals, if any, follow the belief's own candidates."""
+    closeness = (candidates.vectors @ unit(belief.vector)) ** 3
+    probable, asks = candidates.probabilities, candidates.asks
+    if not is_open:
+        return top(closeness + _NAMING * np.log(probable + 1e-9), len(asks))
+    claims = np.maximum(belief.intents[asks], probable[:, None]) * (asks != NO_INTENT)
+    doubts = (asks != NO_INTENT) - claims
+    merit = (
+        naming(belief, candidates)
+        - ((_WRONG_CLAIM + _WRONG_GRAMMAR * OF_GRAMMAR[asks]) * doubts).sum(axis=1)
+        - _WRONG_CLAIM * (asks[:, 0] == NO_INTENT) * (1 - probable)
+        + _SECOND * (claims.sum(axis=1) - claims.max(axis=1))
+        + _MEMBER * (claims * (FAMILY[asks] != asks)).sum(axis=1)
+        + _DETAIL * candidates.details.clip(max=3) * (2 * probable - 1)
+        + _PROPOSED * (np.arange(len(asks)) >= len(belief.candidates.asks))
+        + _CLOSENESS * closeness
+        + 2 * candidates.stored
+    )
     return top(merit, len(merit))
 
 
-def distinct(belief: Belief, order: np.ndarray, mean: np.ndarray, count: int) -> list[int]:
-    """The best candidates that differ in meaning."""
-    if count == 1:
-        return [int(order[0])]
-    directions = unit(belief.vectors[order] - mean)
-    chosen = [0]
-    likeness = directions @ directions[0]
-    for _ in range(count - 1):
+def distinct(
+    candidates: Candidates, order: np.ndarray, mean: np.ndarray, count: int, is_open: bool
+) -> list[int]:
+    """The best candidates that differ in intent or, where they have none, in meaning."""
+    chosen, free = [int(order[0])], np.ones(len(order), bool)
+    asks, vague = candidates.asks, candidates.asks[:, 0] == NO_INTENT
+    while len(chosen) < count:
+        last = chosen[-1]
+        likeness = unit(candidates.vectors - mean) @ unit(candidates.vectors[last] - mean)
         # A likeness of one between two texts means that the scorer can read neither.
-        free = (likeness < 0.5) | (likeness > 0.9999)
-        free[chosen] = False
+        alike = (likeness > _SAME_MEANING) & (likeness < 0.9999)
+        by_intent = is_open & ~vague & ~vague[last]
+        free &= ~np.where(by_intent, are_kin(asks, asks[last]), alike)
+        free &= candidates.prompts != candidates.prompts[last]
         if not free.any():
             break
-        chosen.append(int(free.argmax()))
-        likeness = np.maximum(likeness, directions @ directions[chosen[-1]])
-    return order[chosen].tolist()
+        chosen.append(int(order[free[order].argmax()]))
+    return chosen

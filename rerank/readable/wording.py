@@ -1,78 +1,85 @@
 """Word a belief as prompts that a person could have typed."""
 
 from dataclasses import dataclass, replace
-from functools import partial
 
 import numpy as np
 
 from ...index.bank.prompt_index import PromptIndex
-from ...index.text.pair import Pair
-from ...index.text.words import stem, words
+from ...index.intents.table import NO_INTENT
+from ...index.text.kind import kind_of
+from ...index.text.pair import EMPTY, REFUSAL, TOO_LONG, UNCHANGED, Pair
 from ..answer import Answer, Candidate
-from ..confidence import Confidence
-from ..fusion import Belief
-from .details import contradicts, with_details
+from ..confidence import UNRELATED, Confidence
+from ..expected_score import ExpectedScore
+from ..fusion import Belief, Candidates
+from .proposals import propose, read_off
 from .selection import distinct, ranking
-from .slots import Slot
 
 # How much further from the mean prompt a group's answer may lie: more specific, and riskier.
 # Tuned with `bench quality` on gemma_dev.
 _GROUP_LEAD = 0.3
-_TRUSTED = 0.3  # a candidate this probable keeps its own wording against a slot's
+_SPARE_FAMILIES = 3  # proposed beyond the alternatives wanted, since one answer can take three
+_SHOWS_NOTHING = {
+    EMPTY: "One of the two texts is empty.",
+    UNCHANGED: "The rewrite is the same as the original.",
+    REFUSAL: "The reply is a refusal, not a rewrite.",
+    TOO_LONG: f"One of the two is a {TOO_LONG}.",
+}
+_UNRELATED = "unrelated: the rewrite does not seem to be one of this original"
 
 
 @dataclass(frozen=True)
 class Wording:
     confidence: Confidence
+    expected_score: ExpectedScore
     prompts: PromptIndex
     open: bool  # whether an answer may be one that the bank does not hold
 
-    def __call__(self, belief: Belief | None, pair: Pair, slot: Slot | None, count: int) -> Answer:
+    def __call__(self, belief: Belief | None, pair: Pair, count: int) -> Answer:
         if belief is None:
-            medoid = Candidate(self.prompts.texts[self.prompts.medoid], 0.0)
-            note = f"{pair.problem}: this is the mean prompt"
-            return Answer(pair=pair, belief=None, candidates=[medoid], note=note)
-        order = self._order(belief, pair)
-        agreeing = (c for c in order.tolist() if slot and _says(belief.prompts[c], slot))
-        agrees = next(agreeing, None)
-        if agrees is not None and not belief.stored[order[0]]:
-            order = np.array([agrees, *order[order != agrees]])
-        chosen = distinct(belief, order, self.prompts.pca.mean, count)
-        best, *others = (Candidate(belief.prompts[c], self.confidence(belief, c)) for c in chosen)
-        # No alternative can expect more than the answer that was put before it.
-        others = [replace(c, confidence=min(c.confidence, best.confidence)) for c in others]
-        others.sort(key=lambda candidate: -candidate.confidence)
-        stored = bool(belief.stored[chosen[0]])
-        trusted = stored or belief.probabilities[chosen[0]] >= _TRUSTED
-        answer = partial(Answer, pair=pair, belief=belief, stored=stored)
-
-        if slot and agrees is not None and (trusted or not self.open):
-            best = replace(best, confidence=max(best.confidence, slot.confidence))
-            return answer(candidates=[best, *others])
-        if slot and self.open and not stored:
-            others = others if agrees is not None else [best, *others]
-            others = [other for other in others if other.prompt != slot.prompt]
-            return answer(
-                candidates=[Candidate(slot.prompt, slot.confidence), *others][:count],
-                note=f"read from the pair: {slot.source}",
-                slot_prompt=slot.prompt,
+            medoid = Candidate(self.prompts.texts[self.prompts.medoid], 0.0, 0.0)
+            return Answer(
+                pair=pair, belief=None, candidates=[medoid], note=_SHOWS_NOTHING[pair.problem]
             )
-        if self.open and belief.pairs == 1 and not stored:
-            best = replace(best, prompt=with_details(best.prompt, pair))
-        note = f"the bank may lack this: {slot.prompt}" if slot and not trusted else ""
-        return answer(candidates=[best, *others], note=note)
+        names_kind = self.open and self.prompts.intents.names_kinds and belief.pairs == 1
+        kind = kind_of(pair.original) if names_kind else "text"
+        chosen = choose(belief, self.prompts, self.open, kind, count)
+        # No alternative is likelier than the answer that was put before it.
+        confidences = self.confidence(belief, chosen, self.open)
+        confidences = np.minimum(confidences, confidences[0]).tolist()
+        scores = self.expected_score(belief, chosen).tolist()
+        best, *others = (
+            Candidate(prompt, round(confidence, 3), round(score, 3))
+            for prompt, confidence, score in zip(chosen.prompts, confidences, scores, strict=True)
+        )
+        read, asks = read_off(belief), chosen.asks[0]
+        is_stated = read.get(NO_INTENT) == best.prompt
+        is_read = is_stated or any(
+            read[intent].partition("{}")[2].strip(" ") in best.prompt
+            for intent in read.keys() & set(asks[asks != NO_INTENT].tolist())
+        )
+        note = "read from the pair: the reply says so" if is_stated else ""
+        return Answer(
+            pair=pair,
+            belief=belief,
+            candidates=[best, *sorted(others, key=lambda other: -other.confidence)],
+            note=_UNRELATED if belief.unrelated > UNRELATED else note,
+            asks=tuple(asks[asks != NO_INTENT].tolist()),
+            neighbours=belief.neighbours.examples(best.prompt, asks),
+            stored=bool(chosen.stored[0]),
+            read_prompt=best.prompt if is_read and self.open else "",
+        )
 
-    def _order(self, belief: Belief, pair: Pair) -> np.ndarray:
-        # Each pair's vector leans to the mean prompt. Several pairs together need lean less.
-        lead = _GROUP_LEAD * (1 - 1 / belief.pairs) * (belief.vector - self.prompts.pca.mean)
-        order = ranking(replace(belief, vector=belief.vector + lead), self.open)
-        if self.open and belief.pairs == 1:
-            while len(order) > 1 and contradicts(belief.prompts[order[0]], pair):
-                order = order[1:]
-        return order
 
-
-def _says(prompt: str, slot: Slot) -> bool:
-    stems = [stem(word) for word in words(prompt)]
-    remaining = iter(stems)  # in order: replacing a with b is not replacing b with a
-    return all(stem(word) in remaining for word in slot.words)
+def choose(
+    belief: Belief, prompts: PromptIndex, is_open: bool, kind: str = "text", count: int = 1
+) -> Candidates:
+    """The answer and then its alternatives, from what was fetched and what can be proposed."""
+    candidates, mean = belief.candidates, prompts.pca.mean
+    if is_open:
+        proposed = propose(belief, prompts, kind, count + _SPARE_FAMILIES)
+        candidates = Candidates.joined([candidates, proposed])
+    # Each pair's vector leans to the mean prompt. Several pairs together need lean less.
+    lead = _GROUP_LEAD * (1 - 1 / belief.pairs) * (belief.vector - mean)
+    order = ranking(replace(belief, vector=belief.vector + lead), candidates, is_open)
+    return candidates.take(np.array(distinct(candidates, order, mean, count, is_open)))

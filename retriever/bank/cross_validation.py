@@ -7,23 +7,35 @@ import numpy as np
 import polars as pl
 
 from ...index.bank.candidates import fetch
+from ...index.bank.intent_index import are_kin
 from ...index.bank.prompt_index import PromptIndex
 from ...index.bank.training_set import OWN
 from ...index.difference.kernel_encoder import KernelEncoder
+from ...index.difference.pair_encoder import NO_PROMPT
+from ...index.intents.table import NO_INTENT
 from ...index.models.scorer import scorer_reads
 from ...index.tables import ORIGINAL, PROMPT
-from ...rerank.confidence import OWN_DOMAIN_SHIFT, STARTER_DOMAIN_SHIFT, Confidence
-from ...rerank.fusion import Belief
+from ...index.vectors.arithmetic import unit
+from ...rerank.confidence import Confidence, confidence_signals
+from ...rerank.expected_score import (
+    OWN_DOMAIN_SHIFT,
+    STARTER_DOMAIN_SHIFT,
+    ExpectedScore,
+    score_signals,
+)
+from ...rerank.fusion import Belief, Candidates, Fusion
+from ...rerank.intents import IntentModel
 from ...rerank.ranker import HeldOut
-from ...rerank.readable.selection import ranking
+from ...rerank.readable.wording import choose
 from ...rerank.signals import measure
 from .fit_retrieval import RetrievalFit
 
 FOLDS, _ORIGINAL_FOLDS = 3, 5
 _MOST_HELD_OUT = 1_200  # a fold. More steady the ranker's weights, and lengthen every build.
+_SAME_CHANGE = 0.5  # the cosine from the mean prompt, for a true prompt of no known intent
 
 
-def hold_out(fold: int, retrieval: RetrievalFit) -> list[HeldOut]:
+def hold_out(fold: int, retrieval: RetrievalFit, intent_model: IntentModel) -> list[HeldOut]:
     """Hold out some originals, and hide a third of the prompts.
 
     The held-out pairs whose prompt is hidden show a bank that lacks the true prompt, and the rest
@@ -45,46 +57,58 @@ def hold_out(fold: int, retrieval: RetrievalFit) -> list[HeldOut]:
     if not len(kept) or not tried:
         return []
 
-    model, known = retrieval.on_sample(kept)
+    model, known = retrieval.on_fold(kept)
     embeddings = KernelEncoder(model, retrieval.scorer).embed_changes(
         [retrieval.changes[i] for i in tried], [retrieval.encoded[i] for i in tried]
     )
     shortlists = fetch(embeddings, prompts, known, hidden)
-    signals = measure(embeddings, shortlists, prompts, known)
-    inexact = 1 - 0.9 * training.novelty
-    return [
-        HeldOut(
+    inexact, targets, held_out = 1 - 0.9 * training.novelty, retrieval.targets, []
+    for i, embedding, shortlist in zip(tried, embeddings, shortlists, strict=True):
+        intents, true = intent_model(embedding), targets.text_of[sample[i]]
+        pair = HeldOut(
+            embedding=embedding,
             shortlist=shortlist,
-            signals=measured,
-            true_vector=retrieval.targets.vectors[retrieval.targets.text_of[sample[i]]],
+            intents=intents,
+            signals=measure(embedding, shortlist, intents),
+            true_vector=targets.vectors[true],
             true_id=int(retrieval.answer_ids[sample[i]]),
+            true_asks=targets.asks[true],
             exactness=inexact if training.open and scorer_reads(rows[PROMPT][i]) else 1,
             weight=1.0 if own[i] or training.open else 0.02,
-            domain_shift=OWN_DOMAIN_SHIFT * training.novelty if own[i] else STARTER_DOMAIN_SHIFT,
+            own=bool(own[i]),
         )
-        for i, shortlist, measured in zip(tried, shortlists, signals, strict=True)
-    ]
+        held_out.append(pair)
+    return held_out
 
 
 def calibrate(
-    held_out: Sequence[HeldOut], beliefs: Sequence[Belief], prompts: PromptIndex, is_open: bool
-) -> Confidence:
-    answers = [(belief, int(ranking(belief, is_open)[0])) for belief in beliefs]
-    scores = [
-        _score(pair, prompts, pair.shortlist.ids[best])
-        for pair, (_, best) in zip(held_out, answers, strict=True)
-    ]
+    held_out: Sequence[HeldOut], beliefs: Sequence[Belief], prompts: PromptIndex, fusion: Fusion
+) -> tuple[Confidence, ExpectedScore]:
+    right, scores, for_confidence, for_score = [], [], [], []
+    for pair, belief in zip(held_out, beliefs, strict=True):
+        answer = choose(belief, prompts, fusion.open)
+        exact = pair.true_id != NO_PROMPT and answer.prompts[0] == prompts.texts[pair.true_id]
+        right.append(exact or (fusion.open and _names(answer, pair, prompts.pca.mean)))
+        score = float(answer.vectors[0] @ pair.true_vector) ** 3
+        # Prompts that the scorer cannot read score one against each other, so those go by text.
+        scores.append(0.4 if score > 0.999 and not exact and pair.exactness == 1 else score)
+        for_confidence.append(confidence_signals(belief, answer, fusion.open))
+        for_score.append(score_signals(belief, answer))
     weights = np.array([pair.weight for pair in held_out])
-    shift = float(weights @ [pair.domain_shift for pair in held_out] / (weights.sum() + 1e-9))
-    constant = [_score(pair, prompts, prompts.medoid) for pair in held_out]
-    baseline = float((weights @ constant + 0.55) / (weights.sum() + 1)) - shift / 2
-    return Confidence.fit(answers, np.array(scores), weights, baseline, shift)
+    starter = float(weights @ [not pair.own for pair in held_out] / (weights.sum() + 1e-9))
+    shift = starter * STARTER_DOMAIN_SHIFT + (1 - starter) * OWN_DOMAIN_SHIFT * fusion.novelty
+    # A closed bank can never answer a starter pair with its very prompt.
+    judged = weights * [pair.own or fusion.open for pair in held_out]
+    return (
+        Confidence.fit(np.array(for_confidence), np.array(right), judged, starter * fusion.open),
+        ExpectedScore.fit(np.array(for_score), np.array(scores), weights, shift),
+    )
 
 
-def _score(pair: HeldOut, prompts: PromptIndex, answer: int) -> float:
-    """Prompts that the scorer cannot read score one against each other, so those go by text."""
-    score = float(prompts.vectors[answer] @ pair.true_vector) ** 3
-    return 0.4 if score > 0.999 and answer != pair.true_id and pair.exactness == 1 else score
+def _names(answer: Candidates, pair: HeldOut, mean: np.ndarray) -> bool:
+    if pair.true_asks[0] == NO_INTENT:
+        return bool(unit(answer.vectors[0] - mean) @ unit(pair.true_vector - mean) > _SAME_CHANGE)
+    return bool(are_kin(answer.asks[0], pair.true_asks))
 
 
 def _folds(texts: Sequence[str] | pl.Series, count: int) -> np.ndarray:

@@ -8,17 +8,21 @@ import numpy as np
 import polars as pl
 
 from ...index.bank import text_vectors
+from ...index.bank.intent_index import IntentIndex, padded, wording_texts
 from ...index.bank.pair_index import PairIndex
 from ...index.bank.prompt_index import PromptIndex
 from ...index.bank.training_set import OWN, WEIGHT, TrainingSet, prompt_ids
 from ...index.difference.kernel_encoder import KernelModel
+from ...index.intents.asked import asked
 from ...index.models.encoders import Encoder
 from ...index.models.scorer import Scorer
 from ...index.progress import task
 from ...index.tables import PROMPT
 from ...index.vectors.pca import PCA
 from ...rerank.confidence import Confidence
+from ...rerank.expected_score import ExpectedScore
 from ...rerank.fusion import Fusion
+from ...rerank.intents import IntentModel
 from ...rerank.leaderboard.tuned_texts import CarrierSet
 from ...rerank.leaderboard.word_effects import WordEffects
 from ...rerank.ranker import Ranker
@@ -27,7 +31,7 @@ from .fit_retrieval import RetrievalFit, Targets
 
 # Raise it when the same rows would be fitted differently: stored banks then fit themselves again.
 # tests/retriever/bank/test_fit_version.py fails until you do.
-FIT_VERSION = 2
+FIT_VERSION = 3
 
 _CARRIER_PAIRS = 96
 
@@ -39,9 +43,11 @@ class Fitted:
     encoder: KernelModel
     prompts: PromptIndex
     pairs: PairIndex
+    intents: IntentModel
     ranker: Ranker
     fusion: Fusion
     confidence: Confidence
+    expected_score: ExpectedScore
     effects: WordEffects
     carrier_set: CarrierSet
     own_pairs: int
@@ -56,32 +62,48 @@ def fit(training: TrainingSet, scorer: Scorer, encoder: Encoder | None, cache: P
     vectors = text_vectors.of_prompts(texts, training.own_prompts, scorer, cache)
     text_of = prompt_ids(rows[PROMPT], texts)
     pca = PCA.fit(vectors, np.bincount(text_of, rows[WEIGHT].to_numpy(), len(texts)))
-    answers = vectors[prompt_ids(pl.Series(training.answers), texts)]
-    prompts = PromptIndex.of(training.answers, answers, pca, scorer)
+    answers, read = (
+        prompt_ids(pl.Series(training.answers), texts),
+        dict(zip(texts, map(asked, texts), strict=True)),
+    )
+    wordings = wording_texts() if training.open else []
+    intents = IntentIndex.of(
+        [read[text] for text in training.answers],
+        [read[text] for text in training.own_prompts],
+        text_vectors.of_prompts(wordings, frozenset(), scorer, cache),
+    )
+    prompts = PromptIndex.of(training.answers, vectors[answers], pca, intents, scorer)
     encode = partial(text_vectors.of_pairs, encoder=encoder, cache=cache, version=FIT_VERSION)
 
     with task("Fitting the bank", FOLDS + 3) as advance:
-        targets = Targets(vectors, pca.coordinates(vectors), text_of)
+        asks = padded([prompt.intents for prompt in read.values()])
+        targets = Targets(vectors, pca.coordinates(vectors), asks, text_of)
         retrieval = RetrievalFit(training, targets, prompts, scorer, encode)
         advance(1)
+        model, pairs, intent_model = retrieval.on_all_rows()
+        advance(2)
         held_out = []
         for fold in range(FOLDS):
-            held_out += hold_out(fold, retrieval)
+            held_out += hold_out(fold, retrieval, intent_model)
             advance(1)
-        model, pairs = retrieval.on_all_rows()
-        advance(2)
 
     ranker, fusion = Ranker.fit(held_out, pca.mean), Fusion(training.novelty, training.open)
-    beliefs = [fusion(pair.shortlist, ranker(pair.shortlist, pair.signals)) for pair in held_out]
+    beliefs = [
+        fusion(pair.embedding, pair.shortlist, pair.intents, ranker(pair.shortlist, pair.signals))
+        for pair in held_out
+    ]
+    confidence, expected_score = calibrate(held_out, beliefs, prompts, fusion)
     effects = WordEffects.fit(texts, vectors)
     heaviest = np.argsort([-pair.weight for pair in held_out], kind="stable")
     return Fitted(
         encoder=model,
         prompts=prompts,
         pairs=pairs,
+        intents=intent_model,
         ranker=ranker,
         fusion=fusion,
-        confidence=calibrate(held_out, beliefs, prompts, training.open),
+        confidence=confidence,
+        expected_score=expected_score,
         effects=effects,
         carrier_set=CarrierSet.of([beliefs[i] for i in heaviest[::7][:_CARRIER_PAIRS]], effects),
         own_pairs=int(rows[OWN].sum()),

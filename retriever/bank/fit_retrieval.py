@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from ...index.bank.implied_change import ImpliedChange
+from ...index.bank.intent_index import indicators
 from ...index.bank.pair_index import KEY_WIDTH, SNIPPET, PairIndex
 from ...index.bank.prompt_index import PromptIndex
 from ...index.bank.training_set import CUES, OWN, WEIGHT, TrainingSet, prompt_ids
@@ -15,7 +16,15 @@ from ...index.difference.change import Change
 from ...index.difference.classifier import fit_classifier
 from ...index.difference.features import Features, FeatureScaler
 from ...index.difference.kernel_encoder import KernelModel
-from ...index.difference.kernel_ridge import Chunk, KernelRegression, Landmarks, fit_chunks
+from ...index.difference.kernel_ridge import (
+    RIDGE,
+    WIDTH,
+    Chunk,
+    ExactFit,
+    KernelRegression,
+    Landmarks,
+    fit_chunks,
+)
 from ...index.difference.pair_encoder import NO_PROMPT
 from ...index.models.scorer import Scorer
 from ...index.progress import task
@@ -25,6 +34,7 @@ from ...index.vectors.arithmetic import unit
 from ...index.vectors.faiss_index import FaissIndex
 from ...index.vectors.pca import AXES
 from ...index.vectors.string_array import StringArray
+from ...rerank.intents import IntentModel
 
 _CHUNK = 4096  # rows of a large bank whose features are in memory at once
 
@@ -35,10 +45,14 @@ class Targets:
 
     vectors: np.ndarray
     coordinates: np.ndarray
+    asks: np.ndarray
     text_of: np.ndarray  # by row of the training set: its distinct prompt
 
     def of(self, rows: np.ndarray) -> np.ndarray:
         return self.coordinates[self.text_of[rows]]
+
+    def with_intents(self, rows: np.ndarray) -> np.ndarray:
+        return np.hstack([self.of(rows), indicators(self.asks[self.text_of[rows]])])
 
 
 @dataclass
@@ -64,24 +78,37 @@ class RetrievalFit:
         self.changes, self.encoded = self._read(self.sample)
         self.scaler = FeatureScaler.fit(self.changes, self.scorer)
         self.features = self._features(self.changes, self.encoded)
-        self.similarity = Landmarks.of(self.features).similarity(self.features)
         self.dense = np.array([f.dense for f in self.features])
-        axes = np.linalg.eigh(self.dense.T @ self.dense).eigenvectors
-        self.key_axes = axes[:, -KEY_WIDTH:].copy()
+        self.axes = np.linalg.eigh(self.dense.T @ self.dense).eigenvectors[:, -WIDTH:].copy()
+        self.key_axes = self.axes[:, -KEY_WIDTH:].copy()
+        self.similarity = Landmarks.of(self.features, self.axes).similarity(self.features)
 
-    def on_sample(self, kept: np.ndarray) -> tuple[KernelModel, PairIndex]:
-        rows = self.sample[kept]
-        similarity = self.similarity if len(kept) == len(self.sample) else self._among(kept)
-        regression = KernelRegression.fit(similarity, self.targets.of(rows), self.weights[rows])
-        keys = unit(self.dense[kept] @ self.key_axes)
-        checksums = np.array([self.changes[i].checksum for i in kept])
-        return self._model(kept, similarity, regression), self._index(kept, rows, keys, checksums)
+    def on_fold(self, kept: np.ndarray) -> tuple[KernelModel, PairIndex]:
+        rows, similarity = self.sample[kept], self._among(kept)
+        exact = ExactFit(similarity, RIDGE / self.weights[rows])
+        dual = exact.dual(self.targets.with_intents(rows))
+        return self._model(kept, similarity, dual), self._sample_index(kept)
 
-    def on_all_rows(self) -> tuple[KernelModel, PairIndex]:
+    def on_all_rows(self) -> tuple[KernelModel, PairIndex, IntentModel]:
         """Exactly, unless the user's rows overflow the sample. The starter's overflow is let go."""
-        kept = np.arange(len(self.sample))
+        kept, targets = np.arange(len(self.sample)), self.targets.with_intents(self.sample)
+        exact = ExactFit(self.similarity, RIDGE / self.weights[self.sample])
+        dual = exact.dual(targets)
+        left_out, pairs = exact.left_out(targets, dual), np.flatnonzero(self.is_pair[self.sample])
+        checked = [self.changes[i].checked for i in pairs]
+        intents = IntentModel.fit(left_out[pairs, AXES:], checked, targets[pairs, AXES:])
         if self.own[self.sample].sum() == self.own.sum():
-            return self.on_sample(kept)
+            index = self._sample_index(kept)
+        else:  # the sample is plenty for the intents, but every row counts for the prompt's vector
+            dual[:, :AXES], index = self._in_chunks(kept)
+        return self._model(kept, self.similarity, dual), index, intents
+
+    def _sample_index(self, kept: np.ndarray) -> PairIndex:
+        checksums = np.array([self.changes[i].checksum for i in kept])
+        keys = unit(self.dense[kept] @ self.key_axes)
+        return self._index(kept, self.sample[kept], keys, checksums)
+
+    def _in_chunks(self, kept: np.ndarray) -> tuple[np.ndarray, PairIndex]:
         rows = np.arange(len(self.own))
         basis = np.sort(np.random.default_rng(0).permutation(kept)[: kernel_ridge.BASIS])
         keys = np.zeros((len(rows), KEY_WIDTH), np.float32)
@@ -98,16 +125,16 @@ class RetrievalFit:
                     yield features, self.targets.of(chunk), self.weights[chunk]
                     advance(len(chunk))
 
-        landmarks = Landmarks.of([self.features[i] for i in basis])
+        landmarks = Landmarks.of([self.features[i] for i in basis], self.axes)
         dual = np.zeros((len(kept), AXES), np.float32)
         dual[basis] = fit_chunks(landmarks, self._among(basis), chunks())
-        model = self._model(kept, self.similarity, KernelRegression.of(dual))
-        return model, self._index(kept, rows, keys, checksums)
+        return dual, self._index(kept, rows, keys, checksums)
 
     def _sample(self) -> np.ndarray:
         """The user's rows go first, but a third of the sample is kept for the starter bank's."""
         order, most = np.random.default_rng(0).permutation(len(self.own)), kernel_ridge.MOST_EXACT
         mine, others = order[self.own[order]], order[~self.own[order]]
+        others = others[np.argsort(~self.is_pair[others], kind="stable")]  # cue words go last
         mine = mine[: most - min(len(others), most // 3)]
         return np.sort(np.concatenate([mine, others[: most - len(mine)]]))
 
@@ -127,19 +154,17 @@ class RetrievalFit:
         vectors = (self.scorer.word_vectors(list(change.added)) for change in changes)
         return list(map(self.scaler.apply, changes, vectors, encoded))
 
-    def _model(
-        self, kept: np.ndarray, similarity: np.ndarray, regression: KernelRegression
-    ) -> KernelModel:
+    def _model(self, kept: np.ndarray, similarity: np.ndarray, dual: np.ndarray) -> KernelModel:
         rows = self.sample[kept]
-        # A user's bank tells its own prompts apart, not the starter bank's.
-        classed = self.indexed[rows] & (self.own[rows] | ~self.own.any())
+        # A user's own prompts are told apart by their text. The starter bank's go by intent.
+        classed = self.indexed[rows] & self.own[rows]
         labels = np.where(classed, self.answer_ids[rows], NO_PROMPT)
         classes, classifier = fit_classifier(similarity, labels)
         return KernelModel(
             scaler=self.scaler,
-            landmarks=Landmarks.of([self.features[i] for i in kept]),
+            landmarks=Landmarks.of([self.features[i] for i in kept], self.axes),
             landmark_prompts=self.answer_ids[rows],
-            regression=regression.beside(classifier),
+            regression=KernelRegression.of(dual).beside(classifier),
             class_prompts=classes,
         )
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from ...index import starter
 from ...index.bank.source import DERIVED, Bank
 from ...index.files import cache_folder, digest
+from ...index.intents import table
 from ...index.models.download import EXPORT_VERSION
 from ...index.models.encoders import Encoder
 from ...index.models.scorer import Scorer
@@ -30,5 +31,6 @@ def fingerprint(bank: Bank | None, scorer: Scorer, encoder: Encoder | None) -> s
     source = [bank.rows_digest, bank.settings.starter] if bank else []
     if not bank or bank.settings.starter != "none":
         source.append(starter.text_digest(starter.FOLDER))
+    source += [file.read_text("utf-8") for file in table.FILES]
     models = [model.model.revision for model in (scorer, encoder) if model]
     return digest(str(FIT_VERSION), EXPORT_VERSION, *source, *models)

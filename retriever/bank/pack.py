@@ -24,7 +24,9 @@ from .locations import PACKED_STARTER, fingerprint
 from .refresh import open_or_fit
 
 # All that answering imports. Building needs torch and scikit-learn, and is not for a pack.
-_NEEDS = ("filelock", "joblib", "numpy", "platformdirs", "polars", "tokenizers")
+_NEEDS = (
+    "filelock joblib lemminflect numpy platformdirs polars py3langid pystemmer rapidfuzz tokenizers"
+).split()
 _PLATFORMS = [f"manylinux_2_{minor}_x86_64" for minor in range(17, 36)] + ["manylinux2014_x86_64"]
 
 

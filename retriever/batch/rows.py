@@ -79,7 +79,7 @@ def carried(piece: pl.DataFrame) -> pl.DataFrame:
 
 
 def answered(piece: pl.DataFrame, results: list[Recovery], options: Options) -> pl.DataFrame:
-    frame = answer_columns(results, options.mode, options.top)
+    frame = answer_columns(results, options.mode, options.top, options.expected_score)
     for values in carried(piece):
         name = values.name.removeprefix(_KEEP)
         clashes = name in frame or (name == ID and values.name != ID)

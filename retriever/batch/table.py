@@ -54,6 +54,7 @@ def recover(  # pyright: ignore[reportInconsistentOverload]
     time_limit: float | None = None,
     hint: str | None = None,
     keep_columns: Sequence[str] = (),
+    expected_score: bool = False,
     polish: bool = False,
     model: str = DEFAULT_MODEL,
     polish_below: float = 1,
@@ -63,7 +64,7 @@ def recover(  # pyright: ignore[reportInconsistentOverload]
 ) -> pl.DataFrame | Counts:
     """One answer a row, in order: a frame or, if `out` takes the rows, their counts."""
     started = time.monotonic()
-    options = Options(mode, top, effort)
+    options = Options(mode, top, effort, expected_score=expected_score)
     require_range("--time-limit", time_limit or 0, 0, 10**8)
     slow = polish or mode == "leaderboard"
     refuse_ignored("with --mode leaderboard or --polish", slow, time_limit=time_limit is not None)

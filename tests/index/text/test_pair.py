@@ -3,8 +3,8 @@ from itertools import pairwise
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from unprompt.index.text.alignment import sentences
 from unprompt.index.text.pair import EMPTY, MAX_CHARACTERS, REFUSAL, TOO_LONG, UNCHANGED, Pair
+from unprompt.index.text.sentences import sentences
 from unprompt.index.text.windows import windows
 
 TEXT = "The bridge closes at noon."

@@ -1,0 +1,53 @@
+"""A bank's prompts by their intents, and the vectors of the intents' own wordings."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..intents.asked import MOST_INTENTS, Asked
+from ..intents.table import FAMILY, INTENTS, NO_INTENT
+
+WORDINGS = [wording for intent in INTENTS for wording in intent.wordings]
+FIRST_WORDING = np.cumsum([0, *(len(intent.wordings) for intent in INTENTS)])  # by intent
+_HABIT = 0.1  # the share of a user's prompts that must name the text's kind for answers to
+
+
+@dataclass(frozen=True, kw_only=True)
+class IntentIndex:
+    asks: np.ndarray  # by prompt: its intents, padded with NO_INTENT
+    details: np.ndarray  # by prompt: how many of its keywords no intent explains
+    wording_vectors: np.ndarray  # of WORDINGS; none if the bank answers only from its own prompts
+    names_kinds: bool
+
+    @classmethod
+    def of(
+        cls, answers: Sequence[Asked], own: Sequence[Asked], wording_vectors: np.ndarray
+    ) -> "IntentIndex":
+        return cls(
+            asks=padded([prompt.intents for prompt in answers]),
+            details=np.array([prompt.details for prompt in answers], np.float32),
+            wording_vectors=wording_vectors,
+            names_kinds=sum(prompt.names_kind for prompt in own) >= _HABIT * len(own),
+        )
+
+
+def wording_texts() -> list[str]:
+    return [wording.replace("{}", "this text") + "." for wording in WORDINGS]
+
+
+def padded(rows: Sequence[Sequence[int]]) -> np.ndarray:
+    full = [[*row, *[NO_INTENT] * (MOST_INTENTS - len(row))] for row in rows]
+    return np.array(full, np.int16).reshape(-1, MOST_INTENTS)
+
+
+def indicators(asks: np.ndarray) -> np.ndarray:
+    """A row of ones and zeros by intent. To ask for an intent is to ask for its family."""
+    marks = np.zeros((len(asks), NO_INTENT + 1), np.float32)
+    np.put_along_axis(marks, np.hstack([asks, FAMILY[asks]]), 1, axis=1)
+    return marks[:, :NO_INTENT]
+
+
+def are_kin(asks: np.ndarray, other: np.ndarray) -> np.ndarray:
+    """For each row of intents, whether it shares a family with the one `other`."""
+    return (FAMILY[asks][..., None] == FAMILY[other[other != NO_INTENT]]).any(axis=(-2, -1))

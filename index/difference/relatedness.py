@@ -1,0 +1,57 @@
+"""Whether a rewrite is one of its original at all."""
+
+import math
+from dataclasses import dataclass
+from itertools import pairwise
+
+from ..models.scorer import Scorer
+from ..text.alignment import Alignment, Side
+from ..text.words import FUNCTION_WORDS, stem
+
+# A logistic regression that tells the starter pairs from the same with their rewrites shuffled.
+_OFFSET, _FEWER, _MORE = 3.0, -0.6, 3.3
+_CARRIED, _CARRIED_BY_SIZE, _TOKENS, _BIGRAMS, _LIKENESS = 1.2, -3.0, -3.9, -4.2, -20.9
+_MOST_WORDS = 60  # of a side, whose meanings are compared
+_SURELY_RELATED = -2  # a logit; the words' meanings can only lower it
+_USUAL_LIKENESS = 0.15  # of unrelated texts
+
+
+@dataclass(frozen=True)
+class Overlap:
+    logit: float  # of being unrelated, by the words as they are spelled
+    old: list[str]  # content words
+    new: list[str]
+
+    @classmethod
+    def of(cls, aligned: Alignment) -> "Overlap | None":
+        """None where the texts are surely related, or not both English."""
+        old, new = _content(aligned.old), _content(aligned.new)
+        if not (old and new and aligned.in_english):
+            return None
+        first, second = aligned.old.words, aligned.new.words
+        shared = set(map(stem, old)) & set(map(stem, new))
+        fewer, shorter = min(len(old), len(new)), min(len(first), len(second))
+        carried = math.sqrt(len(shared) / fewer)
+        kept = len(first) - sum(n for token, n in aligned.gone.items() if token[0].isalnum())
+        logit = (
+            _OFFSET
+            + carried * (_CARRIED + _CARRIED_BY_SIZE * math.log(fewer))
+            + _FEWER * math.log(fewer)
+            + _MORE * math.log(max(len(old), len(new)))
+            + _TOKENS * kept / shorter
+            + _BIGRAMS * math.sqrt(len(set(pairwise(first)) & set(pairwise(second))) / shorter)
+        )
+        if logit + _LIKENESS * _USUAL_LIKENESS < _SURELY_RELATED:
+            return None
+        return cls(logit, old[:_MOST_WORDS], new[:_MOST_WORDS])
+
+    def unrelated(self, scorer: Scorer) -> float:
+        """The probability, among as many unrelated pairs as true ones."""
+        cosines = scorer.word_vectors(self.old) @ scorer.word_vectors(self.new).T
+        likeness = max(float(cosines.max(axis=axis).mean()) for axis in (0, 1))
+        return 1 / (1 + math.exp(-self.logit - _LIKENESS * likeness))
+
+
+def _content(side: Side) -> list[str]:
+    found = [token for token in side.counts if token[0].isalnum()]
+    return [word for word in found if word not in FUNCTION_WORDS] or found

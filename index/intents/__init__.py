@@ -1,0 +1,1 @@
+"""Intents: the things that prompts ask for, and what a pair proves of each."""

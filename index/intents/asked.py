@@ -1,0 +1,124 @@
+"""Which intents a prompt asks for, read from its words."""
+
+import re
+from collections import defaultdict
+from dataclasses import dataclass
+from functools import cache
+
+from ..text.keywords import keywords
+from ..text.language import NAMES
+from ..text.words import FUNCTION_WORDS, words
+from .table import FAMILY, ID_OF, INTENTS
+
+_TEXTS = "text|passage|paragraph|statement|line|piece|excerpt|content|draft|one"
+_KINDS = (
+    "sentence|e-?mail|letter|message|note|memo|article|story|tale|poem|song|lyric|review|speech"
+    "|proposal|chapter|book|report|paper|abstract|contract|clause|document|recipe|essay|script"
+    "|dialogue|conversation|post|tweet|thread|description|outline|joke|manual|release|summary|ad"
+    "|announcement|complaint|headline|instruction|list|notice|question|command|entry|policy|quote"
+    "|reply|explanation|definition|introduction|advertisement|listing|caption|scene|request|bio"
+    "|invitation|forecast|warning|step|point"
+)
+_LINKS = "|".join([*FUNCTION_WORDS, *"like more less sound read using without between".split()])
+_ADJECTIVE = rf"(?!(?:{_LINKS})\b)[\w'-]+ "
+_VERBS = (
+    r"re\w+|paraphrase|summari[sz]e|convert|transform|turn|change|edit|simplify|expand|make|adapt"
+    r"|translate|shorten|condense|put|improve|polish|proofread|of"
+)
+# "this formal email" is what the text was, not what it is to become.
+_THE_TEXT = re.compile(
+    rf"(?:\b(?:this|these|my|our|the (?:following|given))|(?P<verb>\b(?:{_VERBS}) )the)"
+    rf" (?:{_ADJECTIVE}){{0,3}}?(?:(?:(?P<kind>{_KINDS})|{_TEXTS})s?\b(?!'s| struct) ?)+"
+)
+# Nor is what it is to be changed from, what is to be kept, or a long quotation.
+_NOT_ASKED = re.compile(
+    r"\b(?:from(?: [\w-]+){1,3}?|(?:passive|active|american|british|u[sk])(?: \w+){0,2}?)"
+    r"(?= (?:in)?to )"
+    r"|\b(?:(?<=\s)keep\w*|preserv\w+|maintain\w*|retain\w*|without (?:changing|losing))\b[^,.]*"
+    r'|["“][^"”]{25,}["”]'
+)
+_CLAUSE = re.compile(r"[,.:!?\n]")
+_AFFIRMING = frozenset("add but by for into make so use with while".split())
+MOST_INTENTS = 3
+_NEGATIONS = frozenset(
+    """avoid avoiding avoids cut delete don't drop eliminate eliminating fewer instead less no not
+    omit rather reduce remove removing replace replacing rid strip take without""".split()
+)
+_NEGATION_REACH = 4  # words
+# Any prompt for a rewrite may hold these, so they are the request only when there is no other.
+_VAGUE = frozenset(ID_OF[name] for name in ("improved", "corrected"))
+_UNSPECIFIC = frozenset(
+    """add audience better bit but clean fit get given keeping language level little maintaining
+    meaning much otherwise possible preserving put reader readers retaining sentences sounds
+    suitable terms vocabulary without changing word wording words""".split()
+)
+
+Phrase = tuple[list[str], str, int]  # its words, "-", "~" or "", and its intent
+
+
+@dataclass(frozen=True)
+class Asked:
+    intents: tuple[int, ...]  # in the prompt's order; a family is left out beside its member
+    details: int  # how many of its keywords none of them explains
+    names_kind: bool  # whether it calls the text an email, a sentence or the like
+
+
+def asked(prompt: str) -> Asked:
+    text = prompt[:600].lower().replace("’", "'")
+    names_kind = any(match["kind"] for match in _THE_TEXT.finditer(text))
+    text = _NOT_ASKED.sub("", _THE_TEXT.sub(lambda match: f"{match['verb'] or ''}this ", text))
+    found, rest = [], []
+    for clause in map(words, _CLAUSE.split(text)):
+        if found and clause and clause[0].endswith("ing"):  # it spells out what was asked before
+            rest += clause
+        else:
+            _match(clause, found, rest)
+    details = sum(word not in _UNSPECIFIC for word in keywords(" ".join(rest)))
+    found = [intent for intent in found if intent not in _VAGUE] or found
+    if not found and not details and text.isascii():
+        found = [ID_OF["reworded"]]
+    families = {FAMILY[intent] for intent in found if FAMILY[intent] != intent}
+    intents = tuple(intent for intent in dict.fromkeys(found) if intent not in families)
+    details += names_kind + (ID_OF["translated"] in intents)  # the language is a detail
+    return Asked(intents[:MOST_INTENTS], details, names_kind)
+
+
+def _match(tokens: list[str], found: list[int], rest: list[str]) -> None:
+    """The longest phrase wins, so that "passive aggressive" is no voice."""
+    at, negated_until = 0, 0
+    while at < len(tokens):
+        signs = ("-", "~") if at < negated_until else ("", "~")
+        for phrase, sign, intent in _phrases().get(tokens[at][:2], ()):
+            said = tokens[at : at + len(phrase)]
+            if sign in signs and len(said) == len(phrase) and all(map(_is, said, phrase)):
+                found.append(intent)
+                at += len(phrase)
+                break
+        else:
+            if tokens[at] in _NEGATIONS:
+                negated_until = at + 1 + _NEGATION_REACH
+            elif tokens[at] in _AFFIRMING:
+                negated_until = 0
+            else:
+                rest.append(tokens[at])
+            at += 1
+
+
+def _is(word: str, pattern: str) -> bool:
+    return word.startswith(pattern[:-1]) if pattern[-1] == "*" else word in (pattern, pattern + "s")
+
+
+@cache
+def _phrases() -> dict[str, list[Phrase]]:
+    """By their first two letters, and longest first."""
+    table = defaultdict(list)
+    languages = [
+        f"{link} {name.lower()}" for link in ("in", "into", "to") for name in NAMES.values()
+    ]
+    for row, intent in enumerate(INTENTS):
+        for phrase in [*intent.phrases, *languages * (intent.name == "translated")]:
+            bare = phrase.lstrip("-~")
+            table[bare.split()[0][:2]].append((bare.split(), phrase.removesuffix(bare), row))
+    for phrases in table.values():
+        phrases.sort(key=lambda phrase: (-len(phrase[0]), -len(phrase[0][-1].rstrip("*"))))
+    return table

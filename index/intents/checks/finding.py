@@ -1,0 +1,52 @@
+"""What a check reads, and what it returns."""
+
+from collections import Counter
+from typing import NamedTuple
+
+from ...text.alignment import Alignment
+from ...text.swaps import swaps
+
+
+class Finding(NamedTuple):
+    strength: float  # up to 1 if the pair shows the intent, -1 if it disproves it
+    evidence: str = ""  # for a person to read
+    wording: str = ""  # a more exact one than the intent's own, with {} for "this text"
+
+
+UNKNOWN, DISPROVED = Finding(0), Finding(-1)
+
+
+class Edits(Alignment):
+    """An alignment with its small edits sorted into kinds."""
+
+    def __init__(self, original: str, rewritten: str) -> None:
+        super().__init__(original, rewritten)
+        self.swaps = swaps(self)
+
+    def of_kinds(self, *kinds: str) -> list[str]:
+        return [str(swap) for kind in kinds for swap in self.swaps[kind]]
+
+    def share(self, count: int) -> float:
+        """Of the edits."""
+        return min(count / max(sum(map(len, self.swaps.values())), 1), 1)
+
+
+def proves(holds: bool, evidence: str, wording: str = "") -> Finding:
+    return Finding(1, evidence, wording) if holds else DISPROVED
+
+
+def counted(count: int, thing: str) -> str:
+    return f"{count} {thing}{'' if count == 1 else 's'}"
+
+
+def examples(found: list[str]) -> str:
+    distinct = list(dict.fromkeys(found))
+    return ", ".join(distinct[:2]) + (", …" if len(distinct) > 2 else "")
+
+
+def among(tokens: Counter[str], kind: frozenset[str]) -> list[str]:
+    return [f'"{token}"' for token in tokens if token in kind]
+
+
+def word_set(text: str) -> frozenset[str]:
+    return frozenset(text.split())

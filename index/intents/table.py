@@ -1,0 +1,37 @@
+"""The intents, as rows of data. docs/how-it-works.md describes the two files that hold them."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+FILES = [Path(__file__).with_name(name) for name in ("edits.txt", "forms.txt")]
+
+
+@dataclass(frozen=True)
+class Intent:
+    """One thing that a prompt asks for. Its *id* is its row."""
+
+    name: str
+    family: int  # the id of the intent that it is a kind of, or its own
+    wordings: tuple[str, ...]  # each has {} for "this text"
+    phrases: tuple[str, ...]  # with which a prompt asks for it
+    check: str  # the name of a function in checks/, if a pair can prove it true or false
+
+
+def _read() -> list[Intent]:
+    intents: list[Intent] = []
+    for file in FILES:
+        for line in filter(None, file.read_text("utf-8").splitlines()):
+            name, wordings, phrases, *check = line.split(" | ")
+            family = intents[-1].family if name.startswith(" ") else len(intents)
+            parts = tuple(wordings.split(" / ")), tuple(phrases.split(", "))
+            intents.append(Intent(name.strip(), family, *parts, "".join(check)))
+    return intents
+
+
+INTENTS = _read()
+ID_OF = {intent.name: row for row, intent in enumerate(INTENTS)}
+NO_INTENT = len(INTENTS)  # pads a row of ids, and has the last entry in an array by intent
+FAMILY = np.array([*(intent.family for intent in INTENTS), NO_INTENT])
+FAMILIES = np.unique(FAMILY[:NO_INTENT])

@@ -1,0 +1,40 @@
+"""Logistic regression that stays near its prior weights until the data say otherwise."""
+
+from typing import Any
+
+import numpy as np
+
+
+def sigmoid(logits: np.ndarray) -> np.ndarray:
+    return (1 + np.tanh(logits / 2)) / 2  # this form cannot overflow
+
+
+def logit(probability: Any) -> np.ndarray:
+    return np.log((probability + 0.005) / (1.005 - probability))
+
+
+def fit_logistic(
+    features: Any,
+    labels: np.ndarray,
+    weights: np.ndarray,
+    prior: np.ndarray,
+    pull: np.ndarray | float,
+) -> np.ndarray:
+    """By Newton's method. `features` may be sparse, and `pull` is each weight's to its prior."""
+    from scipy import sparse
+    from scipy.optimize import minimize
+
+    features, pull = sparse.csr_array(features), np.broadcast_to(pull, len(prior))
+
+    def loss(moves: np.ndarray) -> tuple[float, np.ndarray]:
+        logits = features @ (prior + moves)
+        value = weights @ (np.logaddexp(0, logits) - labels * logits) + pull @ moves**2 / 2
+        return value, (weights * (sigmoid(logits) - labels)) @ features + pull * moves
+
+    def curvature(moves: np.ndarray) -> np.ndarray:
+        p = sigmoid(features @ (prior + moves))
+        return (features.T * (weights * p * (1 - p)) @ features).toarray() + np.diag(pull)
+
+    start = np.zeros(len(prior))
+    moves = minimize(loss, start, jac=True, hess=curvature, method="trust-exact", tol=0.01).x
+    return (prior + moves).astype(np.float32)

@@ -1,0 +1,72 @@
+"""Candidates that no bank holds: prompts composed of the probable intents, or stated by a reply."""
+
+from itertools import combinations
+
+import numpy as np
+
+from ...index.bank.intent_index import FIRST_WORDING, padded
+from ...index.bank.prompt_index import PromptIndex
+from ...index.intents.asked import MOST_INTENTS, asked
+from ...index.intents.table import FAMILIES, FAMILY, INTENTS, NO_INTENT
+from ...index.vectors.arithmetic import top, unit
+from ..fusion import Belief, Candidates
+
+_STATED = 0.8  # the probability that stands in for the reranker's; a reply can misname its job
+_MEMBERS = {family: np.flatnonzero(family == FAMILY)[1:] for family in FAMILIES.tolist()}
+
+Proposal = tuple[str, np.ndarray, tuple[int, ...]]  # a prompt, its vector and its intents
+
+
+def read_off(belief: Belief) -> dict[int, str]:
+    """The wordings that most of the pairs gave."""
+    return {intent: text for (intent, text), share in belief.readings.items() if share > 0.501}
+
+
+def propose(belief: Belief, prompts: PromptIndex, kind: str, count: int) -> Candidates:
+    """Each of the `count` likeliest families alone, and the first three together."""
+    p, read, vectors = belief.intents, read_off(belief), prompts.intents.wording_vectors
+
+    def alone(intent: int) -> list[Proposal]:
+        wordings = [read[intent]] if intent in read else INTENTS[intent].wordings
+        first = FIRST_WORDING[intent]
+        return [(text, vectors[first + n], (intent,)) for n, text in enumerate(wordings)]
+
+    proposals, leading = [], []
+    for family in FAMILIES[top(p[FAMILIES], count)].tolist():
+        member = max(_MEMBERS[family].tolist(), key=p.__getitem__, default=family)
+        leading.append(member if p[member] > p[family] / 2 else family)
+        proposals += alone(leading[-1]) if leading[-1] == family else alone(member) + alone(family)
+    for size in range(2, MOST_INTENTS + 1):
+        for intents in combinations(sorted(leading[:MOST_INTENTS]), size):
+            texts, parts, _ = zip(*(alone(intent)[0] for intent in intents), strict=True)
+            proposals.append((composed(list(texts)), unit(np.sum(parts, axis=0)), intents))
+    texts = [text.replace("{}", f"this {kind}", 1) + "." for text, _, _ in proposals]
+    probabilities = np.zeros(len(proposals), np.float32)
+    stated = read.get(NO_INTENT)
+    if stated and (asked(stated).details or not stated.startswith("Rewrite this text to be ")):
+        proposals.append((stated, unit(belief.vector), asked(stated).intents))
+        texts, probabilities = [*texts, stated], np.append(probabilities, np.float32(_STATED))
+    nothing = np.zeros(len(texts), np.float32)
+    return Candidates(
+        prompts=np.array(texts, object),
+        vectors=np.array([vector for _, vector, _ in proposals]),
+        asks=padded([intents for _, _, intents in proposals]),
+        details=nothing,
+        probabilities=probabilities,
+        support=nothing,
+        stored=nothing.astype(bool),
+    )
+
+
+def composed(wordings: list[str]) -> str:
+    """ "Make {} shorter" and "Make {} funny" give "Make {} shorter and funny"."""
+    clauses, verb = [wordings[0]], wordings[0].partition("{}")[0]
+    for wording in wordings[1:]:
+        start, _, rest = wording.partition("{}")
+        if start == verb and rest and not clauses[-1].endswith("{}"):
+            clauses.append(rest.strip())
+        else:
+            clauses.append(wording[0].lower() + wording[1:].replace("{}", "it"))
+        verb = start
+    *first, last = clauses
+    return f"{', '.join(first)} and {last}"
