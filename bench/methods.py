@@ -72,10 +72,10 @@ def stages(
         yield Method(name, [text] * len(pairs), "constant", constant=True)
 
     def nearest(belief: Belief | None) -> str:
-        return (
-            belief.candidates.prompts[int(np.argmax(belief.candidates.vectors @ belief.estimate))]
-            if belief
-            else medoid
+        if not belief:
+            return medoid
+        return str(
+            belief.candidates.prompts[np.argmax(belief.candidates.vectors @ belief.estimate)]
         )
 
     def fused(belief: Belief | None) -> str:
@@ -83,7 +83,7 @@ def stages(
             return decoder.mean_prompt
         return decoder.carried(" ".join(choose(belief, unit(belief.vector))))
 
-    deleted = "+ word deletion, slots (effort 0)"
+    deleted = "+ word deletion (effort 0)"
     yield Method("learned difference", list(map(nearest, beliefs)), "constant")
     yield timed(READABLE, "learned difference", answers(recoverer, pairs, "readable"))
     yield Method("+ fusion", list(map(fused, beliefs)), READABLE)

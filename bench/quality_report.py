@@ -11,11 +11,12 @@ from ..index.tables import (
     PROMPT,
     REWRITTEN,
 )
-from ..index.vectors.arithmetic import top, unit
+from ..index.vectors.arithmetic import unit
 from ..rerank.fusion import Belief
 from ..retriever import Recoverer
 from ..retriever.score import Metric
 from .methods import DEFAULT, POLISHED, READABLE, Method
+from .naming import calibration, names_an_intent
 from .statistics import interval, markdown, summarize
 
 _DEPTHS = (1, 5, 20)
@@ -51,10 +52,12 @@ def report(
     base = table.select(ID, truth=pl.col(PROMPT), seen=seen)
 
     def scored(method: Method, scores: np.ndarray) -> pl.DataFrame:
+        named = method.answers and names_an_intent(method.answers, truths)
         return base.with_columns(
             method=pl.lit(method.name),
             answer=pl.Series(method.answers or [None] * len(base), dtype=pl.String),
             score=pl.Series(scores, dtype=pl.Float64),
+            named=pl.Series(named or [None] * len(base), dtype=pl.Boolean),
             against=pl.lit(method.against),
             constant=method.constant,
             ms=pl.lit(method.ms, pl.Float64),
@@ -74,15 +77,7 @@ def report(
     ]
     if seen.any():
         ranked = [
-            (
-                truth.strip(),
-                [
-                    belief.candidates.prompts[i]
-                    for i in top(belief.candidates.probabilities, _DEPTHS[-1])
-                ]
-                if belief
-                else [],
-            )
+            (truth.strip(), belief.candidates.likeliest(_DEPTHS[-1]) if belief else [])
             for truth, belief, is_seen in zip(truths, beliefs, seen, strict=True)
             if is_seen
         ]
@@ -91,15 +86,17 @@ def report(
         )
         facts.append(f"Recall of the exact prompt, where the bank holds it: {', '.join(recalls)}.")
     results = recoverer.recover_many(table.select(ORIGINAL, REWRITTEN).rows(), top=1)
-    confidence = np.array([result.confidence for result in results])
-    scores = frames[READABLE]["score"].to_numpy()[np.argsort(confidence, kind="stable")]
-    exact = (frames[READABLE]["answer"] == base["truth"]).mean()
-    quarter = max(len(scores) // 4, 1)
-    facts.append(
-        f"Readable mode: exact prompt {exact:.3f}; mean "
-        f"confidence {confidence.mean():.3f}; the most confident quarter scores "
-        f"{scores[-quarter:].mean():.3f} and the least {scores[:quarter].mean():.3f}."
-    )
+    readable, is_open = frames[READABLE], recoverer.pipeline.wording.open
+    exact = readable["answer"] == base["truth"].str.strip_chars()
+    right = (readable["named"] if is_open else exact).to_list()
+    facts += [
+        "`named` is how often an answer has an intent of the true prompt, by unprompt's own "
+        f"reading of both. It finds an intent in {readable['named'].count():,} true prompts.",
+        f"Readable mode: exact prompt {exact.mean():.3f}; mean expected score "
+        f"{np.mean([result.expected_score for result in results]):.3f}.",
+        f"Confidence, in fifths, and the share {'named' if is_open else 'exact'}: "
+        f"{calibration([result.confidence for result in results], right)}.",
+    ]
     groups = [group for group in table.partition_by(PROMPT, maintain_order=True) if len(group) >= 3]
     if groups:
         threes = pl.concat(group.head(3) for group in groups)

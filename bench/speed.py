@@ -18,6 +18,7 @@ from ..index.errors import InputError, require_range
 from ..index.files import StrPath
 from ..index.models.devices import Device
 from ..index.tables import ORIGINAL, PROMPT, REWRITTEN, Reading, Source, label, read_named
+from ..index.text import lexicon
 from ..rerank.llm.model import Consent, LanguageModel
 from ..rerank.signals import measure
 from ..retriever import Recoverer
@@ -79,10 +80,15 @@ def speed(
         cpu = Recoverer.load(bank, "cpu")
         methods["readable, on the CPU"] = lambda some: answers(cpu, some, "readable")()
         methods["leaderboard, on the CPU"] = lambda some: answers(cpu, some, "leaderboard")()
+
+    def forget() -> None:
+        recoverer.scorer.forget()
+        lexicon.forget()
+
     lines = []
     with progress.task("Timing", len(methods)) as advance:
         for name, method in methods.items():
-            lines.append({"method": name} | _timings(method, texts, recoverer.scorer.forget))
+            lines.append({"method": name} | _timings(method, texts, forget))
             advance(1)
     if model:
         writer = LanguageModel(model, device, yes)

@@ -13,7 +13,7 @@ from .logistic import fit_logistic, logit, sigmoid
 from .readable.selection import naming
 
 GUESS = "no better than a guess"
-UNRELATED = 0.94  # higher passes more shuffled pairs, and lower refuses more loose rewrites
+UNRELATED = 0.955  # higher passes more shuffled pairs, and lower refuses more loose rewrites
 
 _WORDS = (
     (0.9, "very likely right"),
@@ -25,7 +25,7 @@ _MOST_CONFIDENT, _IF_UNRELATED = 0.99, 0.05
 _PRIOR, _PRIOR_PULL = np.array([0, 0.8, 0, 0], np.float32), 2.0
 # The starter bank's held-out pairs are more like its others than strangers' pairs are, since one
 # model wrote them. So its logits shrink and sink. Tuned with `bench quality` on the dev files.
-_STARTER_SCALE, _STARTER_SHIFT = 0.8, 0.6
+_STARTER_SCALE, _STARTER_SHIFT = 0.8, 0.3
 
 
 @dataclass(frozen=True)

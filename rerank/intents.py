@@ -20,7 +20,7 @@ _PRIOR = {
     "family up to 0.1": (4, 0.1),
     "family up to 0.3": (6, 0.1),
     "best other family": (-3, 0.1),
-    "best other family's check": (0, 0.1),  # a proven change explains the edits away
+    "best other family's check": (-1, 1),  # a proven change explains the edits away
     "disproved": (-4, 1e4),  # a bank's half-obeyed pairs would teach that this hardly matters
     "shown": (1, 1),
     "shown, in a light edit": (1, 1),
@@ -81,7 +81,7 @@ def _signals(estimates: np.ndarray, checked: Checked) -> np.ndarray:
     shown = strength.clip(0)
     columns = [np.minimum(signal, top) for signal in (estimates, family) for top in (2, 0.1, 0.3)]
     proven = np.zeros(NO_INTENT, np.float32)
-    np.maximum.at(proven, _FAMILY, shown * estimates.clip(0, 1))
+    np.maximum.at(proven, _FAMILY, (shown >= 1) * (3 * estimates).clip(0, 1))
     columns += [_best_other(family, estimates), _best_other(proven[_FAMILY], proven)]
     columns += [strength < 0, shown, shown * checked.kept]
     return np.array([*columns, np.ones(NO_INTENT)], np.float32).T

@@ -11,8 +11,9 @@ from ..text.words import FUNCTION_WORDS, stem
 # A logistic regression that tells the starter pairs from the same with their rewrites shuffled.
 _OFFSET, _FEWER, _MORE = 3.0, -0.6, 3.3
 _CARRIED, _CARRIED_BY_SIZE, _TOKENS, _BIGRAMS, _LIKENESS = 1.2, -3.0, -3.9, -4.2, -20.9
+_LONGEST = 100  # content words; the starter bank has few longer texts, and loose ones stray more
 _MOST_WORDS = 60  # of a side, whose meanings are compared
-_SURELY_RELATED = -2  # a logit; the words' meanings can only lower it
+_SURELY_RELATED = 1.5  # a logit; under it, the words' meanings need no look
 _USUAL_LIKENESS = 0.15  # of unrelated texts
 
 
@@ -37,7 +38,7 @@ class Overlap:
             _OFFSET
             + carried * (_CARRIED + _CARRIED_BY_SIZE * math.log(fewer))
             + _FEWER * math.log(fewer)
-            + _MORE * math.log(max(len(old), len(new)))
+            + _MORE * math.log(min(max(len(old), len(new)), _LONGEST))
             + _TOKENS * kept / shorter
             + _BIGRAMS * math.sqrt(len(set(pairwise(first)) & set(pairwise(second))) / shorter)
         )

@@ -35,3 +35,4 @@ ID_OF = {intent.name: row for row, intent in enumerate(INTENTS)}
 NO_INTENT = len(INTENTS)  # pads a row of ids, and has the last entry in an array by intent
 FAMILY = np.array([*(intent.family for intent in INTENTS), NO_INTENT])
 FAMILIES = np.unique(FAMILY[:NO_INTENT])
+FIRST_FORM = ID_OF["list"]  # the first row of forms.txt

@@ -10,11 +10,16 @@ from typing import NamedTuple
 from rapidfuzz.distance import Indel
 
 from .language import ENGLISH, languages
+from .lexicon import verb_forms
 from .shape import SENTENCE_END
 from .words import WORD
 
 TOKEN = re.compile(rf"{WORD.pattern}|\n|\S")
 _ASCII_TOKEN = re.compile(r"[A-Za-z0-9]+(?:'[A-Za-z0-9]+)*|\n|\S")  # the same, and quicker
+_AFTER_BE = re.compile(
+    r" (?:am|is|are|was|were|be|been|being|gets?|got)(?:n't)?"
+    r"(?: (?:not|also|being|never|always|often|then|\w+ly))* (\w+)"
+)
 _MOST_CELLS = 16_000_000  # of one exact alignment; longer texts are aligned in parts
 _ANCHOR = 4  # tokens
 
@@ -46,6 +51,11 @@ class Side:
     @cached_property
     def sentences(self) -> int:
         return max(len(SENTENCE_END.findall(self.text)), 1)
+
+    @cached_property
+    def passives(self) -> int:
+        verbs = _AFTER_BE.findall(" " + " ".join(self.tokens))
+        return sum("VBN" in verb_forms(verb) for verb in verbs)
 
     @cached_property
     def languages(self) -> dict[str, float]:

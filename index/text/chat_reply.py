@@ -121,23 +121,24 @@ def _past_an_opening(reply: Reply, talk: Talk) -> Reply | None:
         if not (lead and talk(line, ":" not in line and len(line) < 13)):
             return None
         rest = reply.part(lead.end())
-    if presents := _PRESENTS.search(line):
+    offers = _OFFERS_OPTIONS.search(line)
+    if not offers and (presents := _PRESENTS.search(line)):
         request = _NAMES_THE_TEXT.sub("text", presents[1].strip(" ,*"))
         rest = replace(rest, request=request)
-    return (_OFFERS_OPTIONS.search(line) and _first_option(rest, True, 1)) or rest
+    return (offers and _first_option(rest, True, 1)) or rest
 
 
 def _past_a_preamble(reply: Reply, talk: Talk) -> Reply | None:
     """Up to a line that presents the rewrite, if what is above it is no rewrite."""
-    talked = False
-    for above, line in pairwise(_LINE.finditer(reply.text, 0, _LONGEST_TALK)):
-        talked = talked or talk(above[0], 2)
-        if _LEADS_AWAY.search(line[0]) or not (is_label(line[0]) or _PRESENTS.search(line[0])):
+    lines = list(_LINE.finditer(reply.text, 0, _LONGEST_TALK))
+    for count, line in enumerate(lines[1:], 1):
+        if not (is_label(line[0]) or _PRESENTS.search(line[0])) or _LEADS_AWAY.search(line[0]):
             continue
         rest = reply.part(line.start())
         if (past := _past_an_opening(rest, talk)) and past.text:
             before = len(talk.brought(said := reply.text[: line.start()].strip()))
             after = len(talk.carried(past.text.partition("\n\n")[0]))
+            talked = any(talk(above[0], 2) for above in lines[:count])
             if (2 * before < after and (talked or not before)) or talk(said, 1):
                 return rest
     return None

@@ -25,7 +25,8 @@ _SURE_SIGNS = re.compile(
     r"|want me to|what (?:i )?changed|changes (?:i )?made|(?:key|following|other|further) changes"
     r"|why (?:this|it) works|(?:a few|some|several|other|two|three) (?:\w+ )?(?:ways|options)"
     r"|(?:original|same|your|the) meaning|you (?:could|might|can) (?:say|write|put|phrase)"
-    r"|can make mistakes|(?:chatgpt|gemini|claude|copilot) said|thought for \d+ ?\w*|how about this"
+    r"|can make mistakes|(?:chatgpt|gemini|claude|copilot) said|thought for \d+ ?\w*"
+    r"|how about(?: this|(?=:))"
     r"|i(?:'ve| have)? (?:also )?(?:changed|replaced|kept|swapped|removed|adjusted|tightened"
     r"|restructured|preserved|assumed))"
     r"|\A\W*(?:explanation|changes|rationale|reasoning|output|alternative)(?=\W*$)"
@@ -47,15 +48,15 @@ _VOCABULARY = content_stems(
 _NEUTRAL = content_stems("i'd i'll i'm i've you'd you're that's there's it'll don't".split())
 _HANDS_OVER = re.compile(rf"(?:{_ASSENT}|\W*ok(?:ay)?\b).{{0,20}}\bhere(?:'s| is| are)\b.*:\W*$")
 _QUOTED = re.compile(r'"[^"\n]*"|“[^”\n]*”|`[^`\n]*`')
-_LABEL = re.compile(r"\A#|\A\*\*[^*]+\*\*\Z|[:：][*_\s]*\Z")
-_LONGEST = 700  # characters
+_HEADING = re.compile(r"#|\*\*[^*]+\*\*\Z")
+_LONGEST, _WORDY = 700, 140  # characters; talk that is wordy shows a sure sign early
 # These trade replies that are missed against rewrites that are cut; docs/benchmarks.md has both.
 _ENOUGH, _OTHER_WORD, _CARRIED_WORD = 3, 0.5, 0.5
 
 
 def is_label(line: str) -> bool:
     """A heading, or a line that leads up to a colon."""
-    return bool(_LABEL.search(line))
+    return line.rstrip("*_ \t\r\n").endswith((":", "：")) or bool(_HEADING.match(line))
 
 
 class Talk:
@@ -82,6 +83,8 @@ class Talk:
         if len(line) > _LONGEST:
             return False
         said = _QUOTED.sub(" ", line).lower().replace("’", "'")
+        if len(said) > _WORDY and not _SURE_SIGNS.search(said, 0, _WORDY):
+            return False
         if set_apart and _HANDS_OVER.match(said):
             return True
         sure = [

@@ -5,7 +5,7 @@ import re
 from .shape import SENTENCE_END
 from .words import words
 
-_GREETING = re.compile(r"(?:\W*Subject:.*\s+)|(?:Dear|Hi|Hello|Hey)\b[^\n]{0,40}[,!:] *\n")
+GREETING = re.compile(r"(?:\W*Subject:.*\s+)|(?:Dear|Hi|Hello|Hey)\b[^\n]{0,40}[,!:] *\n")
 _SUNG = re.compile(r"^\W*(?:verse|chorus)\b", re.I | re.M)
 # A kind, and words of which such a text has at least three.
 _TYPICAL = {
@@ -28,7 +28,7 @@ def kind_of(text: str) -> str:
     """ "text", if it is not."""
     text = text[:_SAMPLE]
     found, lines = words(text), [line for line in text.split("\n") if line.strip()]
-    if _GREETING.match(text):
+    if GREETING.match(text):
         return "email"
     if len(lines) == 1 and len(SENTENCE_END.findall(text)) < 2 and 2 < len(found) < _SHORT:
         return "sentence"

@@ -34,8 +34,9 @@ def language(text: str) -> str | None:
 def languages(text: str) -> dict[str, float]:
     """Probabilities. Plain English is told by its words, which spares loading the model."""
     text = text[:_SAMPLE]
-    first = [word for word in words(text)[:24] if not word.isdigit()]
-    if sum(map(is_english, first)) >= 0.7 * len(first):
+    first = [word for word in words(text)[:40] if not word.isdigit()]
+    telling = text.count(" the ") + text.count(" and ") + text.count(" you")
+    if telling > 3 or sum(map(is_english, first)) >= 0.65 * len(first):
         return {ENGLISH: 1.0}
     return {NAMES[code]: probability for code, probability in _identifier().rank(text)[:8]}
 

@@ -20,7 +20,7 @@ KINDS = (
 )
 
 _LONGEST = 6  # tokens on a side of an edit; the words of a longer one do not answer each other
-_MOST_EDITS = 80  # that are read; enough to tell what kind they are
+_MOST_EDITS = 30  # that are read; enough to tell what kind they are
 _LEAST_KEPT = 0.25  # below it, what aligns does so by chance
 _CASES = [
     set(forms.split()) for forms in ("i me myself", "he him", "she her", "we us", "they them")
@@ -100,6 +100,8 @@ def _disagrees(tokens: list[str], at: int) -> bool:
 def _relation(old: str, new: str, in_english: bool) -> str | None:
     if old == new or not (old[0].isalpha() and new[0].isalpha()) or len(old + new) > 60:
         return None
+    if old[0] != new[0] and min(len(old), len(new)) > 5 and old[-3:] != new[-3:]:
+        return None  # most pairs of words, and no two forms of one; it spares the dictionary
     alike = OSA.distance(old, new) <= 1 + (len(new) > 4) + (len(new) > 8) and len(old + new) > 4
     if not in_english:
         return "respelled" if alike else None

@@ -7,7 +7,7 @@ import numpy as np
 from ...index.bank.intent_index import FIRST_WORDING, padded
 from ...index.bank.prompt_index import PromptIndex
 from ...index.intents.asked import MOST_INTENTS, asked
-from ...index.intents.table import FAMILIES, FAMILY, INTENTS, NO_INTENT
+from ...index.intents.table import FAMILIES, FAMILY, FIRST_FORM, ID_OF, INTENTS, NO_INTENT
 from ...index.vectors.arithmetic import top, unit
 from ..fusion import Belief, Candidates
 
@@ -37,7 +37,7 @@ def propose(belief: Belief, prompts: PromptIndex, kind: str, count: int) -> Cand
         leading.append(member if p[member] > p[family] / 2 else family)
         proposals += alone(leading[-1]) if leading[-1] == family else alone(member) + alone(family)
     for size in range(2, MOST_INTENTS + 1):
-        for intents in combinations(sorted(leading[:MOST_INTENTS]), size):
+        for intents in combinations(sorted(leading[:MOST_INTENTS], key=_place), size):
             texts, parts, _ = zip(*(alone(intent)[0] for intent in intents), strict=True)
             proposals.append((composed(list(texts)), unit(np.sum(parts, axis=0)), intents))
     texts = [text.replace("{}", f"this {kind}", 1) + "." for text, _, _ in proposals]
@@ -58,15 +58,20 @@ def propose(belief: Belief, prompts: PromptIndex, kind: str, count: int) -> Cand
     )
 
 
+def _place(intent: int) -> int:
+    """In a prompt: the likeliest comes first, but for a rewording before and a form after."""
+    return int(intent >= FIRST_FORM) - int(FAMILY[intent] == ID_OF["reworded"])
+
+
 def composed(wordings: list[str]) -> str:
     """ "Make {} shorter" and "Make {} funny" give "Make {} shorter and funny"."""
     clauses, verb = [wordings[0]], wordings[0].partition("{}")[0]
     for wording in wordings[1:]:
         start, _, rest = wording.partition("{}")
         if start == verb and rest and not clauses[-1].endswith("{}"):
-            clauses.append(rest.strip())
+            clauses[-1] += f" and{rest}"
         else:
             clauses.append(wording[0].lower() + wording[1:].replace("{}", "it"))
         verb = start
-    *first, last = clauses
-    return f"{', '.join(first)} and {last}"
+    is_plain = len(clauses) < 3 and not any(" and " in clause for clause in clauses)
+    return (" and " if is_plain else ", and ").join(clauses)

@@ -10,9 +10,9 @@ from ..fusion import Belief, Candidates
 
 # What an answer is worth, where naming a true change is worth 1. All were tuned with
 # `bench quality` on the dev files.
-_WRONG_CLAIM = 0.25  # lower adds second intents more readily, and more of them were not asked for
-_WRONG_GRAMMAR = 0.5  # more, for a tense, voice or the like: they often change along the way
-_SECOND, _MEMBER = 0.1, 0.25  # for a true second intent, and for a family's true member
+_WRONG_CLAIM = 0.21  # lower adds second intents more readily, and more of them were not asked for
+_WRONG_GRAMMAR = 1  # more, for a tense, voice or the like, which often change along the way
+_MEMBER = 0.2  # for naming a family's true member; higher gives more exact answers
 _DETAIL = 0.12  # for words that no intent explains, unless the reranker is sure of the prompt
 _PROPOSED = 0.05  # for our own plain wording, against a bank's
 _CLOSENESS = 0.3  # for the expected score, which alone would favour vague prompts
@@ -39,7 +39,6 @@ def ranking(belief: Belief, candidates: Candidates, is_open: bool) -> np.ndarray
         naming(belief, candidates)
         - ((_WRONG_CLAIM + _WRONG_GRAMMAR * OF_GRAMMAR[asks]) * doubts).sum(axis=1)
         - _WRONG_CLAIM * (asks[:, 0] == NO_INTENT) * (1 - probable)
-        + _SECOND * (claims.sum(axis=1) - claims.max(axis=1))
         + _MEMBER * (claims * (FAMILY[asks] != asks)).sum(axis=1)
         + _DETAIL * candidates.details.clip(max=3) * (2 * probable - 1)
         + _PROPOSED * (np.arange(len(asks)) >= len(belief.candidates.asks))

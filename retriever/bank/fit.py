@@ -77,7 +77,8 @@ def fit(training: TrainingSet, scorer: Scorer, encoder: Encoder | None, cache: P
 
     with task("Fitting the bank", FOLDS + 3) as advance:
         asks = padded([prompt.intents for prompt in read.values()])
-        targets = Targets(vectors, pca.coordinates(vectors), asks, text_of)
+        details = np.array([prompt.details for prompt in read.values()])
+        targets = Targets(vectors, pca.coordinates(vectors), asks, details, text_of)
         retrieval = RetrievalFit(training, targets, prompts, scorer, encode)
         advance(1)
         model, pairs, intent_model = retrieval.on_all_rows()

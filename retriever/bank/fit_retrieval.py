@@ -46,6 +46,7 @@ class Targets:
     vectors: np.ndarray
     coordinates: np.ndarray
     asks: np.ndarray
+    details: np.ndarray
     text_of: np.ndarray  # by row of the training set: its distinct prompt
 
     def of(self, rows: np.ndarray) -> np.ndarray:
@@ -134,7 +135,9 @@ class RetrievalFit:
         """The user's rows go first, but a third of the sample is kept for the starter bank's."""
         order, most = np.random.default_rng(0).permutation(len(self.own)), kernel_ridge.MOST_EXACT
         mine, others = order[self.own[order]], order[~self.own[order]]
-        others = others[np.argsort(~self.is_pair[others], kind="stable")]  # cue words go last
+        # Of the starter's, the plainest requests go first: rare styles can best be spared.
+        details = self.targets.details[self.targets.text_of[others]]
+        others = others[np.lexsort((details, ~self.is_pair[others]))]
         mine = mine[: most - min(len(others), most // 3)]
         return np.sort(np.concatenate([mine, others[: most - len(mine)]]))
 

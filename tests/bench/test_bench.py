@@ -6,7 +6,9 @@ import pytest
 from unprompt import bench
 from unprompt.bench.baseline import MODEL, PlainPipeline
 from unprompt.bench.methods import READABLE
+from unprompt.bench.naming import calibration, names_an_intent
 from unprompt.bench.statistics import interval, token_f1
+from unprompt.bench.stopwatch import process
 from unprompt.bench.synthetic import synthetic
 
 
@@ -20,6 +22,18 @@ def test_rows_of_one_prompt_do_not_narrow_the_interval():
 
 def test_token_f1():
     assert token_f1("Make it rhyme.", "make it") == 0.8
+
+
+def test_an_answer_is_named_if_it_has_the_family_of_a_true_intent():
+    truths = ["Cut it down to a tweet.", "Use the past tense.", "Rewrite this as Gollum."]
+    assert names_an_intent(["Summarize this."] * 3, truths) == [True, False, None]
+
+
+def test_calibration_compares_each_fifth():
+    confidences = [0.9, 0.9, 0.7, 0.7, 0.5, 0.5, 0.3, 0.3, 0.1, 0.1, 0.8]
+    right = [True, True, True, True, True, False, False, False, False, False, None]
+    expected = "0.10: 0%, 0.30: 0%, 0.50: 50%, 0.70: 100%, 0.90: 100%; mean gap 0.160"
+    assert calibration(confidences, right) == expected
 
 
 def test_quality_scores_every_method_and_leaves_out_known_pairs(small_bank, known, fresh, tmp_path):
@@ -43,6 +57,8 @@ def test_quality_scores_every_method_and_leaves_out_known_pairs(small_bank, know
         "effort 2",
         f"readable, {MODEL}",
     } < scores.keys()
+    named = dict(report.table.select("method", "named").rows())
+    assert (named["oracle (given)"], named["constant"]) == (1, 0)
     assert "2 more were left out" in str(report)
     assert len(pl.read_parquet(tmp_path / "rows.parquet")) == 7 * len(scores)
     assert (tmp_path / "quality.png").read_bytes().startswith(b"\x89PNG")
@@ -69,7 +85,11 @@ def test_scale_reports_each_step_as_a_ratio(starter, monkeypatch):
         work(*arguments)
         return {4: 0.002, 5: 0.01, 6: 0.12}.get(len(str(len(str(arguments[0])))), 1)
 
+    def without_starter(words):
+        return process([*words, "--starter", "none"] if "build" in words else words)
+
     monkeypatch.setattr(import_module("unprompt.bench.scale"), "seconds", seconds)
+    monkeypatch.setattr(import_module("unprompt.bench.scale"), "process", without_starter)
     report = bench.scale([20], prompts=5, rows=2)
     assert report.banks.select("pairs", "recall@10").rows() == [(20, None)]
     assert report.tables["rows"].to_list() == [2, 20]
@@ -89,7 +109,7 @@ def test_synthetic_pairs_have_the_stated_size():
     assert set(pairs["original_text"].str.split(" ").list.len()) == {100}
 
 
-def test_one_table_is_split_by_prompt(starter, five):
+def test_one_table_is_split_by_prompt(thin_starter, five):
     report = bench.quality(five, split=0.5, rows=3, plain=False)
     assert not report.rows["seen"].any()
     assert report.facts[0].startswith("3 pairs")

@@ -7,9 +7,9 @@ PAIRS, PROMPTS = starter.pairs(starter.FOLDER), starter.prompts(starter.FOLDER)
 
 
 def test_the_starter_bank_is_as_large_as_the_manual_says():
-    assert len(PAIRS) > 5_500
-    assert PAIRS["original_text"].n_unique() > 950
-    assert len({*PAIRS["rewrite_prompt"], *PROMPTS["rewrite_prompt"]}) > 8_000
+    assert len(PAIRS) > 13_000
+    assert PAIRS["original_text"].n_unique() > 8_000
+    assert len({*PAIRS["rewrite_prompt"], *PROMPTS["rewrite_prompt"]}) > 14_000
 
 
 def test_no_starter_row_is_broken():

@@ -8,6 +8,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from unprompt.bench.methods import beliefs_of
+from unprompt.bench.naming import names_an_intent
+from unprompt.index.intents.asked import asked
+from unprompt.index.intents.table import FAMILY
 from unprompt.index.models.devices import gpu_present
 from unprompt.retriever import InputError, Recoverer, demo, score
 from unprompt.retriever.demo import EXAMPLES
@@ -26,13 +29,19 @@ def test_the_demo_names_each_change(starter):
         assert any(word in result.prompt for word in words), result.prompt
 
 
-def test_fresh_pairs_score_well_and_confidence_tells_the_better_ones(starter, everyday, pairs_of):
+def test_fresh_pairs_are_named_and_both_figures_tell_the_better_ones(starter, everyday, pairs_of):
     results = starter.recover_many(pairs_of(everyday))
     answers = everyday.with_columns(rewrite_prompt=pl.Series([r.prompt for r in results]))
-    scored = score(answers, everyday)
-    by_confidence = scored.rows["score"][pl.Series([r.confidence for r in results]).arg_sort()]
-    assert scored.mean > 0.72
-    assert by_confidence.tail(25).mean() > by_confidence.head(25).mean() + 0.05
+    rows = score(answers, everyday).rows.with_columns(
+        named=pl.Series(names_an_intent(answers["rewrite_prompt"], everyday["rewrite_prompt"])),
+        confidence=pl.Series([r.confidence for r in results]),
+        expected=pl.Series([r.expected_score for r in results]),
+    )
+    assert rows["score"].mean() > 0.72
+    assert rows["named"].mean() > 0.8
+    for figure, outcome in (("confidence", "named"), ("expected", "score")):
+        ordered = rows.sort(figure)[outcome]
+        assert ordered.tail(25).mean() > ordered.head(25).mean() + 0.05
 
 
 @pytest.mark.parametrize(("mode", "rows"), [("readable", 100), ("leaderboard", 8)])
@@ -49,7 +58,8 @@ def test_a_pair_that_shows_nothing_gets_the_mean_prompt_and_a_reason(starter, mo
     results = starter.recover_many([(None, "a"), ("a", "a"), ("a", "b" * 1_000_001)], mode)
     assert [r.confidence for r in results] == [0, 0, 0]
     assert len({r.prompt for r in results}) == 1
-    assert [r.note.split()[0] for r in results] == ["empty", "unchanged", "text"]
+    for result, cause in zip(results, ("is empty.", "the original.", "characters."), strict=True):
+        assert result.note.endswith(cause)
 
 
 @given(st.text(), st.text(), st.none() | st.text())
@@ -130,10 +140,11 @@ def test_other_scripts_get_a_sensible_answer(starter, original, rewritten, word)
     assert word in starter.recover(original, rewritten).prompt
 
 
-def test_alternatives_differ_in_meaning(starter):
-    prompts = [candidate.prompt for candidate in starter.recover(*PIRATE, top=5).candidates]
-    assert len(set(prompts)) == 5
-    assert sum("pirate" in prompt for prompt in prompts) <= 2
+def test_alternatives_differ_in_intent(starter, everyday, pairs_of):
+    for result in starter.recover_many(pairs_of(everyday)[:30], top=5):
+        families = [{FAMILY[i] for i in asked(c.prompt).intents} for c in result.candidates]
+        assert len({candidate.prompt for candidate in result.candidates}) == 5
+        assert sum(map(len, families)) == len(set().union(*families)), result.candidates
 
 
 def test_a_group_has_one_answer_in_any_order(starter, five, pairs_of):

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from ...text.alignment import Alignment
 from ...text.swaps import swaps
+from ...text.word_classes import by_class
 
 
 class Finding(NamedTuple):
@@ -22,13 +23,15 @@ class Edits(Alignment):
     def __init__(self, original: str, rewritten: str) -> None:
         super().__init__(original, rewritten)
         self.swaps = swaps(self)
+        self.classes = by_class(self.gone), by_class(self.came)
+        self._count = sum(map(len, self.swaps.values()))
 
     def of_kinds(self, *kinds: str) -> list[str]:
         return [str(swap) for kind in kinds for swap in self.swaps[kind]]
 
     def share(self, count: int) -> float:
         """Of the edits."""
-        return min(count / max(sum(map(len, self.swaps.values())), 1), 1)
+        return min(count / max(self._count, 1), 1)
 
 
 def proves(holds: bool, evidence: str, wording: str = "") -> Finding:
@@ -45,7 +48,7 @@ def examples(found: list[str]) -> str:
 
 
 def among(tokens: Counter[str], kind: frozenset[str]) -> list[str]:
-    return [f'"{token}"' for token in tokens if token in kind]
+    return ['"I"' if token == "i" else f'"{token}"' for token in tokens if token in kind]
 
 
 def word_set(text: str) -> frozenset[str]:

@@ -1,6 +1,5 @@
 """Checks of English grammar: tense, voice, person, negation and the kind of sentence."""
 
-import re
 from collections.abc import Callable
 from functools import wraps
 
@@ -34,10 +33,6 @@ _QUOTES = frozenset('"“”«»„')
 _SAYING = word_set(
     "said says say told tells asked asks replied explained announced promised admitted warned "
     "shouted whispered suggested wondered answered added stated exclaimed ordered advised"
-)
-_AFTER_BE = re.compile(
-    r" (?:am|is|are|was|were|be|been|being|gets?|got)(?:n't)?"
-    r"(?: (?:not|also|being|never|always|often|then|\w+ly))* (\w+)"
 )
 
 
@@ -83,13 +78,8 @@ def conditional(e: Edits) -> Finding:
     return proves(e.gain(_CONDITIONAL) > 0, f"adds {examples(among(e.came, _CONDITIONAL))}")
 
 
-def _passives(side: Side) -> int:
-    verbs = _AFTER_BE.findall(" " + " ".join(side.tokens))
-    return sum("VBN" in verb_forms(verb) for verb in verbs)
-
-
 def _voice(e: Edits, direction: int, evidence: str) -> Finding:
-    before, after = _passives(e.old), _passives(e.new)
+    before, after = e.old.passives, e.new.passives
     if direction * (after - before) <= 0:
         return DISPROVED
     agent = direction * (e.new.counts["by"] - e.old.counts["by"]) > 0

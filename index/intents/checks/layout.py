@@ -4,6 +4,7 @@ import json
 import re
 
 from ...text.alignment import Side
+from ...text.kind import GREETING
 from ...text.shape import BULLET, HEADING, NUMBERED, SPEAKER
 from .finding import DISPROVED, UNKNOWN, Edits, Finding, counted, proves, word_set
 
@@ -18,7 +19,8 @@ _NARRATOR = re.compile(
 
 def _ratio(e: Edits) -> float:
     """By words or by characters, whichever moved more."""
-    ratios = (len(e.new.words) + 1) / (len(e.old.words) + 1), len(e.new.text) / len(e.old.text)
+    sides = (e.new.words, e.old.words), (e.new.text, e.old.text)
+    ratios = [(len(new) + 1) / (len(old) + 1) for new, old in sides]
     return max(ratios, key=lambda ratio: max(ratio, 1 / ratio))
 
 
@@ -27,13 +29,20 @@ def shorter(e: Edits) -> Finding:
     return Finding(max(1 - ratio, 0)) if (ratio := _ratio(e)) < 1.05 else DISPROVED
 
 
-def summary(e: Edits) -> Finding:
+def much_shorter(e: Edits) -> Finding:
     return Finding(1 - ratio) if (ratio := _ratio(e)) < 0.9 else DISPROVED
 
 
 def one_sentence(e: Edits) -> Finding:
     holds = e.new.sentences == 1 < e.old.sentences and len(e.new.lines) == 1 and _ratio(e) < 0.8
     return proves(holds, f"{e.old.sentences} sentences became 1")
+
+
+def summary(e: Edits) -> Finding:
+    found, single = much_shorter(e), one_sentence(e)
+    if single.strength > 0 and e.old.sentences > 2:
+        return Finding(found.strength, single.evidence, "Summarize {} in one sentence")
+    return found
 
 
 def longer(e: Edits) -> Finding:
@@ -150,7 +159,9 @@ def questions(e: Edits) -> Finding:
 
 
 def _is_verse(side: Side) -> bool:
-    """A letter has short lines too, but most of its text is in long ones."""
+    """A letter has short lines too, but blank ones between most of them."""
+    if GREETING.match(side.text) and side.text.count("\n\n") > len(side.lines) / 3:
+        return False
     unlisted = [line for line in side.lines if not (BULLET.match(line) or NUMBERED.match(line))]
     short = sum(len(line) for line in unlisted if len(line) < 75 and not SPEAKER.match(line))
     return len(unlisted) > 2 and short > 0.75 * len(side.text)

@@ -7,7 +7,9 @@ from ...text.words import EMOJI, FUNCTION_WORDS, stem
 from .finding import DISPROVED, UNKNOWN, Edits, Finding, among, counted, examples, proves, word_set
 from .grammar import english
 
+_FEW = 8  # tokens
 _MENDS = "respelled confusable agreement pronoun_case article verb_form compound degree".split()
+_FORMS = [*_MENDS, *"to_past to_present to_plural to_singular to_british to_american".split()]
 _HEDGES = word_set(
     "maybe perhaps possibly probably might may could somewhat seems seem appears appear apparently "
     "arguably likely think guess suppose believe kind sort hopefully potentially suggests suggest"
@@ -17,19 +19,7 @@ _LINKS = word_set(
     "also then first next finally afterward afterwards result addition although because instead "
     "similarly besides hence"
 )
-_SWEARING = re.compile(
-    r"(?:god)?damn\w*|dammit|hell|crap\w*|(?:bull)?shit\w*|\w*fuck\w*|bloody|ass(?:holes?)?|arse\w*"
-    r"|bitch\w*|bastards?|piss\w*|freaking|frigging|wtf|bollocks|dick(?:head)?s?"
-)
-_GENDERED = re.compile(
-    r"(?!(?:hu|ger|ro|o|a|speci|abdo)m[ae]n$)\w*m[ae]n|he|she|him|her|hi[sm](?:self)?|hers(?:elf)?"
-    r"|mankind|manpower|manmade|guys|ladies|boys?|girls?|husbands?|wi(?:fe|ves)|mothers?|fathers?"
-    r"|sons?|daughters?|brothers?|sisters?|(?:wait|act)ress(?:es)?|(?:host|steward)ess(?:es)?"
-)
 _FEMALE = re.compile(r'wom|"(?:she|her|girl|wi|lad|moth|daught|sist)|ess')
-_CONTRACTION = re.compile(
-    r"\w+(?:n't|'(?:m|re|ve|ll|d))|(?:it|he|she|that|there|here|what|who|let)'s"
-)
 _NUMBER_WORDS = word_set(
     "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen "
     "sixteen seventeen eighteen nineteen twenty thirty forty fifty sixty seventy eighty ninety "
@@ -66,6 +56,8 @@ def deleted(e: Edits) -> Finding:
 
 def replaced(e: Edits) -> Finding:
     """One word or name gives way to another, and nothing else changes."""
+    if len(e.came) > _FEW:
+        return DISPROVED
     changes = [
         (old, new)
         for edit in e.edits[:200]
@@ -78,7 +70,7 @@ def replaced(e: Edits) -> Finding:
     if len({tuple(stem(side.lower()) for side in pair) for pair in sides}) != 1:
         return DISPROVED if len(changes) > 3 or not changes else UNKNOWN
     old, new = max(sides, key=lambda pair: (pair[0].islower(), -len(pair[0])))
-    grammar = {old.lower(), new.lower()} & FUNCTION_WORDS or e.of_kinds(*_MENDS, "to_past")
+    grammar = {old.lower(), new.lower()} & FUNCTION_WORDS or e.of_kinds(*_FORMS)
     if grammar or not all(re.fullmatch(r"\w{1,30}(?: \w{1,30}){0,2}", side) for side in (old, new)):
         return UNKNOWN
     named = len(changes) > 1 or (e.edits[0].old.start and not old.islower())
@@ -122,26 +114,26 @@ def _shift(e: Edits, lost: int, gained: int, evidence: str) -> Finding:
     return Finding(e.share(2 * (lost - gained)), evidence) if lost > gained else DISPROVED
 
 
-def _matching(e: Edits, pattern: re.Pattern[str]) -> tuple[list[str], list[str]]:
-    gone, came = ([f'"{t}"' for t in filter(pattern.fullmatch, side)] for side in (e.gone, e.came))
+def _matching(e: Edits, kind: str) -> tuple[list[str], list[str]]:
+    gone, came = ([f'"{token}"' for token in side[kind]] for side in e.classes)
     return gone, came
 
 
 @english
 def swearing_removed(e: Edits) -> Finding:
-    gone, came = _matching(e, _SWEARING)
+    gone, came = _matching(e, "swearing")
     return proves(len(gone) > len(came), f"swearing removed: {examples(gone)}")
 
 
 @english
 def swearing_added(e: Edits) -> Finding:
-    gone, came = _matching(e, _SWEARING)
+    gone, came = _matching(e, "swearing")
     return proves(len(came) > len(gone), f"swearing added: {examples(came)}")
 
 
 @english
 def ungendered(e: Edits) -> Finding:
-    gone, came = _matching(e, _GENDERED)
+    gone, came = _matching(e, "gendered")
     if came or not gone:  # "inclusive" is about more than gender
         return UNKNOWN if e.fresh < 0.5 and not came else DISPROVED
     return _shift(e, len(gone), 0, f"gendered words removed: {examples(gone)}")
@@ -149,7 +141,7 @@ def ungendered(e: Edits) -> Finding:
 
 @english
 def regendered(e: Edits) -> Finding:
-    gone, came = _matching(e, _GENDERED)
+    gone, came = _matching(e, "gendered")
     female = [sum(map(bool, map(_FEMALE.search, side))) for side in (gone, came)]
     count = min(len(gone), len(came)) if female[0] != female[1] else 0
     return _shift(e, count, 0, f"{examples(gone)} became {examples(came)}")
@@ -157,13 +149,13 @@ def regendered(e: Edits) -> Finding:
 
 @english
 def contracted(e: Edits) -> Finding:
-    gone, came = _matching(e, _CONTRACTION)
+    gone, came = _matching(e, "contraction")
     return _shift(e, len(came), len(gone), f"contractions added: {examples(came)}")
 
 
 @english
 def uncontracted(e: Edits) -> Finding:
-    gone, came = _matching(e, _CONTRACTION)
+    gone, came = _matching(e, "contraction")
     return _shift(e, len(gone), len(came), f"contractions written out: {examples(gone)}")
 
 
@@ -200,9 +192,10 @@ def _gain(e: Edits, pattern: re.Pattern[str]) -> int:
 
 
 def masked(e: Edits) -> Finding:
-    if (gain := _gain(e, _PLACEHOLDER)) > 0:
+    marked = any(token[0] in "[<{█*" or token.startswith("xxx") for token in e.came)
+    if marked and (gain := _gain(e, _PLACEHOLDER)) > 0:
         return Finding(e.share(2 * gain), f"{counted(gain, 'placeholder')} put in")
-    return UNKNOWN if any(t.istitle() and t.lower() in e.gone for t in e.old.typed) else DISPROVED
+    return UNKNOWN if any(token.title() in e.old.text for token in list(e.gone)[:50]) else DISPROVED
 
 
 def emoji_added(e: Edits) -> Finding:
@@ -216,7 +209,7 @@ def emoji_removed(e: Edits) -> Finding:
 
 
 def dashes_removed(e: Edits) -> Finding:
-    loss = -_gain(e, _DASH)
+    loss = -_gain(e, _DASH) if e.gone.keys() & set("—–-") else 0
     return _shift(e, loss, 0, f"{loss} {'dash' if loss == 1 else 'dashes'} removed")
 
 
@@ -226,7 +219,7 @@ def simile(e: Edits) -> Finding:
 
 
 def alliteration(e: Edits) -> Finding:
-    initials = [word[0] for word in e.new.words if word not in FUNCTION_WORDS]
+    initials = [word[0] for word in e.new.words[:60] if word not in FUNCTION_WORDS]
     repeats = sum(map(str.__eq__, initials, initials[1:])) / (len(initials) + 2)
     return proves(repeats > 0.25, "neighbouring words start alike")
 
@@ -234,8 +227,7 @@ def alliteration(e: Edits) -> Finding:
 def translated(e: Edits) -> Finding:
     before, after = e.old.languages, e.new.languages
     same = sum(probability * after.get(name, 0) for name, probability in before.items())
-    shared = len(set(e.old.words) & set(e.new.words)) / max(len(set(e.new.words)), 1)
-    if same > 0.1 or shared > 0.45:
+    if same > 0.1 or len(set(e.old.words) & set(e.new.words)) > 0.45 * len(set(e.new.words)):
         return DISPROVED
     source, target = language(e.old.text), language(e.new.text)
     if not target:

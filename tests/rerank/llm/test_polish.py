@@ -118,7 +118,7 @@ def test_a_better_wording_takes_the_lead_in_both_modes(polisher, starter, script
     assert polished.note == "polished"
     assert polished.prompt in (better, *proposals.blends(plain.prompt, better))
     assert polished.candidates[1:] == plain.candidates[:-1]
-    assert polished.confidence > plain.confidence
+    assert polished.expected_score > plain.expected_score
     decoded = starter.recover(*texts, "leaderboard", effort=0, polish=polisher)
     assert decoded.prompt.startswith(better)
 

@@ -30,7 +30,7 @@ def test_a_bank_of_one_pair_works(known, fresh, tmp_path):
     assert recover(fresh[:1], bank=tmp_path / "b", mode="leaderboard")[PROMPT][0]
 
 
-def test_a_bank_of_prompts_alone_learns_from_the_starter_bank(starter, fresh, tmp_path):
+def test_a_bank_of_prompts_alone_learns_from_the_starter_bank(thin_starter, fresh, tmp_path):
     info = bank.build(fresh.select(PROMPT).unique(), tmp_path / "b")
     assert (info.pairs, info.answers) == (0, 5)
     assert accuracy(tmp_path / "b", fresh) >= 0.9
@@ -68,7 +68,7 @@ def test_a_bank_too_large_to_fit_exactly_is_read_in_chunks(five, fresh, tmp_path
     assert (len(fitted.encoder.landmarks.dense), len(fitted.pairs.originals)) == (60, len(rest))
     again = beliefs_of(recoverer, rest.select("original_text", "rewritten_text").rows())
     for belief, prompt in zip(again, rest["rewrite_prompt"], strict=True):
-        assert belief.stored[belief.prompts.index(prompt)]
+        assert prompt in belief.candidates.prompts[belief.candidates.stored]
     assert accuracy(recoverer, fresh) >= 0.9
 
 

@@ -23,7 +23,9 @@ from unprompt.retriever.bank import fit, locations
 RECORD = Path(__file__).with_name("fit_version.json")
 MINI_LM = "sentence-transformers/all-MiniLM-L6-v2"
 # These lie on eigenvectors, which each machine may turn differently. Only their size is compared.
-ROTATED = re.compile(r"axes|coordinates|spread|implied.coefficients|regression|faiss")
+ROTATED = re.compile(
+    r"axes|coordinates|spread|implied.coefficients|landmarks.dense|regression|faiss"
+)
 
 STARTER_PAIRS = """===
 The shop shuts at five, so come early.
