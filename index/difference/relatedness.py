@@ -11,7 +11,7 @@ from ..text.words import FUNCTION_WORDS, stem
 # A logistic regression that tells the starter pairs from the same with their rewrites shuffled.
 _OFFSET, _FEWER, _MORE = 3.0, -0.6, 3.3
 _CARRIED, _CARRIED_BY_SIZE, _TOKENS, _BIGRAMS, _LIKENESS = 1.2, -3.0, -3.9, -4.2, -20.9
-_LONGEST = 100  # content words; the starter bank has few longer texts, and loose ones stray more
+_LONGEST = 120  # content words; the starter bank has few longer texts, and loose ones stray more
 _MOST_WORDS = 60  # of a side, whose meanings are compared
 _SURELY_RELATED = 1.5  # a logit; under it, the words' meanings need no look
 _USUAL_LIKENESS = 0.15  # of unrelated texts

@@ -10,7 +10,7 @@ from ..fusion import Belief, Candidates
 
 # What an answer is worth, where naming a true change is worth 1. All were tuned with
 # `bench quality` on the dev files.
-_WRONG_CLAIM = 0.21  # lower adds second intents more readily, and more of them were not asked for
+_WRONG_CLAIM = 0.19  # lower adds second intents more readily, and more of them were not asked for
 _WRONG_GRAMMAR = 1  # more, for a tense, voice or the like, which often change along the way
 _MEMBER = 0.2  # for naming a family's true member; higher gives more exact answers
 _DETAIL = 0.12  # for words that no intent explains, unless the reranker is sure of the prompt

@@ -95,7 +95,9 @@ class RetrievalFit:
         kept, targets = np.arange(len(self.sample)), self.targets.with_intents(self.sample)
         exact = ExactFit(self.similarity, RIDGE / self.weights[self.sample])
         dual = exact.dual(targets)
-        left_out, pairs = exact.left_out(targets, dual), np.flatnonzero(self.is_pair[self.sample])
+        left_out, own = exact.left_out(targets, dual), self.own[self.sample]
+        # The starter pairs calibrate, so that one scale of probability holds in every bank.
+        pairs = np.flatnonzero(self.is_pair[self.sample] & (~own | own.all()))
         checked = [self.changes[i].checked for i in pairs]
         intents = IntentModel.fit(left_out[pairs, AXES:], checked, targets[pairs, AXES:])
         if self.own[self.sample].sum() == self.own.sum():

@@ -13,7 +13,7 @@ def test_discover_finds_and_names_five_prompts(starter, five):
     assert adjusted_rand_score(mixed[PROMPT], found.assignments["group"].fill_null(0)) >= 0.8
     assert len(found.groups) == 5
     names = " ".join(group.prompt for group in found.groups)
-    assert all(word in names for word in ("pirate", "bullet", "formal", "rhym"))
+    assert all(word in names for word in ("pirate", "bullet", "formal", "poem"))
     assert found.assignments.row(0)[1:] == (None, None, "empty text")
     assert sum(group.rows for group in found.groups) + found.unexplained == len(mixed)
 

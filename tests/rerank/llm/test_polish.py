@@ -3,6 +3,7 @@ import sys
 from types import SimpleNamespace
 
 import pytest
+from unprompt.bench.methods import beliefs_of
 from unprompt.index.errors import DeviceError, ModelError
 from unprompt.index.text.pair import Pair
 from unprompt.rerank.llm import proposals
@@ -111,8 +112,11 @@ def script(monkeypatch):
 
 
 def test_a_better_wording_takes_the_lead_in_both_modes(polisher, starter, script):
-    texts = "The lease ends in May.", "Tenancy terminates: May."
-    better = "Rewrite this text to be more concise."
+    texts = "Work out the area of the room.", "Find the area of the room."
+    [belief] = beliefs_of(starter, [texts])
+    better = max(
+        zip(belief.candidates.vectors @ belief.vector, belief.candidates.prompts, strict=True)
+    )[1]
     script(*[Proposal(better)] * 3)
     plain, polished = (starter.recover(*texts, polish=p) for p in (False, polisher))
     assert polished.note == "polished"
