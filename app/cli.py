@@ -7,7 +7,7 @@ import sys
 import typer
 
 from ..index.errors import UnpromptError
-from .commands import ask, bank, bench, data, demo, discover, recover, score, serve
+from .commands import ask, audit, bank, bench, data, demo, discover, recover, score, serve
 from .terminal import listen, notify
 
 cli = typer.Typer(
@@ -16,7 +16,7 @@ cli = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for command in (demo, recover, score, discover, ask, serve):
+for command in (demo, recover, score, audit, discover, ask, serve):
     cli.add_typer(command.commands)
 cli.add_typer(data.commands, name="data")
 cli.add_typer(bank.commands, name="bank")

@@ -3,7 +3,7 @@
 import logging
 import re
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
@@ -80,6 +80,19 @@ def show_recovery(result: "Recovery") -> None:
         say(f"  like        {short(known.rewritten, 60)} ({short(known.prompt, 80)})")
     for candidate in result.candidates[1:]:
         say(f"  or          {candidate.prompt} ({candidate.confidence:.2f})")
+
+
+def change(example: tuple[str, str, str], width: int = 44) -> str:
+    """A pair's change on one line."""
+    from ..rerank.evidence import excerpt
+
+    old, new = (short(text[: 4 * width], width) for text in excerpt(*example[1:]))
+    return f"{short(example[0], 20)}: {old} → {new}"
+
+
+def some(items: Sequence[str], most: int = 10) -> str:
+    more = f", and {len(items) - most:,} more" * (len(items) > most)
+    return ", ".join(short(item, 40) for item in items[:most]) + more
 
 
 def short(text: str, width: int) -> str:

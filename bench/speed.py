@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from itertools import repeat
 from pathlib import Path
 from typing import Unpack
 
@@ -134,12 +135,12 @@ def _stages(recoverer: Recoverer, texts: Pairs) -> pl.DataFrame:
         shortlists = fetch(embeddings, fitted.prompts, fitted.pairs)
         lap("fetch")
         intents = list(map(fitted.intents, embeddings))
-        signals = map(measure, embeddings, shortlists, intents)
+        signals = map(measure, embeddings, shortlists, intents, repeat(fitted.forest))
         probabilities = list(map(fitted.ranker, shortlists, signals))
         lap("rerank")
         beliefs = map(fitted.fusion, embeddings, shortlists, intents, probabilities)
-        for group, belief in zip(batch.groups, beliefs, strict=True):
-            group.add([belief])
+        for group, pair, belief in zip(*batch, beliefs, strict=True):
+            group.add(pair, [belief])
         lap("fuse")
     for group in groups:
         recoverer.pipeline.word(group, Options(top=1))

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from typing import Literal
 
 from ..index.bank.pair_index import KnownPair
 from ..index.intents.checks import CHECK_OF, NAMES, Edits, run_checks
 from ..index.intents.stated import stated_prompt
-from ..index.text.alignment import TOKEN
+from ..index.text.alignment import TOKEN, Alignment
 from ..index.text.chat_reply import unframed, unwrap
 from ..index.text.pair import Pair
 from ..index.text.shape import shape
@@ -56,6 +57,20 @@ class Evidence:
             pair.request and stated_prompt(pair)
         )
         return cls(spans, list(dict.fromkeys([*changes, *_changes(edits, asks)])), list(known))
+
+
+def excerpt(original: str, rewritten: str) -> tuple[str, str]:
+    """Both texts from just before the same change: the largest that is quick to read."""
+    pair = Pair.read(original, rewritten)
+    aligned = Alignment(pair.original, pair.rewritten)
+    sizes = [min(e.old.stop - e.old.start + e.new.stop - e.new.start, 8) for e in aligned.edits]
+    if not sizes:
+        return pair.original, pair.rewritten
+    edit, texts = aligned.edits[sizes.index(max(sizes))], []
+    for side, part in ((aligned.old, edit.old), (aligned.new, edit.new)):
+        first = next(islice(TOKEN.finditer(side.text), max(part.start - 2, 0), None), None)
+        texts.append("…" + side.text[first.start() :] if first and part.start > 2 else side.text)
+    return texts[0], texts[1]
 
 
 def _marked(edits: Edits) -> tuple[set[int], set[int]]:

@@ -13,7 +13,7 @@ _PRIOR = np.array([0, 0.85, 0, 0, 0, 0, 0], np.float32)
 _PRIOR_PULL = 0.5  # in held-out pairs; it matters only to a bank of a few
 # A bank's held-out pairs are more like its others than strangers' pairs are, the more so in the
 # starter bank, which one model wrote. Tuned with `unprompt bench quality` on gemma_dev.
-OWN_DOMAIN_SHIFT, STARTER_DOMAIN_SHIFT = 0.02, 0.085
+OWN_DOMAIN_SHIFT, STARTER_DOMAIN_SHIFT = 0.02, 0.035
 
 
 @dataclass(frozen=True)

@@ -14,6 +14,7 @@ from ..index.difference.pair_encoder import Embedding
 from ..index.intents.asked import asked
 from ..index.intents.table import NO_INTENT
 from ..index.vectors.arithmetic import top
+from .foreign import Typicality
 
 # Shares of the fused vector, tuned with `bench quality` on the dev files. The rest is the estimate,
 # which leans to the mean prompt: safer, and vaguer.
@@ -54,6 +55,7 @@ class Belief:
     # each. NO_INTENT's is a whole prompt, which a reply's wrapping stated.
     readings: dict[tuple[int, str], float]
     unrelated: float
+    typicality: float  # the share of a closed bank's pairs that are as unlike its others
     neighbours: Neighbours
     pairs: int = 1
     candidates: Candidates
@@ -63,6 +65,7 @@ class Belief:
 class Fusion:
     novelty: float  # from 0 to 1: how far to expect prompts that the bank lacks
     open: bool  # whether answers may come from outside the bank's own prompts
+    typicality: Typicality
 
     def __call__(
         self, e: Embedding, shortlist: Shortlist, intents: np.ndarray, probabilities: np.ndarray
@@ -71,6 +74,9 @@ class Fusion:
         # Among a bank's own few prompts, the best can be very probable and still wrong.
         trusted = self.open or shortlist.stored.any()
         share = max(CANDIDATE_SHARE, 1 - self.novelty, float(probabilities.max()) if trusted else 0)
+        # A stored pair is the bank's own, and a prompt without pairs has none to compare with.
+        counts = shortlist.neighbours.known.counts[shortlist.ids]
+        has_pairs = counts[probabilities.argmax()] and not shortlist.stored.any()
         readings = e.checked.wordings | ({NO_INTENT: e.stated} if e.stated else {})
         return Belief(
             vector=(1 - share) * shortlist.estimate + share * (probabilities @ shortlist.vectors),
@@ -79,6 +85,7 @@ class Fusion:
             intents=intents,
             readings=dict.fromkeys(readings.items(), 1.0),
             unrelated=0 if shortlist.stored.any() else e.unrelated,
+            typicality=self.typicality(e.measures, intents) if has_pairs else 1,
             neighbours=shortlist.neighbours,
             candidates=Candidates(
                 prompts=np.array(shortlist.texts, object),
@@ -108,6 +115,7 @@ def merge(beliefs: Sequence[Belief]) -> Belief:
         intents=shares @ np.array([belief.intents for belief in beliefs]),
         readings=dict(readings),
         unrelated=float(shares @ [belief.unrelated for belief in beliefs]),
+        typicality=float(shares @ [belief.typicality for belief in beliefs]),
         neighbours=beliefs[0].neighbours,
         pairs=int(pairs.sum()),
         candidates=_merged([belief.candidates for belief in beliefs], shares),

@@ -37,11 +37,14 @@ class IntentModel:
     weights: np.ndarray  # by intent and signal
 
     def __call__(self, e: Embedding) -> np.ndarray:
+        return self.probabilities(e.intents, e.checked, e.stated)
+
+    def probabilities(self, estimates: np.ndarray, checked: Checked, stated: str) -> np.ndarray:
         """By intent, with a zero for NO_INTENT."""
-        logits = np.vecdot(_signals(e.intents, e.checked), self.weights)
-        if e.stated:
-            stated = list(asked(e.stated).intents)
-            logits[[*stated, *FAMILY[stated]]] += _STATED
+        logits = np.vecdot(_signals(estimates, checked), self.weights)
+        if stated:
+            named = list(asked(stated).intents)
+            logits[[*named, *FAMILY[named]]] += _STATED
         probabilities = sigmoid(logits)
         np.maximum.at(probabilities, _FAMILY, probabilities.copy())  # a family holds its members
         return np.append(probabilities, np.float32(0))

@@ -21,6 +21,7 @@ PRIOR = {
     "shape_fit": 0.7,
     "best_word": 1.5,
     "word_likeness": 1.0,
+    "forest": 3.0,
     "intent": 0.2,
     "family": 0.2,
     "says_specifics": 4.0,

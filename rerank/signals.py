@@ -17,6 +17,7 @@ from ..index.intents.table import FAMILY, INTENTS, NO_INTENT
 from ..index.text.keywords import keywords
 from ..index.text.words import stem, words
 from ..index.vectors.arithmetic import lengths, unit
+from .forest import Forest
 
 Signals = dict[str, np.ndarray]  # by name, a value for each candidate
 
@@ -25,13 +26,14 @@ Signals = dict[str, np.ndarray]  # by name, a value for each candidate
 _VOTE_DECAY, _NEIGHBOUR_DECAY = 12, 8
 
 
-def measure(e: Embedding, shortlist: Shortlist, intents: np.ndarray) -> Signals:
+def measure(e: Embedding, shortlist: Shortlist, intents: np.ndarray, forest: Forest) -> Signals:
     """`intents` holds each intent's probability."""
     prompts, known = shortlist.neighbours.prompts, shortlist.neighbours.known
     shape, meaning = known.implied.cosines(e, prompts, shortlist.ids)
     return {
         **_geometry(e, shortlist, prompts),
         **_votes(e, shortlist, prompts, known),
+        "forest": forest(e.measures, intents, shortlist.ids),
         "shape_fit": shape,
         "meaning_fit": meaning,
         **_keywords(e, shortlist.ids, prompts),

@@ -5,6 +5,7 @@ from ..rerank.answer import Candidate
 from ..rerank.llm.polish import Polisher
 from . import bank, data
 from .ask import ask
+from .audit import audit
 from .batch.table import recover
 from .demo import demo
 from .discover import discover
@@ -23,6 +24,7 @@ __all__ = [
     "Recovery",
     "UnpromptError",
     "ask",
+    "audit",
     "bank",
     "data",
     "demo",

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from heapq import nsmallest
 from itertools import chain
 from typing import NamedTuple
 
@@ -10,41 +11,51 @@ from ..index.errors import InputError
 from ..index.text.pair import Pair, normalize
 from ..index.text.words import encodable
 from ..rerank.fusion import Belief, merge
+from ..rerank.instruction.regularity import Observed
 from .options import BATCH
 
 TextPair = tuple[str | None, str | None]
 
-_MERGED_AT = 64  # beliefs; keeps a large group's memory flat
+SAMPLE = 200  # pairs of a larger group that decide for it; more would change no answer
+_MERGED_AT = 64  # beliefs; keeps a group's memory small
 
 
 class Group:
     """Reads its pairs, and collects what the banks believe about each."""
 
-    texts: tuple[str, str]  # as given: the first pair that shows something, or else the first
+    texts: tuple[str, str]  # as given: a pair that shows something, or else the first
     pair: Pair  # the same, as read
 
     def __init__(self, pairs: Iterable[TextPair], hint: str | None = None) -> None:
-        self._given = sorted(map(_two_texts, pairs))  # so that the order of the rows cannot matter
+        self._given = list(map(_two_texts, pairs))
         if not self._given:
             raise InputError("The group is empty. Give at least one pair.")
         self.hint = normalize(hint)[:400] if isinstance(hint, str) else ""  # pandas writes NaN
+        self.left_out: dict[int, str] = {}  # by position: why a pair shows nothing
+        self.observed: list[Observed] = []
         self._beliefs: list[Belief] = []
 
     def __len__(self) -> int:
         return len(self._given)
 
     def read(self) -> Iterator[tuple["Group", Pair]]:
-        """Each pair that shows something."""
-        for number, texts in enumerate(self._given):
-            pair = Pair.read(*texts)
-            if not number or (self.pair.problem and not pair.problem):
-                self.texts, self.pair = texts, pair
-            if not pair.problem:
-                yield self, pair
+        """The pairs that show something, picked and ordered by their texts and not their places."""
+        sample = nsmallest(SAMPLE, self._usable(), key=lambda item: (item[1].checksum, item[0]))
+        self.texts, self.pair = (
+            sample[0] if sample else (min(self._given), Pair.read(*min(self._given)))
+        )
+        return ((self, pair) for _, pair in sample)
 
-    def add(self, by_bank: Sequence[Belief]) -> None:
-        """One pair's beliefs."""
+    def _usable(self) -> Iterator[tuple[tuple[str, str], Pair]]:
+        for position, texts in enumerate(self._given):
+            if (pair := Pair.read(*texts)).problem:
+                self.left_out[position] = pair.problem
+            else:
+                yield texts, pair
+
+    def add(self, pair: Pair, by_bank: Sequence[Belief]) -> None:
         self._beliefs.append(replace(merge(by_bank), pairs=1))
+        self.observed.append(Observed(pair, self._beliefs[-1].intents))
         if len(self._beliefs) == _MERGED_AT:
             self._beliefs = [merge(self._beliefs)]
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Literal, get_args
 
 from ..index.errors import refuse_ignored, require_choice, require_range
+from ..rerank.foreign import DEFAULT_FALSE_ALARMS
 from ..rerank.leaderboard.decode import DEFAULT_EFFORT
 from ..rerank.llm.polish import Polisher
 
@@ -23,12 +24,14 @@ class Options:
     top: int = 5
     effort: int | None = None
     polisher: Polisher | None = None
+    false_alarms: float = DEFAULT_FALSE_ALARMS
     expected_score: bool = False  # whether a table gets that column
 
     def __post_init__(self) -> None:
         require_choice("mode", self.mode, get_args(Mode))
         require_range("--top", self.top, 1, MAX_TOP)
         require_range("--effort", self.effort or 0, 0, MAX_EFFORT)
+        require_range("--false-alarms", self.false_alarms, 0, 0.5)
         searches = self.mode == "leaderboard"
         refuse_ignored("with --mode leaderboard", searches, effort=self.effort is not None)
 

@@ -5,11 +5,13 @@ Every command, the server and the Python API get their answers from `Pipeline.ru
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import repeat
 
 from ..index.bank.candidates import fetch
 from ..index.models.scorer import Scorer
 from ..rerank.answer import Answer
 from ..rerank.fusion import hinted, hinted_intents
+from ..rerank.instruction.assemble import Instruction, led_by
 from ..rerank.readable.wording import Wording
 from ..rerank.signals import measure
 from .bank.open import OpenBank
@@ -36,11 +38,11 @@ class Pipeline:
                 embeddings = bank.encoder.embed(batch.pairs)
                 shortlists = fetch(embeddings, fitted.prompts, fitted.pairs)
                 intents = list(map(fitted.intents, embeddings))
-                signals = map(measure, embeddings, shortlists, intents)
+                signals = map(measure, embeddings, shortlists, intents, repeat(fitted.forest))
                 probabilities = map(fitted.ranker, shortlists, signals)
                 beliefs.append(map(fitted.fusion, embeddings, shortlists, intents, probabilities))
-            for group, *by_bank in zip(batch.groups, *beliefs, strict=True):
-                group.add(by_bank)
+            for group, pair, *by_bank in zip(*batch, *beliefs, strict=True):
+                group.add(pair, by_bank)
 
         answers = [self.word(group, options) for group in groups]
         if options.polisher:
@@ -48,7 +50,7 @@ class Pipeline:
         if options.mode == "leaderboard":
             answers = self.decoder.decode(answers, options.calls)
         return [
-            Recovery.of(answer, group.texts, options.top)
+            Recovery.of(answer, group, options.top)
             for answer, group in zip(answers, groups, strict=True)
         ]
 
@@ -58,4 +60,9 @@ class Pipeline:
         if belief and group.hint and options.mode == "readable":
             belief = hinted(belief, self.scorer.encode([group.hint])[0])
             belief = hinted_intents(belief, group.hint)
-        return replace(self.wording(belief, group.pair, options.top), hint=group.hint)
+        answer = replace(
+            self.wording(belief, group.pair, options.top, options.false_alarms), hint=group.hint
+        )
+        if belief and belief.pairs > 1 and self.wording.open and options.mode == "readable":
+            return led_by(Instruction.of(group.observed, belief), answer)
+        return answer

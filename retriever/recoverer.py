@@ -2,25 +2,30 @@
 
 import json
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from ..index.bank.source import Bank
 from ..index.batches import batches
+from ..index.difference.pair_encoder import Embedding
 from ..index.errors import BankError, InputError
 from ..index.files import StrPath, digest
 from ..index.models.devices import Device
 from ..index.models.scorer import Scorer
 from ..index.tables import ORIGINAL, REWRITTEN, read_named
+from ..index.text.pair import Pair
+from ..rerank.foreign import DEFAULT_FALSE_ALARMS
+from ..rerank.instruction.regularity import Observed
 from ..rerank.llm.polish import Polisher
 from .bank.open import OpenBank
 from .bank.refresh import open_or_fit
 from .groups import Group, TextPair
-from .options import Mode, Options
+from .options import BATCH, Mode, Options
 from .pipeline import Pipeline
 from .results import Recovery, answer_columns
 
@@ -69,9 +74,10 @@ class Recoverer:
         top: int = 5,
         effort: int | None = None,
         polish: bool | Polisher = False,
+        false_alarms: float = DEFAULT_FALSE_ALARMS,
         hint: str | None = None,
     ) -> Recovery:
-        options = Options(mode, top, effort, self._polisher(polish))
+        options = Options(mode, top, effort, self._polisher(polish), false_alarms)
         return self.pipeline.run([Group([(original, rewritten)], hint)], options)[0]
 
     def recover_many(
@@ -82,9 +88,13 @@ class Recoverer:
         top: int = 5,
         effort: int | None = None,
         polish: bool | Polisher = False,
+        false_alarms: float = DEFAULT_FALSE_ALARMS,
         hints: Iterable[str | None] | None = None,
     ) -> list[Recovery]:
-        options, pairs = Options(mode, top, effort, self._polisher(polish)), _listed(pairs)
+        options, pairs = (
+            Options(mode, top, effort, self._polisher(polish), false_alarms),
+            _listed(pairs),
+        )
         hints = [None] * len(pairs) if hints is None else list(hints)
         if len(hints) != len(pairs):
             raise InputError(f"There are {len(hints)} hints for {len(pairs)} pairs. Give one each.")
@@ -100,10 +110,25 @@ class Recoverer:
         top: int = 5,
         effort: int | None = None,
         polish: bool | Polisher = False,
+        false_alarms: float = DEFAULT_FALSE_ALARMS,
     ) -> Recovery:
         """One answer for pairs that share a prompt."""
-        options = Options(mode, top, effort, self._polisher(polish))
+        options = Options(mode, top, effort, self._polisher(polish), false_alarms)
         return self.pipeline.run([Group(_listed(pairs))], options)[0]
+
+    def observe(self, pairs: Iterable[TextPair]) -> Iterator[tuple[Observed, Embedding | None]]:
+        """Each pair with its intents, and no more: no prompt is fetched for it."""
+        for batch in batches(pairs, BATCH):
+            read = [Pair.read(*texts) for texts in batch]
+            usable = [pair for pair in read if not pair.problem]
+            by_bank = [iter(bank.encoder.embed(usable) if usable else []) for bank in self.banks]
+            for pair in read:
+                if pair.problem:
+                    yield Observed(pair, np.zeros(0)), None
+                    continue
+                embeddings = list(map(next, by_bank))
+                each = [b.fitted.intents(e) for b, e in zip(self.banks, embeddings, strict=True)]
+                yield Observed(pair, np.mean(each, axis=0)), embeddings[0]
 
     @cached_property
     def _default_polisher(self) -> Polisher:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
+from itertools import islice
 from typing import Any
 
 import polars as pl
@@ -12,6 +13,7 @@ from ..index.tables import PROMPT
 from ..rerank.answer import Answer, Candidate
 from ..rerank.confidence import GUESS, in_words
 from ..rerank.evidence import Evidence
+from .groups import Group
 
 
 @dataclass(frozen=True)
@@ -23,26 +25,29 @@ class Recovery:
     candidates: list[Candidate]  # the readable answer, then others that differ in intent
     problem: str = ""  # why the pair shows nothing, if it does not
     expected_score: float = 0.0  # cos³ to the true prompt
+    left_out: dict[int, str] = field(default_factory=dict)  # of a group: positions, and why
     _asks: tuple[int, ...] = field(repr=False, default=())
     _texts: tuple[str, str] = field(repr=False, default=("", ""))
     _neighbours: tuple[KnownPair, ...] = field(repr=False, default=())
 
     @classmethod
-    def of(cls, answer: Answer, texts: tuple[str, str], top: int) -> "Recovery":
+    def of(cls, answer: Answer, group: Group, top: int) -> "Recovery":
         best = answer.candidates[0]
         prompt = answer.decoded or best.prompt
         if answer.belief is None:
             return cls(prompt, 0.0, "the pair shows nothing", answer.note, [], answer.pair.problem)
         words = in_words(best.confidence)
+        note = answer.note or (words if words == GUESS else "")
         return cls(
             prompt=prompt,
             confidence=best.confidence,
             confidence_in_words=words,
-            note=answer.note or (words if words == GUESS else ""),
+            note="; ".join(filter(None, [note, _left_out(group)])),
             candidates=answer.candidates[:top],
             expected_score=best.expected_score,
             _asks=answer.asks,
-            _texts=texts,
+            left_out=group.left_out,
+            _texts=group.texts,
             _neighbours=answer.neighbours,
         )
 
@@ -61,6 +66,12 @@ class Recovery:
             "candidates": [asdict(candidate) for candidate in self.candidates],
             "evidence": asdict(self.evidence),
         }
+
+
+def _left_out(group: Group) -> str:
+    named = [f"pair {position + 1} ({why})" for position, why in islice(group.left_out.items(), 5)]
+    more = f" and {len(group.left_out) - 5:,} more" * (len(group.left_out) > 5)
+    return f"left out of the group: {', '.join(named)}{more}" if named else ""
 
 
 def answer_columns(

@@ -33,6 +33,12 @@ class Score:
     mean: float
     rows: pl.DataFrame  # id, prediction, truth and score, in the truth's order
 
+    @property
+    def exact(self) -> float:
+        """The share of answers that are the true prompt, but for space around them."""
+        same = pl.col("prediction").str.strip_chars() == pl.col("truth").str.strip_chars()
+        return self.rows.select(same.mean()).item()
+
 
 def score(
     predictions: Source,

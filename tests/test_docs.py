@@ -53,6 +53,7 @@ def blocks(page, kind):
 @pytest.fixture
 def files(starter, known, fresh, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    Path("examples").symlink_to(ROOT / "examples")
     known.write_csv("known.csv")
     fresh.write_csv("truth.csv")
     fresh[:2].write_csv("more.csv")
@@ -67,7 +68,7 @@ def test_the_command_reference_is_current():
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_examples_run_and_links_lead_somewhere(page, files, request):
-    if page.name == "banks.md":
+    if page.name in ("banks.md", "many-pairs.md"):
         request.getfixturevalue("thin_starter")
     for line in "".join(blocks(page, "sh")).replace("\\\n", "").splitlines():
         if line.startswith("unprompt ") and ONLY_PARSED.search(line):

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import Argument, Option, Typer
 
-from ..terminal import consent, say
+from ..terminal import consent, say, short
 from .options import Device, Json, Model, Out, Seed, Yes, bank_folder, reads_tables
 
 if TYPE_CHECKING:
@@ -53,6 +53,37 @@ def add(folder: Folder, files: Files, device: Device = "auto", **reading: Any) -
     from ...retriever import bank
 
     _show(bank.add(folder, files, device=device, **reading))
+
+
+@commands.command()
+def remove(
+    folder: Folder,
+    prompt: Annotated[str | None, Option(help="Delete every row with this prompt.")] = None,
+    id: Annotated[str | None, Option(help="Delete the rows with this id.")] = None,
+    device: Device = "auto",
+) -> None:
+    """Delete rows from a bank."""
+    from ...retriever import bank
+
+    _show(bank.remove(folder, prompt=prompt, id=id, device=device))
+
+
+@commands.command()
+def check(folder: Folder, device: Device = "auto", json: Json = False) -> None:
+    """Cross-validate a bank: its accuracy, confusable prompts, and rows worth a second look."""
+    from ...retriever import bank
+
+    found = bank.check(folder, device=device)
+    if json:
+        print(json_format.dumps(asdict(found), indent=2))
+        return
+    say(f"{found.accuracy:.1%} of {found.pairs:,} held-out pairs get their exact prompt.")
+    for mix in found.confusable:
+        prompts = f"{short(mix.prompt, 60)} → {short(mix.taken_for, 60)}"
+        say(f"confused  {mix.rows} of {mix.of}: {prompts}")
+    for row in found.suspects:
+        likelier = f"{short(row.likelier, 50)} ({row.probability:.2f})"
+        say(f"look at   {row.id}: stored as {short(row.prompt, 50)}, looks like {likelier}")
 
 
 @commands.command()

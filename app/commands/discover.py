@@ -7,8 +7,8 @@ from typing import Annotated, Any
 from typer import Option, Typer
 
 from ...index.errors import InputError
-from ..terminal import notify, say, short
-from .options import Banks, Device, Json, Out, Seed, Table, bank_folders, reads_tables
+from ..terminal import change, notify, say
+from .options import Banks, Device, Json, Out, Report, Seed, Table, bank_folders, reads_tables
 
 commands = Typer()
 
@@ -21,6 +21,7 @@ def discover(
     bank: Banks = None,
     groups: Annotated[int | None, Option(help="The number of prompts, if you know it.")] = None,
     max_groups: Annotated[int, Option(help="Otherwise, look for at most this many.")] = 50,
+    report: Report = None,
     seed: Seed = 0,
     device: Device = "auto",
     json: Json = False,
@@ -37,6 +38,7 @@ def discover(
         bank=bank_folders(bank),
         groups=groups,
         max_groups=max_groups,
+        report=report,
         seed=seed,
         device=device,
         **reading,
@@ -51,7 +53,16 @@ def discover(
     tell = notify if out == "-" else say
     for number, group in enumerate(found.groups, 1):
         tell(f"{number}. {group.prompt}")
-        tell(f"   {group.share:.0%}, {group.rows:,} rows, confidence {group.confidence:.2f}")
-        for row, original, rewritten in group.examples[:2]:
-            tell(f"   {row}: {short(original, 42)} → {short(rewritten, 42)}")
+        tell(
+            f"   {group.share:.0%}, {group.rows:,} rows, confidence {group.confidence:.2f}; "
+            f"×{group.length_ratios[5]:.2f} the length, {group.words_kept:.0%} of the words kept"
+        )
+        if group.apart:
+            tell(f"   apart by  {group.apart}")
+        if group.alternatives:
+            tell(f"   or        {' '.join(group.alternatives[:2])}")
+        if group.mixed:
+            tell("   mixed     it may hold more than one prompt")
+        for example in group.examples[:2]:
+            tell(f"   {change(example)}")
     tell(f"Unexplained: {found.unexplained:,} of {len(found.assignments):,} rows.")

@@ -24,6 +24,9 @@ Out = Annotated[
 ]
 TABLES = "Tables or folders of them, or two folders of documents; - is standard input."
 Table = Annotated[list[str], Argument(help=TABLES)]
+Report = Annotated[
+    str | None, Option(metavar="FILE.html", help="Write a page with plots and marked examples.")
+]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 Model = Annotated[str, Option(help="A GGUF: a file, OWNER/REPO/FILE on Hugging Face, or phi-2.")]
 Yes = Annotated[bool, Option("--yes", "-y", help="Download gigabytes without asking.")]

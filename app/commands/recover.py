@@ -41,6 +41,12 @@ def recover(
     keep_columns: Annotated[
         list[str] | None, Option(help="Columns to carry to the output, separated by commas.")
     ] = None,
+    bank_columns: Annotated[
+        list[str] | None, Option(help="The bank's columns to give with each answer, with commas.")
+    ] = None,
+    false_alarms: Annotated[
+        float, Option(help="The share of a closed bank's own rows that may be called none of its.")
+    ] = 0.05,
     expected_score: Annotated[
         bool, Option("--expected-score", help="Add a column with each answer's expected cos³.")
     ] = False,
@@ -69,9 +75,9 @@ def recover(
             effort=effort,
             time_limit=time_limit,
             hint=hint,
-            keep_columns=[
-                name.strip() for names in keep_columns or [] for name in names.split(",")
-            ],
+            keep_columns=_names(keep_columns),
+            bank_columns=_names(bank_columns),
+            false_alarms=false_alarms,
             expected_score=expected_score,
             polish=polish,
             model=model,
@@ -82,11 +88,11 @@ def recover(
         )
         notify(counts)
         return
-    from ...retriever.batch.table import check_polish
+    from ...retriever.batch.table import check_false_alarms, check_polish
 
     of_tables = {"out": out, "group_by": group_by, "keep_columns": keep_columns} | reading
     of_tables |= {"time_limit": time_limit is not None, "encoding": None}
-    of_tables |= {"expected_score": expected_score}
+    of_tables |= {"expected_score": expected_score, "bank_columns": bank_columns}
     refuse_ignored("with a table of pairs", False, **of_tables)
     refuse_ignored(
         "with files", bool(original_file or rewritten_file), encoding=reading["encoding"]
@@ -100,11 +106,18 @@ def recover(
 
     polisher = polish and Polisher(model, below=polish_below, device=device, yes=consent(yes))
     recoverer = Recoverer.load(bank_folders(bank), device)
-    result = recoverer.recover(*texts, mode, top=top, effort=effort, hint=hint, polish=polisher)
+    check_false_alarms(false_alarms, recoverer)
+    result = recoverer.recover(
+        *texts, mode, top=top, effort=effort, hint=hint, polish=polisher, false_alarms=false_alarms
+    )
     if json:
         print(json_format.dumps(result.to_dict(), indent=2))
     else:
         show_recovery(result)
+
+
+def _names(options: list[str] | None) -> list[str]:
+    return [name.strip() for names in options or [] for name in names.split(",")]
 
 
 def _text(side: str, text: str | None, file: Path | None, encoding: str | None) -> str:

@@ -23,5 +23,7 @@ def score(
     from ... import retriever
 
     result = retriever.score(predictions, truth, out, device=device, **reading)
-    notify(f"{len(result.rows):,} rows; the mean of cos³ under sentence-t5-base:")
+    notify(
+        f"{len(result.rows):,} rows, {result.exact:.1%} with the exact prompt. The mean of cos³:"
+    )
     say(f"{result.mean:.6f}")

@@ -86,7 +86,9 @@ def create_app(
             result = recoverer.recover_group(_texts(job), job.mode, top=job.top, effort=job.effort)
             each = recoverer.recover_many(_texts(job), top=1) if job.evidence else []
             return schemas.GroupAnswer(
-                **dict(_answer(result, False)), pairs=[r.evidence for r in each]
+                **dict(_answer(result, False)),
+                pairs=[r.evidence for r in each],
+                left_out=result.left_out,
             )
 
         return await slow.submit(work)

@@ -7,7 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from ...rerank.answer import Candidate
 from ...rerank.evidence import Evidence
 from ...retriever.ask import Passage
-from ...retriever.discover import PromptGroup
+from ...retriever.findings import PromptGroup
 
 MAX_PAIRS, MAX_TABLE_ROWS, MAX_EFFORT = 1_000, 20_000, 64
 
@@ -60,6 +60,7 @@ class Answers(BaseModel):
 
 class GroupAnswer(Answer):
     pairs: list[Evidence] = Field(description="Each pair's own evidence, if it was asked for.")
+    left_out: dict[int, str] = Field(description="By position: why a pair shows nothing.")
 
 
 class Passages(BaseModel):

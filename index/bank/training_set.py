@@ -13,9 +13,11 @@ from ..models.scorer import scorer_reads
 from ..tables import ORIGINAL, PROMPT, REWRITTEN
 from ..tables.cleaning import Cleaned, bare_prompt, clean
 from ..text.pair import normalize
+from ..text.refusal import is_null
 from .source import StarterUse
 
-OWN, CUES, WEIGHT = "own", "cues", "weight"
+OWN, CUES, WEIGHT, ROW = "own", "cues", "weight", "row"
+CORRECTED = "corrected by a later row"
 _FEW_PROMPTS, MANY_PROMPTS = 20, 200
 # Of a list of cue words, against a pair. More reaches rare prompts, at the cost of common ones.
 # Tuned with `bench quality` on the dev files.
@@ -27,16 +29,19 @@ class TrainingSet:
     rows: pl.DataFrame  # pairs and lists of cue words, each with a prompt and a weight
     answers: list[str]  # sorted
     own_prompts: frozenset[str]
-    cleaned: Cleaned | None
+    left_out: dict[str, int]  # of the user's rows, by reason
     novelty: float  # from 0 to 1: how far to expect prompts that the bank lacks
     open: bool  # whether answers may come from outside the bank's own prompts
 
     @classmethod
     def gather(cls, rows: pl.DataFrame | None, use: StarterUse, text: Path) -> "TrainingSet":
         """`rows` is None for the starter bank itself, whose files are in `text`."""
-        parts, answers, cleaned, novelty = [], set(), None, 1.0
+        parts, answers, left_out, novelty = [], set(), {}, 1.0
         if rows is not None:
-            cleaned = clean(rows.select(ORIGINAL, REWRITTEN, PROMPT), junk=False)
+            current = rows.select(ORIGINAL, REWRITTEN, PROMPT).with_row_index(ROW)
+            current = current.filter(~corrected(rows))
+            cleaned = clean(current, junk=False)
+            left_out = cleaned.counts | ({CORRECTED: n} if (n := len(rows) - len(current)) else {})
             own = _bare(cleaned)
             answers = set(own[PROMPT])
             own = own.filter(pl.col(ORIGINAL).str.strip_chars() != "")
@@ -61,7 +66,7 @@ class TrainingSet:
         kind = pl.when(pl.col(CUES).is_null()).then(1.0).otherwise(CUE_WEIGHT)
         weight = kind / pl.len().over(PROMPT, OWN).sqrt()
         training = training.with_columns(weight.cast(pl.Float32).alias(WEIGHT))
-        return cls(training, sorted(answers), own_prompts, cleaned, novelty, use == "answer")
+        return cls(training, sorted(answers), own_prompts, left_out, novelty, use == "answer")
 
 
 def _bare(cleaned: Cleaned) -> pl.DataFrame:
@@ -70,9 +75,25 @@ def _bare(cleaned: Cleaned) -> pl.DataFrame:
         raise InputError(
             f"No row is usable ({report}). Give rows with a prompt and a changed text."
         )
-    rows = cleaned.kept.select(PROMPT, ORIGINAL).iter_rows()
-    prompts = [bare_prompt(normalize(prompt), normalize(original)) for prompt, original in rows]
-    return cleaned.kept.with_columns(pl.Series(PROMPT, prompts))
+    return cleaned.kept.with_columns(learned_prompts(cleaned.kept))
+
+
+def learned_prompts(rows: pl.DataFrame) -> pl.Series:
+    """Each row's prompt as the bank answers with it."""
+    texts = rows.select(PROMPT, ORIGINAL).iter_rows()
+    prompts = [bare_prompt(normalize(prompt), normalize(original)) for prompt, original in texts]
+    return pl.Series(PROMPT, prompts, pl.String)
+
+
+def corrected(rows: pl.DataFrame) -> pl.Series:
+    """Marks the rows whose pair stands again further down, under another prompt."""
+    texts = rows.select(ORIGINAL, REWRITTEN, PROMPT).iter_rows()
+    keys = [
+        (hash((normalize(a), normalize(b))) if a and b else None, normalize(p)) for a, b, p in texts
+    ]
+    latest = {pair: prompt for pair, prompt in keys if not is_null(prompt)}
+    marks = [pair is not None and latest.get(pair, prompt) != prompt for pair, prompt in keys]
+    return pl.Series(marks, dtype=pl.Boolean)
 
 
 def _novelty(own: pl.DataFrame, prompts: set[str]) -> float:

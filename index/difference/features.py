@@ -70,6 +70,10 @@ class FeatureScaler:
         small_idf = 1 + np.log((len(smalls) + 1) / (smalls.sum(axis=0) + 1), dtype=np.float32)
         return cls(idf, small_idf, shapes.mean(axis=0), spread, meaning_mean)
 
+    def measures(self, change: Change) -> np.ndarray:
+        assert change.shape is not None and change.small is not None, "cue words have none"
+        return np.append(np.clip(change.shape / self.shape_scale, -9, 9), change.small)
+
     def apply(self, change: Change, words: np.ndarray, encoded: np.ndarray) -> Features:
         """`words` holds the added words' static vectors; `encoded` may be empty."""
         buckets = np.array(_buckets(change), np.int32)

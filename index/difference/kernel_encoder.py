@@ -72,6 +72,7 @@ class KernelEncoder:
             stated=change.stated,
             unrelated=change.overlap.unrelated(self.scorer) if change.overlap else 0,
             vector=features.dense,
+            measures=self.model.scaler.measures(change),
             added=AddedWords(
                 stem_buckets(change.added), weights, features.weights[:count], word_vectors
             ),

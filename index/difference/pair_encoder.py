@@ -37,6 +37,7 @@ class Embedding:
     stated: str  # the prompt, if the reply's wrapping tells it
     unrelated: float  # the probability that the rewrite is not one of this original
     vector: np.ndarray  # the change itself: SHAPE_WIDTH numbers for its shape, then its meaning
+    measures: np.ndarray  # its shape, in units of the bank's spread, then its small tokens
     added: AddedWords
     original_stems: frozenset[int]
     similar: PromptScores  # the most similar training pairs' prompts and cosines, best first

@@ -26,7 +26,7 @@ from .sources import FORMATS, Source, as_folder, extension, source_list
 _CELL_CHARACTERS, _SHEET_ROWS = 32_767, 1_048_575
 
 
-def check_output(out: StrPath | None, *sources: Source | None) -> None:
+def check_output(out: StrPath | None, *sources: Source | None, is_table: bool = True) -> None:
     """Refuse a bad output path before any work is done."""
     if out is None or out == "-":
         return
@@ -38,7 +38,8 @@ def check_output(out: StrPath | None, *sources: Source | None) -> None:
             raise InputError(f"The output {out} lies in the input {part}. Choose another folder.")
     if any(holds_file(folder, path.resolve()) for folder in path.resolve().parents):
         raise InputError(f"The output {out} is a file of a bank. Choose another path.")
-    _format(path)
+    if is_table:
+        _format(path)
     if path.is_dir() or not path.resolve().parent.is_dir():
         raise InputError(f"Cannot write {out}. Give a file name in a folder that exists.")
     if not os.access(path.resolve().parent, os.W_OK):

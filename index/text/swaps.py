@@ -37,7 +37,7 @@ _AMERICAN = [
     (re.compile(british), american)
     for british, american in (
         (r"(?<=\w\w)our", "or"),
-        (r"(?<=\w\w[iy])s(?=e|ing|ation)", "z"),
+        (r"(?<!adverti)(?<!surpri)(?<!exerci)(?<=\w\w[iy])s(?=e|ing|ation)", "z"),
         (r"(?<=[tb])re(?=s?$)", "er"),
         (r"(?<=[fc]en)ce", "se"),
         (r"(?<=e)ll(?=ed|ing|er)", "l"),
@@ -120,6 +120,19 @@ def _relation(old: str, new: str, in_english: bool) -> str | None:
     if stem(old) == stem(new):
         return "confusable" if "'" in old + new else "derived"
     return "confusable" if alike and old[0] == new[0] else None
+
+
+@lru_cache(maxsize=1 << 16)
+def spelling_of(word: str) -> str:
+    """ "British" or "American", if the dictionary has the word in both spellings."""
+    if len(word) > 5 and word.isalpha() and is_english(word):
+        for british, american in _AMERICAN:
+            if (other := british.sub(american, word)) != word and is_english(other):
+                return "British"
+        for american, british in (("or", "our"), ("iz", "is"), ("yz", "ys"), ("ter", "tre")):
+            if (other := word.replace(american, british)) != word and is_english(other):
+                return "American"
+    return ""
 
 
 def _spelling(old: str, new: str) -> str | None:

@@ -1,88 +1,107 @@
-"""Cluster difference embeddings, choosing the number of clusters."""
+"""Cluster profiles with a Gaussian mixture, choosing the number of clusters."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from .arithmetic import unit
 
 UNEXPLAINED = -1
-# The cosine from which two clusters are joined. Lower merges kindred prompts; the halves of one
-# prompt's pairs have 0.8 or more.
-_SAME_WAY = 0.76
-_MOST_SILHOUETTE = 3_000
+# All were tuned on templates_dev, whole and one prompt at a time.
+# A shape of mixture, the variance that one prompt's pairs have anyway, and a parameter's cost.
+_COUNTERS = (("full", 0.04, 0.3), ("diag", 0.06, 1.0))
+_EVIDENCE = 200  # rows a cluster. Given more, a mixture would split every real prompt.
+_SAME_WAY = 0.8  # the cosine between two clusters' intents from which they are one
+_TEMPERATURE = 2.5  # a mixture is far too sure of its rows
+_FAR = 6  # times the usual squared distance from its cluster's centre, a row is unexplained
+_PATIENCE, _FEWEST = 2, 4
+
+
+def count_clusters(points: np.ndarray, intents: np.ndarray, most: int, seed: int) -> int:
+    """As many as two shapes of mixture both see, and that differ in their intents."""
+    points = _principal(points - points.mean(axis=0), min(10, max(len(points) // 8, 2)))[0]
+    most = min(most, len(np.unique(points, axis=0)) // _FEWEST)
+    if most < 2:
+        return 1
+    found = (_labels(points, *counter, most, seed) for counter in _COUNTERS)
+    return min(_distinct(labels, intents) for labels in found)
+
+
+def _labels(
+    points: np.ndarray, shape: str, floor: float, cost: float, most: int, seed: int
+) -> np.ndarray:
+    """Of the mixture that is best by BIC."""
+    rows, fits, best = len(points), [], 0
+    for count in _counts(most):
+        mixture = _mixture(points, count, shape, floor, seed, 2)
+        likelihood = mixture.score(points)
+        fits.append((mixture, likelihood, cost * (mixture.bic(points) + 2 * rows * likelihood)))
+        gain = 2 * min(rows, _EVIDENCE * count) * (likelihood - fits[best][1])
+        if gain > fits[-1][2] - fits[best][2]:
+            best = len(fits) - 1
+        elif len(fits) - 1 - best >= _PATIENCE:
+            break
+    return fits[best][0].predict(points)
+
+
+def _counts(most: int) -> Iterator[int]:
+    count = 1
+    while count <= most:
+        yield count
+        count += 1 + count // 10
+
+
+def _distinct(labels: np.ndarray, intents: np.ndarray) -> int:
+    """How many of the clusters differ in their intents."""
+    sizable = np.bincount(labels)[labels] >= _FEWEST
+    labels, intents = labels[sizable], intents[sizable]
+    while len(names := np.unique(labels)) > 1:
+        centres = unit(np.array([intents[labels == name].mean(axis=0) for name in names]))
+        cosines = np.triu(centres @ centres.T, 1)
+        if cosines.max() < _SAME_WAY:
+            break
+        first, second = names[list(np.unravel_index(cosines.argmax(), cosines.shape))]
+        labels = np.where(labels == second, first, labels)
+    return max(len(names), 1)
 
 
 @dataclass(frozen=True)
 class Clusters:
-    centres: np.ndarray
-    floors: np.ndarray  # the cosine to its centre that a member needs
-
-    def assign(self, vectors: np.ndarray) -> np.ndarray:
-        if not len(self.centres):
-            return np.full(len(vectors), UNEXPLAINED)
-        cosines = unit(vectors) @ self.centres.T
-        nearest = cosines.argmax(axis=1)
-        return np.where(cosines.max(axis=1) >= self.floors[nearest], nearest, UNEXPLAINED)
+    centre: np.ndarray
+    axes: np.ndarray  # with each feature's scale folded in
+    mixture: Any
 
     @classmethod
-    def fit(cls, vectors: np.ndarray, count: int | None, most: int, seed: int) -> "Clusters":
-        """k-means on the sphere, for the k with the best silhouette."""
-        from sklearn.cluster import KMeans
-        from sklearn.metrics import silhouette_score
+    def fit(cls, points: np.ndarray, scales: np.ndarray, count: int, seed: int) -> "Clusters":
+        centre, count = points.mean(axis=0), min(count, len(np.unique(points, axis=0)))
+        width = min(12, max(len(points) // (6 * count), count, 2))
+        reduced, axes = _principal((points - centre) * scales, width)
+        twice = np.vstack([reduced] * (1 + (len(points) < 2)))  # scikit-learn wants two rows
+        return cls(centre, scales[:, None] * axes, _mixture(twice, count, "full", 0.01, seed, 4))
 
-        points = unit(vectors)
-        distinct = len(np.unique(points, axis=0))
-        tried = [k for k in (*range(2, 13), 15, 18, 22, 27, 33, 40, 50, 65, 80, 100) if k <= most]
-        tried = (
-            [min(count, distinct)]
-            if count
-            else [k for k in tried if k <= min(distinct, len(points) // 3)]
-        )
-        options = [KMeans(k, n_init=4, random_state=seed).fit_predict(points) for k in tried]
-        labels = np.zeros(len(points), int)
-        if count:
-            labels = options[0]
-        elif options:
-            few = slice(None, None, len(points) // _MOST_SILHOUETTE + 1)
-            distances = np.maximum(1 - points[few] @ points[few].T, 0)
-            np.fill_diagonal(distances, 0)
-            scores = [
-                silhouette_score(distances, found[few], metric="precomputed") for found in options
-            ]
-            # A silhouette leans to few clusters, and too many can be joined again.
-            near_best = np.flatnonzero(np.array(scores) >= max(scores) - 0.15 * abs(max(scores)))
-            labels = _joined(points, options[near_best[-1]])
-        smallest = 1 if count else max(min(3, len(points)), len(points) // 200)
-        groups = [points[labels == k] for k in np.unique(labels) if (labels == k).sum() >= smallest]
-        centres = unit(
-            np.array([group.mean(axis=0) for group in groups]).reshape(-1, points.shape[1])
-        )
-        usual = np.array(
-            [np.median(group @ centre) for group, centre in zip(groups, centres, strict=True)]
-        )
-        return cls(centres, np.maximum(0.45 * usual, 0.2))
+    def assign(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Each row's cluster, and the probability that it belongs there."""
+        reduced, mixture = (points - self.centre) @ self.axes, self.mixture
+        odds = (mixture.predict_proba(reduced) + 1e-30) ** (1 / _TEMPERATURE)
+        labels = odds.argmax(axis=1)
+        offsets = reduced - mixture.means_[labels]
+        whitened = np.einsum("ni,nij->nj", offsets, mixture.precisions_cholesky_[labels])
+        is_near = np.square(whitened).mean(axis=1) < _FAR
+        return np.where(is_near, labels, UNEXPLAINED), odds.max(axis=1) / odds.sum(axis=1)
 
 
-def _joined(points: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    """A silhouette cannot choose one cluster, so join those that point the same way."""
-    while len(names := np.unique(labels)) > 1:
-        members = [points[labels == name] for name in names]
-        centres = unit(np.array([group.mean(axis=0) for group in members]))
-        alike = sorted(
-            (-(centres[a] @ centres[b]), a, b)
-            for a, b in np.argwhere(np.triu(centres @ centres.T, 1) >= _SAME_WAY)
-        )
-        pair = next(((a, b) for _, a, b in alike if not _parted(members[a], members[b])), None)
-        if pair is None:
-            break
-        labels = np.where(labels == names[pair[1]], names[pair[0]], labels)
-    return labels
+def _principal(centred: np.ndarray, width: int) -> tuple[np.ndarray, np.ndarray]:
+    centred = centred.astype(np.float64)
+    axes = np.linalg.eigh(centred.T @ centred).eigenvectors[:, -width:]
+    return centred @ axes, axes
 
 
-def _parted(first: np.ndarray, second: np.ndarray) -> bool:
-    """Whether a real gap lies between two large clusters. Halves of one lie 2.7 spreads apart."""
-    if min(len(first), len(second)) < 100:  # few points in many dimensions always seem to part
-        return False
-    axis = first.mean(axis=0) - second.mean(axis=0)
-    return bool(axis @ axis > 4 * ((first @ axis).std() + (second @ axis).std()) / 2)
+def _mixture(
+    points: np.ndarray, count: int, shape: str, floor: float, seed: int, tries: int
+) -> Any:
+    from sklearn.mixture import GaussianMixture
+
+    options = {"covariance_type": shape, "reg_covar": floor, "n_init": tries, "max_iter": 500}
+    return GaussianMixture(count, random_state=seed, **options).fit(points)

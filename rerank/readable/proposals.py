@@ -22,6 +22,12 @@ def read_off(belief: Belief) -> dict[int, str]:
     return {intent: text for (intent, text), share in belief.readings.items() if share > 0.501}
 
 
+def likeliest_of(family: int, probabilities: np.ndarray) -> int:
+    """The member that has over half of the family's probability, or else the family."""
+    member = max(_MEMBERS[family].tolist(), key=probabilities.__getitem__, default=family)
+    return member if probabilities[member] > probabilities[family] / 2 else family
+
+
 def propose(belief: Belief, prompts: PromptIndex, kind: str, count: int) -> Candidates:
     """Each of the `count` likeliest families alone, and the first three together."""
     p, read, vectors = belief.intents, read_off(belief), prompts.intents.wording_vectors
@@ -33,9 +39,8 @@ def propose(belief: Belief, prompts: PromptIndex, kind: str, count: int) -> Cand
 
     proposals, leading = [], []
     for family in FAMILIES[top(p[FAMILIES], count)].tolist():
-        member = max(_MEMBERS[family].tolist(), key=p.__getitem__, default=family)
-        leading.append(member if p[member] > p[family] / 2 else family)
-        proposals += alone(leading[-1]) if leading[-1] == family else alone(member) + alone(family)
+        leading.append(likeliest_of(family, p))
+        proposals += alone(family) if leading[-1] == family else alone(leading[-1]) + alone(family)
     for size in range(2, MOST_INTENTS + 1):
         for intents in combinations(sorted(leading[:MOST_INTENTS], key=_place), size):
             texts, parts, _ = zip(*(alone(intent)[0] for intent in intents), strict=True)

@@ -4,19 +4,21 @@ import numpy as np
 
 from ...index.bank.intent_index import are_kin
 from ...index.intents.checks import OF_GRAMMAR
-from ...index.intents.table import FAMILY, NO_INTENT
+from ...index.intents.table import FAMILY, ID_OF, NO_INTENT
 from ...index.vectors.arithmetic import top, unit
 from ..fusion import Belief, Candidates
 
 # What an answer is worth, where naming a true change is worth 1. All were tuned with
 # `bench quality` on the dev files.
-_WRONG_CLAIM = 0.19  # lower adds second intents more readily, and more of them were not asked for
+_WRONG_CLAIM = 0.2  # lower adds second intents more readily, and more of them were not asked for
 _WRONG_GRAMMAR = 1  # more, for a tense, voice or the like, which often change along the way
 _MEMBER = 0.2  # for naming a family's true member; higher gives more exact answers
+_PLAIN = 0.1  # for "Reword this" alone, which is never wrong; higher says it of more pairs
 _DETAIL = 0.12  # for words that no intent explains, unless the reranker is sure of the prompt
 _PROPOSED = 0.05  # for our own plain wording, against a bank's
 _CLOSENESS = 0.3  # for the expected score, which alone would favour vague prompts
 _NAMING = 0.5  # in a closed set: the weight of the log-probability against the expected score
+_RULED_OUT = 0.05  # an intent's probability
 _SAME_MEANING = 0.5  # the cosine, measured from the mean prompt
 
 
@@ -24,7 +26,17 @@ def naming(belief: Belief, candidates: Candidates) -> np.ndarray:
     """How probably each candidate names a change that was asked for."""
     families = np.sort(FAMILY[candidates.asks])
     families[:, 1:][families[:, 1:] == families[:, :-1]] = NO_INTENT
-    return np.maximum(1 - (1 - belief.intents[families]).prod(axis=1), candidates.probabilities)
+    return np.maximum(
+        1 - (1 - belief.intents[families]).prod(axis=1), _unless_ruled_out(belief, candidates)
+    )
+
+
+def _unless_ruled_out(belief: Belief, candidates: Candidates) -> np.ndarray:
+    """A prompt can be the best on its list, and still ask for what the pair does not show."""
+    least = np.where(candidates.asks != NO_INTENT, belief.intents[candidates.asks], 1).min(axis=1)
+    return candidates.probabilities * np.where(
+        candidates.stored, 1, (least / _RULED_OUT).clip(0, 1)
+    )
 
 
 def ranking(belief: Belief, candidates: Candidates, is_open: bool) -> np.ndarray:
@@ -33,6 +45,7 @@ def ranking(belief: Belief, candidates: Candidates, is_open: bool) -> np.ndarray
     probable, asks = candidates.probabilities, candidates.asks
     if not is_open:
         return top(closeness + _NAMING * np.log(probable + 1e-9), len(asks))
+    probable = _unless_ruled_out(belief, candidates)
     claims = np.maximum(belief.intents[asks], probable[:, None]) * (asks != NO_INTENT)
     doubts = (asks != NO_INTENT) - claims
     merit = (
@@ -42,6 +55,7 @@ def ranking(belief: Belief, candidates: Candidates, is_open: bool) -> np.ndarray
         + _MEMBER * (claims * (FAMILY[asks] != asks)).sum(axis=1)
         + _DETAIL * candidates.details.clip(max=3) * (2 * probable - 1)
         + _PROPOSED * (np.arange(len(asks)) >= len(belief.candidates.asks))
+        + _PLAIN * ((asks[:, 0] == ID_OF["reworded"]) & (asks[:, 1] == NO_INTENT))
         + _CLOSENESS * closeness
         + 2 * candidates.stored
     )

@@ -25,6 +25,8 @@ _SHOWS_NOTHING = {
     REFUSAL: "The reply is a refusal, not a rewrite.",
     TOO_LONG: f"One of the two is a {TOO_LONG}.",
 }
+FOREIGN = "none of the bank's prompts: this is only the nearest"
+_IF_FOREIGN = 0.1  # the most confidence
 _UNRELATED = "unrelated: the rewrite does not seem to be one of this original"
 
 
@@ -35,7 +37,9 @@ class Wording:
     prompts: PromptIndex
     open: bool  # whether an answer may be one that the bank does not hold
 
-    def __call__(self, belief: Belief | None, pair: Pair, count: int) -> Answer:
+    def __call__(
+        self, belief: Belief | None, pair: Pair, count: int, false_alarms: float
+    ) -> Answer:
         if belief is None:
             medoid = Candidate(self.prompts.texts[self.prompts.medoid], 0.0, 0.0)
             return Answer(
@@ -46,7 +50,9 @@ class Wording:
         chosen = choose(belief, self.prompts, self.open, kind, count)
         # No alternative is likelier than the answer that was put before it.
         confidences = self.confidence(belief, chosen, self.open)
-        confidences = np.minimum(confidences, confidences[0]).tolist()
+        is_foreign = not self.open and belief.typicality <= false_alarms
+        most = min(confidences[0], _IF_FOREIGN) if is_foreign else confidences[0]
+        confidences = np.minimum(confidences, most).tolist()
         scores = self.expected_score(belief, chosen).tolist()
         best, *others = (
             Candidate(prompt, round(confidence, 3), round(score, 3))
@@ -58,12 +64,16 @@ class Wording:
             read[intent].partition("{}")[2].strip(" ") in best.prompt
             for intent in read.keys() & set(asks[asks != NO_INTENT].tolist())
         )
-        note = "read from the pair: the reply says so" if is_stated else ""
+        notes = [
+            _UNRELATED * (belief.unrelated > UNRELATED),
+            FOREIGN * is_foreign,
+            "read from the pair: the reply says so" * is_stated,
+        ]
         return Answer(
             pair=pair,
             belief=belief,
             candidates=[best, *sorted(others, key=lambda other: -other.confidence)],
-            note=_UNRELATED if belief.unrelated > UNRELATED else note,
+            note="; ".join(filter(None, notes)),
             asks=tuple(asks[asks != NO_INTENT].tolist()),
             neighbours=belief.neighbours.examples(best.prompt, asks),
             stored=bool(chosen.stored[0]),

@@ -1,4 +1,4 @@
-"""`bank build` and `bank add`: store a user's rows, and fit the bank to them."""
+"""`bank build`, `add` and `remove`: store a user's rows, and fit the bank to them."""
 
 from contextlib import suppress
 from pathlib import Path
@@ -8,25 +8,30 @@ import polars as pl
 
 from ...index.bank import derived
 from ...index.bank.source import Bank, Settings, StarterUse, claim, locked
+from ...index.bank.training_set import corrected, learned_prompts
 from ...index.errors import InputError, require_choice
 from ...index.files import StrPath, remove_folder
 from ...index.models.devices import Device
 from ...index.models.download import model_name
 from ...index.models.scorer import Scorer
+from ...index.progress import log
 from ...index.tables import (
+    ID,
     ORIGINAL,
     PROMPT,
     REWRITTEN,
     Reading,
     Source,
     holds_pairs,
+    identified,
     label,
     named,
     parts,
     read_table,
     stacked,
 )
-from ...index.tables.stacking import appended
+from ...index.tables.stacking import appended, as_text
+from ...index.text.pair import normalize
 from .info import Info, describe
 from .open import OpenBank
 from .refresh import fit_and_store, open_or_fit
@@ -74,10 +79,48 @@ def add(
         current = Bank.open(bank)
         old = current.rows()
         both = appended(old, new)
-        first = both.select(pl.struct(pl.all()).is_first_distinct()).to_series()
-        rows = pl.concat([both[: len(old)], both[len(old) :].filter(first[len(old) :])])
+        # A row that was corrected counts as not held, so that adding it again undoes that.
+        held, added = both[: len(old)].filter(~corrected(old)), both[len(old) :]
+        first = pl.concat([held, added]).select(pl.struct(pl.all()).is_first_distinct()).to_series()
+        fresh = first[len(held) :] & ~(corrected(added) & _among(added, both[: len(old)]))
+        rows = pl.concat([both[: len(old)], added.filter(fresh)])
+        if (count := int(corrected(rows).sum()) - int(corrected(old).sum())) > 0:
+            log.info("Pairs that now have another prompt: %s. Only the later is learned.", count)
         opened = store(current, rows, scorer, device) if len(rows) > len(old) else None
     return describe(opened or open_or_fit(bank, scorer, device), scorer, len(rows) - len(old))
+
+
+def remove(
+    bank: StrPath, *, prompt: str | None = None, id: str | None = None, device: Device = "auto"
+) -> Info:
+    """Delete the rows that have this prompt, or this id, and fit the bank again."""
+    if (prompt is None) == (id is None):
+        raise InputError("Give one of --prompt and --id.")
+    Bank.open(bank)
+    scorer = Scorer(device)
+    with locked(Path(bank)):
+        current = Bank.open(bank)
+        rows = current.rows()
+        if prompt is not None:
+            gone = (learned_prompts(rows) == normalize(prompt)) | rows[PROMPT].eq_missing(prompt)
+        else:
+            gone = row_ids(rows).eq_missing(str(id))
+        if not gone.any():
+            raise InputError(f"No row of {bank} has {prompt or id!r:.60}. See `bank export`.")
+        if gone.all():
+            raise InputError(f"That is every row of {bank}. Delete its folder instead.")
+        opened = store(current, rows.filter(~gone), scorer, device)
+    log.info("Rows removed: %s.", f"{gone.sum():,}")
+    return describe(opened, scorer)
+
+
+def row_ids(rows: pl.DataFrame) -> pl.Series:
+    """As text: the bank's id column, or else the rows' numbers from 0."""
+    return as_text(identified(named(rows, {}, "The bank", [], [ID]))[ID])
+
+
+def _among(rows: pl.DataFrame, others: pl.DataFrame) -> pl.Series:
+    return rows.hash_rows().is_in(others.hash_rows().implode())
 
 
 def read_rows(files: Source, reading: Reading) -> pl.DataFrame:

@@ -23,8 +23,10 @@ from ...rerank.expected_score import (
     ExpectedScore,
     score_signals,
 )
+from ...rerank.forest import Forest
 from ...rerank.fusion import Belief, Candidates, Fusion
 from ...rerank.intents import IntentModel
+from ...rerank.profiles import OwnPairs
 from ...rerank.ranker import HeldOut
 from ...rerank.readable.wording import choose
 from ...rerank.signals import measure
@@ -32,20 +34,23 @@ from .fit_retrieval import RetrievalFit
 
 FOLDS, _ORIGINAL_FOLDS = 3, 5
 _MOST_HELD_OUT = 1_200  # a fold. More steady the ranker's weights, and lengthen every build.
+_ENOUGH_OWN = 40  # pairs of a closed bank; with fewer, the starter's help to weigh the signals
 _SAME_CHANGE = 0.5  # the cosine from the mean prompt, for a true prompt of no known intent
 
 
-def hold_out(fold: int, retrieval: RetrievalFit, intent_model: IntentModel) -> list[HeldOut]:
+def hold_out(
+    fold: int, retrieval: RetrievalFit, intent_model: IntentModel, own_pairs: OwnPairs
+) -> list[HeldOut]:
     """Hold out some originals, and hide a third of the prompts.
 
     The held-out pairs whose prompt is hidden show a bank that lacks the true prompt, and the rest
     one that holds it, so a single reranker learns both.
     """
-    training, sample, prompts = retrieval.training, retrieval.sample, retrieval.prompts
+    training, sample = retrieval.training, retrieval.sample
     rows = training.rows.select(ORIGINAL, PROMPT, OWN)[sample]
-    held = retrieval.is_pair[sample] & (_folds(rows[ORIGINAL], _ORIGINAL_FOLDS) == fold)
-    unknown = _folds(rows[PROMPT], FOLDS) == fold
-    hidden = _folds(training.answers, FOLDS) == fold
+    held = retrieval.is_pair[sample] & (folds(rows[ORIGINAL], _ORIGINAL_FOLDS) == fold)
+    unknown = folds(rows[PROMPT], FOLDS) == fold
+    hidden = folds(training.answers, FOLDS) == fold
     own = rows[OWN].to_numpy()
     if training.novelty <= 0.5:  # a complete set is met whole
         unknown, hidden = unknown & False, None
@@ -53,10 +58,28 @@ def hold_out(fold: int, retrieval: RetrievalFit, intent_model: IntentModel) -> l
     tried = np.random.default_rng(fold).permutation(np.flatnonzero(held))
     if not training.open:
         tried = tried[np.argsort(~own[tried], kind="stable")]
+        if len(own_pairs.prompts) >= _ENOUGH_OWN:
+            tried = tried[own[tried]]
     tried = tried[:_MOST_HELD_OUT].tolist()
-    if not len(kept) or not tried:
-        return []
+    return (
+        try_pairs(retrieval, intent_model, own_pairs, kept, tried, hidden)
+        if len(kept) and tried
+        else []
+    )
 
+
+def try_pairs(
+    retrieval: RetrievalFit,
+    intent_model: IntentModel,
+    own_pairs: OwnPairs,
+    kept: np.ndarray,
+    tried: list[int],
+    hidden: np.ndarray | None = None,
+) -> list[HeldOut]:
+    """Fit to the rows `kept`, and shortlist those `tried`. Both are positions in the sample."""
+    training, sample, prompts = retrieval.training, retrieval.sample, retrieval.prompts
+    rows, own = training.rows.select(PROMPT)[sample], retrieval.own[sample]
+    forest = Forest.fit(own_pairs.take(np.isin(own_pairs.positions, kept)))
     model, known = retrieval.on_fold(kept)
     embeddings = KernelEncoder(model, retrieval.scorer).embed_changes(
         [retrieval.changes[i] for i in tried], [retrieval.encoded[i] for i in tried]
@@ -69,7 +92,7 @@ def hold_out(fold: int, retrieval: RetrievalFit, intent_model: IntentModel) -> l
             embedding=embedding,
             shortlist=shortlist,
             intents=intents,
-            signals=measure(embedding, shortlist, intents),
+            signals=measure(embedding, shortlist, intents, forest),
             true_vector=targets.vectors[true],
             true_id=int(retrieval.answer_ids[sample[i]]),
             true_asks=targets.asks[true],
@@ -111,5 +134,5 @@ def _names(answer: Candidates, pair: HeldOut, mean: np.ndarray) -> bool:
     return bool(are_kin(answer.asks[0], pair.true_asks))
 
 
-def _folds(texts: Sequence[str] | pl.Series, count: int) -> np.ndarray:
+def folds(texts: Sequence[str] | pl.Series, count: int) -> np.ndarray:
     return np.array([zlib.crc32((text or "").encode()) % count for text in texts])

@@ -21,6 +21,8 @@ from ...index.tables import PROMPT
 from ...index.vectors.pca import PCA
 from ...rerank.confidence import Confidence
 from ...rerank.expected_score import ExpectedScore
+from ...rerank.foreign import Typicality
+from ...rerank.forest import Forest
 from ...rerank.fusion import Fusion
 from ...rerank.intents import IntentModel
 from ...rerank.leaderboard.tuned_texts import CarrierSet
@@ -31,7 +33,7 @@ from .fit_retrieval import RetrievalFit, Targets
 
 # Raise it when the same rows would be fitted differently: stored banks then fit themselves again.
 # tests/retriever/bank/test_fit_version.py fails until you do.
-FIT_VERSION = 3
+FIT_VERSION = 4
 
 _CARRIER_PAIRS = 96
 
@@ -44,6 +46,7 @@ class Fitted:
     prompts: PromptIndex
     pairs: PairIndex
     intents: IntentModel
+    forest: Forest
     ranker: Ranker
     fusion: Fusion
     confidence: Confidence
@@ -57,6 +60,50 @@ class Fitted:
 
 def fit(training: TrainingSet, scorer: Scorer, encoder: Encoder | None, cache: Path) -> Fitted:
     """The folder `cache` keeps the vectors of the user's own texts from one fit to the next."""
+    with task("Fitting the bank", FOLDS + 3) as advance:
+        retrieval = prepare(training, scorer, encoder, cache)
+        advance(1)
+        model, pairs, intent_model, own = retrieval.on_all_rows()
+        advance(2)
+        held_out = []
+        for fold in range(FOLDS):
+            held_out += hold_out(fold, retrieval, intent_model, own)
+            advance(1)
+
+    prompts = retrieval.prompts
+    ranker, fusion = (
+        Ranker.fit(held_out, prompts.pca.mean),
+        Fusion(training.novelty, training.open, Typicality.fit(own)),
+    )
+    beliefs = [
+        fusion(pair.embedding, pair.shortlist, pair.intents, ranker(pair.shortlist, pair.signals))
+        for pair in held_out
+    ]
+    confidence, expected_score = calibrate(held_out, beliefs, prompts, fusion)
+    effects = WordEffects.fit(retrieval.targets.texts, retrieval.targets.vectors)
+    heaviest = np.argsort([-pair.weight for pair in held_out], kind="stable")
+    return Fitted(
+        encoder=model,
+        prompts=prompts,
+        pairs=pairs,
+        intents=intent_model,
+        forest=Forest.fit(own),
+        ranker=ranker,
+        fusion=fusion,
+        confidence=confidence,
+        expected_score=expected_score,
+        effects=effects,
+        carrier_set=CarrierSet.of([beliefs[i] for i in heaviest[::7][:_CARRIER_PAIRS]], effects),
+        own_pairs=int(training.rows[OWN].sum()),
+        own_prompts=len(training.own_prompts),
+        left_out=training.left_out,
+    )
+
+
+def prepare(
+    training: TrainingSet, scorer: Scorer, encoder: Encoder | None, cache: Path
+) -> RetrievalFit:
+    """Embed the prompts and read the pairs."""
     rows = training.rows
     texts = sorted({*rows[PROMPT], *training.answers})
     vectors = text_vectors.of_prompts(texts, training.own_prompts, scorer, cache)
@@ -74,40 +121,7 @@ def fit(training: TrainingSet, scorer: Scorer, encoder: Encoder | None, cache: P
     )
     prompts = PromptIndex.of(training.answers, vectors[answers], pca, intents, scorer)
     encode = partial(text_vectors.of_pairs, encoder=encoder, cache=cache, version=FIT_VERSION)
-
-    with task("Fitting the bank", FOLDS + 3) as advance:
-        asks = padded([prompt.intents for prompt in read.values()])
-        details = np.array([prompt.details for prompt in read.values()])
-        targets = Targets(vectors, pca.coordinates(vectors), asks, details, text_of)
-        retrieval = RetrievalFit(training, targets, prompts, scorer, encode)
-        advance(1)
-        model, pairs, intent_model = retrieval.on_all_rows()
-        advance(2)
-        held_out = []
-        for fold in range(FOLDS):
-            held_out += hold_out(fold, retrieval, intent_model)
-            advance(1)
-
-    ranker, fusion = Ranker.fit(held_out, pca.mean), Fusion(training.novelty, training.open)
-    beliefs = [
-        fusion(pair.embedding, pair.shortlist, pair.intents, ranker(pair.shortlist, pair.signals))
-        for pair in held_out
-    ]
-    confidence, expected_score = calibrate(held_out, beliefs, prompts, fusion)
-    effects = WordEffects.fit(texts, vectors)
-    heaviest = np.argsort([-pair.weight for pair in held_out], kind="stable")
-    return Fitted(
-        encoder=model,
-        prompts=prompts,
-        pairs=pairs,
-        intents=intent_model,
-        ranker=ranker,
-        fusion=fusion,
-        confidence=confidence,
-        expected_score=expected_score,
-        effects=effects,
-        carrier_set=CarrierSet.of([beliefs[i] for i in heaviest[::7][:_CARRIER_PAIRS]], effects),
-        own_pairs=int(rows[OWN].sum()),
-        own_prompts=len(training.own_prompts),
-        left_out=training.cleaned.counts if training.cleaned else {},
-    )
+    asks = padded([prompt.intents for prompt in read.values()])
+    details = np.array([prompt.details for prompt in read.values()])
+    targets = Targets(texts, vectors, pca.coordinates(vectors), asks, details, text_of)
+    return RetrievalFit(training, targets, prompts, scorer, encode)

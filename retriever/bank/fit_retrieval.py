@@ -35,6 +35,7 @@ from ...index.vectors.faiss_index import FaissIndex
 from ...index.vectors.pca import AXES
 from ...index.vectors.string_array import StringArray
 from ...rerank.intents import IntentModel
+from ...rerank.profiles import OwnPairs
 
 _CHUNK = 4096  # rows of a large bank whose features are in memory at once
 
@@ -43,6 +44,7 @@ _CHUNK = 4096  # rows of a large bank whose features are in memory at once
 class Targets:
     """The distinct prompts of a training set."""
 
+    texts: list[str]
     vectors: np.ndarray
     coordinates: np.ndarray
     asks: np.ndarray
@@ -90,7 +92,7 @@ class RetrievalFit:
         dual = exact.dual(self.targets.with_intents(rows))
         return self._model(kept, similarity, dual), self._sample_index(kept)
 
-    def on_all_rows(self) -> tuple[KernelModel, PairIndex, IntentModel]:
+    def on_all_rows(self) -> tuple[KernelModel, PairIndex, IntentModel, OwnPairs]:
         """Exactly, unless the user's rows overflow the sample. The starter's overflow is let go."""
         kept, targets = np.arange(len(self.sample)), self.targets.with_intents(self.sample)
         exact = ExactFit(self.similarity, RIDGE / self.weights[self.sample])
@@ -104,7 +106,18 @@ class RetrievalFit:
             index = self._sample_index(kept)
         else:  # the sample is plenty for the intents, but every row counts for the prompt's vector
             dual[:, :AXES], index = self._in_chunks(kept)
-        return self._model(kept, self.similarity, dual), index, intents
+        own_pairs = self._own_pairs(left_out[:, AXES:], intents)
+        return self._model(kept, self.similarity, dual), index, intents, own_pairs
+
+    def _own_pairs(self, left_out: np.ndarray, model: IntentModel) -> OwnPairs:
+        """An open bank has no use for them, since it answers with any prompt."""
+        own = np.flatnonzero(self.own[self.sample] & (not self.training.open)).tolist()
+        return OwnPairs(
+            np.array(own, int),
+            self.answer_ids[self.sample[own]].astype(int),
+            np.array([self.scaler.measures(self.changes[i]) for i in own]),
+            np.array([model.probabilities(left_out[i], self.changes[i].checked, "") for i in own]),
+        )
 
     def _sample_index(self, kept: np.ndarray) -> PairIndex:
         checksums = np.array([self.changes[i].checksum for i in kept])

@@ -2,12 +2,14 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 
 import polars as pl
 
 from ...index.tables import (
     ID,
     ORIGINAL,
+    PROMPT,
     REWRITTEN,
     Reading,
     Source,
@@ -16,6 +18,7 @@ from ...index.tables import (
     stacked,
 )
 from ...index.tables.stacking import as_text
+from ...rerank.readable.wording import FOREIGN
 from ..groups import Group
 from ..options import Options
 from ..results import Recovery, answer_columns
@@ -78,6 +81,13 @@ def carried(piece: pl.DataFrame) -> pl.DataFrame:
     return piece.select(pl.col(f"^({ID}|{_KEEP}.*)$"))
 
 
+def for_each_row(result: Recovery, size: int) -> list[Recovery]:
+    """A row that was left out of its group gets the group's answer, and a note that says so."""
+    shared = replace(result, note=result.note.partition("left out of the group")[0].rstrip("; "))
+    notes = {at: f"left out of its group: {why}" for at, why in result.left_out.items()}
+    return [replace(shared, note=notes[at]) if at in notes else shared for at in range(size)]
+
+
 def answered(piece: pl.DataFrame, results: list[Recovery], options: Options) -> pl.DataFrame:
     frame = answer_columns(results, options.mode, options.top, options.expected_score)
     for values in carried(piece):
@@ -95,3 +105,14 @@ def finished(
     for piece in [pl.concat(pieces).sort(_ROW)] if grouped else pieces:
         problems.update(piece[_PROBLEM].drop_nulls())
         yield piece.select(ID, pl.exclude(ID, _ROW, _PROBLEM))
+
+
+def labelled(answers: pl.DataFrame, labels: pl.DataFrame | None) -> pl.DataFrame:
+    """With the bank's own columns for each answer. A row that got no real answer gets nulls."""
+    if labels is None:
+        return answers
+    note, values = pl.col("note"), pl.exclude(PROMPT)
+    is_real = (pl.col("confidence") > 0) & ~note.str.contains(FOREIGN, literal=True)
+    keys = answers.select(pl.when(is_real).then(PROMPT))
+    found = keys.join(labels, PROMPT, how="left", maintain_order="left").select(values)
+    return answers.hstack(found.rename(lambda name: f"bank_{name}" if name in answers else name))

@@ -15,8 +15,10 @@ from ...index.files import StrPath, digest
 from ...index.models.devices import Device
 from ...index.progress import Advance, log, task
 from ...index.tables import Reading, Source, check_output, check_sheet, extension, write_frames
+from ...rerank.foreign import DEFAULT_FALSE_ALARMS
 from ...rerank.llm.model import DEFAULT_MODEL, Consent
 from ...rerank.llm.polish import Polisher
+from ..bank.columns import by_prompt
 from ..options import SMALLEST_BATCH, Mode, Options
 from ..recoverer import Banks, Recoverer
 from . import rows
@@ -54,6 +56,8 @@ def recover(  # pyright: ignore[reportInconsistentOverload]
     time_limit: float | None = None,
     hint: str | None = None,
     keep_columns: Sequence[str] = (),
+    bank_columns: Sequence[str] = (),
+    false_alarms: float = DEFAULT_FALSE_ALARMS,
     expected_score: bool = False,
     polish: bool = False,
     model: str = DEFAULT_MODEL,
@@ -64,11 +68,12 @@ def recover(  # pyright: ignore[reportInconsistentOverload]
 ) -> pl.DataFrame | Counts:
     """One answer a row, in order: a frame or, if `out` takes the rows, their counts."""
     started = time.monotonic()
-    options = Options(mode, top, effort, expected_score=expected_score)
+    options = Options(mode, top, effort, None, false_alarms, expected_score)
     require_range("--time-limit", time_limit or 0, 0, 10**8)
     slow = polish or mode == "leaderboard"
     refuse_ignored("with --mode leaderboard or --polish", slow, time_limit=time_limit is not None)
     check_polish(polish, model, polish_below)
+    refuse_ignored("in readable mode", mode == "readable", bank_columns=bank_columns)
     as_json = out == "-" or extension(str(out)) == "json"
     refuse_ignored("on standard output: a file's extension sets its format", as_json, json=json)
     check_output(out, pairs)
@@ -89,6 +94,8 @@ def recover(  # pyright: ignore[reportInconsistentOverload]
                 options, polisher=Polisher(model, below=polish_below, device=device, yes=yes)
             )
         recoverer = bank if isinstance(bank, Recoverer) else Recoverer.load(bank, device)
+        check_false_alarms(false_alarms, recoverer)
+        labels = by_prompt([opened.bank for opened in recoverer.banks], bank_columns)
         job = digest(recoverer.identity, repr((options, time_limit)), source.digest)
         piped = out is None or out == "-"
         done = stack.enter_context(spool() if piped else checkpoint(Path(str(out)), job))
@@ -97,6 +104,7 @@ def recover(  # pyright: ignore[reportInconsistentOverload]
 
         problems: Counter[str] = Counter()
         answers = rows.finished(frames(done, len(sizes)), bool(group_by), problems)
+        answers = (rows.labelled(frame, labels) for frame in answers)
         if out is None:
             return pl.concat(answers)
         write_frames(answers, out, reading | {"id_column": None}, "json" if json else "csv")
@@ -105,6 +113,12 @@ def recover(  # pyright: ignore[reportInconsistentOverload]
 
 def check_polish(polish: bool, model: str, below: float) -> None:
     refuse_ignored("with --polish", polish, model=model != DEFAULT_MODEL, polish_below=below != 1)
+
+
+def check_false_alarms(rate: float, recoverer: Recoverer) -> None:
+    closed = not recoverer.pipeline.wording.open
+    when = "with a bank that answers only from its own prompts"
+    refuse_ignored(when, closed, false_alarms=rate != DEFAULT_FALSE_ALARMS)
 
 
 def _answer(
@@ -139,6 +153,6 @@ def _answer_piece(
 ) -> pl.DataFrame:
     groups, results = rows.groups(piece), []
     for group, result in zip(groups, schedule.answers(recoverer.pipeline, groups), strict=True):
-        results += [result] * len(group)
+        results += rows.for_each_row(result, len(group))
         advance(len(group))
     return rows.answered(piece, results, schedule.options)

@@ -3,6 +3,7 @@ import shutil
 import polars as pl
 import pytest
 from playwright.sync_api import expect, sync_playwright
+from unprompt.retriever import audit, discover
 
 expect.set_options(timeout=90_000)
 
@@ -108,3 +109,21 @@ def test_it_fits_a_phone_in_dark_mode(page):
     expect(page.locator("#result")).to_be_visible()
     expect(page.locator("body")).to_have_css("background-color", "rgb(21, 23, 28)")
     assert page.evaluate("document.documentElement.scrollWidth") <= 360
+
+
+def test_a_report_shows_marked_examples_and_keeps_text_as_text(browser, starter, root, tmp_path):
+    markup = "<img src=x onerror=boom()><b>"
+    pairs = pl.read_csv(root / "examples/support-replies.csv").with_columns(
+        pl.col("id") + markup, pl.col("rewritten_text") + f"\n{markup}"
+    )
+    for make in (audit, discover):
+        make(pairs, bank=starter, report=tmp_path / "r.html")
+        page, requests = browser.new_page(), []
+        page.on("request", requests.append)
+        page.goto((tmp_path / "r.html").as_uri())
+        expect(page.locator("h2").first).to_contain_text(markup)
+        expect(page.locator("table").last).to_contain_text("8 of 8")
+        assert page.locator("ins").count() > 3
+        assert page.locator("svg rect").count() > 3
+        assert (page.locator("img, script").count(), len(requests)) == (0, 1)
+        page.close()

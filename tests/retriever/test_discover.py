@@ -14,7 +14,9 @@ def test_discover_finds_and_names_five_prompts(starter, five):
     assert len(found.groups) == 5
     names = " ".join(group.prompt for group in found.groups)
     assert all(word in names for word in ("pirate", "bullet", "formal", "poem"))
-    assert found.assignments.row(0)[1:] == (None, None, "empty text")
+    assert found.assignments.row(0)[1:] == (None, None, "empty text", 0)
+    assert not any(group.mixed for group in found.groups)
+    assert all(group.apart and group.alternatives for group in found.groups)
     assert sum(group.rows for group in found.groups) + found.unexplained == len(mixed)
 
 
@@ -22,3 +24,17 @@ def test_discover_finds_and_names_five_prompts(starter, five):
 def test_discover_does_not_split_one_prompt(starter, five, rows, groups):
     pairs = five.filter(pl.col(PROMPT).str.contains("pirate")).head(rows)
     assert len(discover(pairs, bank=starter).groups) == groups
+
+
+def test_groups_go_by_the_change_and_not_by_the_topic(starter, five):
+    texts = five["original_text"].unique(maintain_order=True).head(30).to_frame()
+    shouted = texts.with_columns(rewritten_text=pl.col("original_text").str.to_uppercase())
+    cut = texts.with_columns(rewritten_text=pl.col("original_text").str.head(60))
+    found = discover(pl.concat([shouted, cut]), bank=starter)
+    assert adjusted_rand_score([0] * 30 + [1] * 30, found.assignments["group"].fill_null(0)) > 0.9
+
+
+def test_two_prompts_forced_into_one_group_look_mixed(starter, five):
+    two = five.filter(pl.col(PROMPT).str.contains("pirate|bullet"))
+    [group] = discover(two, bank=starter, groups=1).groups
+    assert group.mixed

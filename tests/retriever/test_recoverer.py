@@ -151,7 +151,8 @@ def test_a_group_has_one_answer_in_any_order(starter, five, pairs_of):
     pairs = pairs_of(five.filter(pl.col("rewrite_prompt").str.contains("pirate")))[:6]
     result = starter.recover_group([*pairs, ("", "")])
     assert "pirate" in result.prompt
-    assert result == starter.recover_group(pairs[::-1])
+    assert result.candidates == starter.recover_group(pairs[::-1]).candidates
+    assert result.note == "left out of the group: pair 7 (empty text)"
 
 
 @pytest.mark.parametrize("pairs", [["ab"], [("a", 1)], [("a", "b", "c")]])

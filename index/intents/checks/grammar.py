@@ -17,10 +17,10 @@ _PRESENT = word_set(
 )
 _FUTURE = word_set("will shall won't i'll we'll you'll he'll she'll it'll they'll going gonna")
 _CONDITIONAL = word_set("would could if wouldn't couldn't i'd we'd")
-_FIRST = word_set(
-    "i me my mine myself i'm i've i'd i'll we us our ours ourselves we're we've we'll"
-)
-_SECOND = word_set("you your yours yourself yourselves you're you've you'd you'll")
+FIRST_SINGULAR = word_set("i me my mine myself i'm i've i'd i'll")
+FIRST_PLURAL = word_set("we us our ours ourselves we're we've we'll we'd")
+_FIRST = FIRST_SINGULAR | FIRST_PLURAL
+SECOND = word_set("you your yours yourself yourselves you're you've you'd you'll")
 _THIRD = word_set(
     "he him his himself he's he'd he'll she her hers herself she's she'd she'll they them their "
     "themselves they're they've they'll"
@@ -106,18 +106,18 @@ def _person(e: Edits, name: str, own: frozenset[str], others: frozenset[str]) ->
 
 @english
 def first_person(e: Edits) -> Finding:
-    return _person(e, "first", _FIRST, _SECOND | _THIRD)
+    return _person(e, "first", _FIRST, SECOND | _THIRD)
 
 
 @english
 def second_person(e: Edits) -> Finding:
-    return _person(e, "second", _SECOND, _FIRST | _THIRD)
+    return _person(e, "second", SECOND, _FIRST | _THIRD)
 
 
 @english
 def third_person(e: Edits) -> Finding:
     """A name can stand for "I", so this goes by the pronouns that left."""
-    for name, kind in (("first", _FIRST), ("second", _SECOND)):
+    for name, kind in (("first", _FIRST), ("second", SECOND)):
         if (loss := -e.gain(kind)) > 0:
             strength = loss / e.old.count(kind) * (1 if e.gain(_THIRD) > 0 else 0.4)
             return Finding(strength, f"out of the {name} person: {examples(among(e.gone, kind))}")

@@ -173,6 +173,10 @@ def verse(e: Edits) -> Finding:
     return UNKNOWN if _is_verse(e.old) else Finding(1, f"prose to {len(e.new.lines)} short lines")
 
 
+def now_verse(e: Edits) -> Finding:
+    return DISPROVED if _is_verse(e.old) else verse(e)
+
+
 def haiku(e: Edits) -> Finding:
     return verse(e) if len(e.new.words) < 6 * len(e.new.lines) + 12 else DISPROVED
 

@@ -3,6 +3,7 @@
 import re
 
 from ...text.language import ENGLISH, language
+from ...text.lexicon import is_english
 from ...text.words import EMOJI, FUNCTION_WORDS, stem
 from .finding import DISPROVED, UNKNOWN, Edits, Finding, among, counted, examples, proves, word_set
 from .grammar import english
@@ -10,7 +11,7 @@ from .grammar import english
 _FEW = 8  # tokens
 _MENDS = "respelled confusable agreement pronoun_case article verb_form compound degree".split()
 _FORMS = [*_MENDS, *"to_past to_present to_plural to_singular to_british to_american".split()]
-_HEDGES = word_set(
+HEDGES = word_set(
     "maybe perhaps possibly probably might may could somewhat seems seem appears appear apparently "
     "arguably likely think guess suppose believe kind sort hopefully potentially suggests suggest"
 )
@@ -20,7 +21,7 @@ _LINKS = word_set(
     "similarly besides hence"
 )
 _FEMALE = re.compile(r'wom|"(?:she|her|girl|wi|lad|moth|daught|sist)|ess')
-_NUMBER_WORDS = word_set(
+NUMBER_WORDS = word_set(
     "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen "
     "sixteen seventeen eighteen nineteen twenty thirty forty fifty sixty seventy eighty ninety "
     "hundred thousand million"
@@ -83,7 +84,9 @@ def corrected(e: Edits) -> Finding:
         small = e.of_kinds("mark", "mark_added", "to_past", "to_plural", "function_word")
         strength = e.share(len(mends) + len(small))
         return Finding(strength, f"forms changed: {examples(mends)}" if strength > 0.4 else "")
-    return DISPROVED if e.fresh > 0.6 and len(e.new.tokens) > 12 else UNKNOWN
+    reworded = len(e.of_kinds("synonym", "phrase", "words_added", "modifier_added"))
+    knows_all = e.in_english and e.share(reworded) == 1 and all(map(is_english, e.old.words[:40]))
+    return DISPROVED if knows_all or (e.fresh > 0.6 and len(e.new.tokens) > 12) else UNKNOWN
 
 
 def respelled(e: Edits) -> Finding:
@@ -161,12 +164,12 @@ def uncontracted(e: Edits) -> Finding:
 
 @english
 def hedges_removed(e: Edits) -> Finding:
-    return _shift(e, 0, e.gain(_HEDGES), f"hedges removed: {examples(among(e.gone, _HEDGES))}")
+    return _shift(e, 0, e.gain(HEDGES), f"hedges removed: {examples(among(e.gone, HEDGES))}")
 
 
 @english
 def hedges_added(e: Edits) -> Finding:
-    return _shift(e, e.gain(_HEDGES), 0, f"hedges added: {examples(among(e.came, _HEDGES))}")
+    return _shift(e, e.gain(HEDGES), 0, f"hedges added: {examples(among(e.came, HEDGES))}")
 
 
 @english
@@ -177,13 +180,13 @@ def linked(e: Edits) -> Finding:
 
 @english
 def digits(e: Edits) -> Finding:
-    count = min(sum(map(str.isdigit, e.came)), -e.gain(_NUMBER_WORDS))
+    count = min(sum(map(str.isdigit, e.came)), -e.gain(NUMBER_WORDS))
     return _shift(e, count, 0, "numbers written as digits")
 
 
 @english
 def number_words(e: Edits) -> Finding:
-    count = min(sum(map(str.isdigit, e.gone)), e.gain(_NUMBER_WORDS))
+    count = min(sum(map(str.isdigit, e.gone)), e.gain(NUMBER_WORDS))
     return _shift(e, count, 0, "numbers written as words")
 
 

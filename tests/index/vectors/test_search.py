@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from unprompt.index.vectors import faiss_index
 from unprompt.index.vectors.arithmetic import unit
-from unprompt.index.vectors.clusters import Clusters
+from unprompt.index.vectors.clusters import count_clusters
 from unprompt.index.vectors.duplicates import representatives
 from unprompt.index.vectors.faiss_index import FaissIndex
 from unprompt.index.vectors.fixed_point import to_fixed
@@ -65,11 +65,12 @@ def test_a_chain_of_near_neighbours_does_not_join_its_ends():
     assert representatives(chain, 0.93, np.zeros(5, bool), "cpu").tolist() == [0, 0, 2, 2, 4]
 
 
-def test_clusters_that_share_most_of_their_direction_are_still_found():
-    shared, truth = 2 * points(1, seed=2), np.arange(900) % 3
-    for own, count in ((points(3)[truth], 3), (points(1), 1)):
-        vectors = shared + 0.6 * own + 0.6 * points(900, seed=1)
-        assert len(Clusters.fit(vectors, None, 10, 0).centres) == count
+def test_clusters_are_counted_only_where_their_intents_differ():
+    truth = np.arange(300) % 3
+    blobs, alike = points(3)[truth] + 0.3 * points(300, seed=1), np.ones((300, 3))
+    assert count_clusters(blobs, np.eye(3)[truth], 10, 0) == 3
+    assert count_clusters(blobs, alike, 10, 0) == 1
+    assert count_clusters(0.3 * points(300, seed=1), np.eye(3)[truth], 10, 0) == 1
 
 
 def test_recall_falls_when_too_few_clusters_are_probed(monkeypatch):

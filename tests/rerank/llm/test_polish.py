@@ -3,7 +3,6 @@ import sys
 from types import SimpleNamespace
 
 import pytest
-from unprompt.bench.methods import beliefs_of
 from unprompt.index.errors import DeviceError, ModelError
 from unprompt.index.text.pair import Pair
 from unprompt.rerank.llm import proposals
@@ -112,11 +111,13 @@ def script(monkeypatch):
 
 
 def test_a_better_wording_takes_the_lead_in_both_modes(polisher, starter, script):
-    texts = "Work out the area of the room.", "Find the area of the room."
-    [belief] = beliefs_of(starter, [texts])
-    better = max(
-        zip(belief.candidates.vectors @ belief.vector, belief.candidates.prompts, strict=True)
-    )[1]
+    texts = (
+        "Two-factor authentication mitigates the risk of credential compromise by requiring a "
+        "secondary verification mechanism in addition to the user's password.",
+        "Two-step login asks for your password plus one more proof that it's you. This helps keep "
+        "your account safe if someone steals your password.",
+    )
+    better = "Explain this simply."
     script(*[Proposal(better)] * 3)
     plain, polished = (starter.recover(*texts, polish=p) for p in (False, polisher))
     assert polished.note == "polished"

@@ -24,7 +24,7 @@ RECORD = Path(__file__).with_name("fit_version.json")
 MINI_LM = "sentence-transformers/all-MiniLM-L6-v2"
 # These lie on eigenvectors, which each machine may turn differently. Only their size is compared.
 ROTATED = re.compile(
-    r"axes|coordinates|spread|implied.coefficients|landmarks.dense|regression|faiss"
+    r"axes|coordinates|spread|implied.coefficients|landmarks.dense|regression|forest|faiss"
 )
 
 STARTER_PAIRS = """===

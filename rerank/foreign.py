@@ -1,0 +1,54 @@
+"""Whether a pair changed as a closed bank's pairs do, or was made by some other prompt."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from .profiles import OwnPairs, Profiler
+
+DEFAULT_FALSE_ALARMS = 0.05
+_MOST_PAIRS = 2_000  # that a new pair is compared with
+# Tuned on a bank of templates_dev, against rows of other prompts.
+PROFILE = Profiler({"difference": 0.3, "extent": 0.5, "small": 0.5, "intents": 3})
+_NEAREST = 3
+_CAUTION = 0.75  # standard errors; three banks in four then keep under their rate
+
+
+@dataclass(frozen=True)
+class Typicality:
+    profiles: np.ndarray  # of the bank's pairs
+    radii: np.ndarray  # for each: how far apart the pairs of its prompt lie
+    own: np.ndarray  # their distances to the others, sorted
+
+    def __call__(self, measures: np.ndarray, intents: np.ndarray) -> float:
+        """The share of the bank's own pairs that lie as far out: a conformal p-value.
+
+        A few pairs give that share only roughly, so it is raised by some of its standard error.
+        """
+        if not len(self.own):
+            return 1.0
+        distances = np.linalg.norm(self.profiles - PROFILE(measures, intents), axis=1)
+        further = len(self.own) - self.own.searchsorted(_mean_of_nearest(distances / self.radii))
+        share = float(further + 1) / (len(self.own) + 1)
+        return share + _CAUTION * (share * (1 - share) / len(self.own)) ** 0.5
+
+    @classmethod
+    def fit(cls, own: OwnPairs) -> "Typicality":
+        from scipy.spatial.distance import cdist
+
+        own = own.take(np.random.default_rng(0).permutation(len(own.prompts))[:_MOST_PAIRS])
+        profiles, prompts = own.profiles(PROFILE), own.prompts
+        if len(profiles) <= _NEAREST:
+            return cls(np.zeros(0), np.zeros(0), np.zeros(0))
+        distances = cdist(profiles, profiles)
+        np.fill_diagonal(distances, np.inf)
+        radii = np.full(len(profiles), np.median(_mean_of_nearest(distances)))
+        for prompt in np.unique(prompts):
+            if (members := prompts == prompt).sum() > _NEAREST:
+                radii[members] = _mean_of_nearest(distances[np.ix_(members, members)]).mean()
+        radii += 0.05  # a prompt whose pairs are all alike must not refuse the least difference
+        return cls(profiles, radii, np.sort(_mean_of_nearest(distances / radii)))
+
+
+def _mean_of_nearest(distances: np.ndarray) -> np.ndarray:
+    return np.partition(distances, _NEAREST - 1)[..., :_NEAREST].mean(axis=-1)

@@ -1,0 +1,86 @@
+"""The intents that a group's pairs share."""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+
+import numpy as np
+
+from ...index.intents.asked import asked
+from ...index.intents.checks import OF_GRAMMAR
+from ...index.intents.table import FAMILIES, FAMILY, ID_OF, INTENTS, NO_INTENT
+from ...index.vectors.arithmetic import top
+from ..fusion import Belief
+from ..logistic import logit, sigmoid
+from ..readable.proposals import likeliest_of, read_off
+from .regularity import Observed, Regularity, share
+
+# The mean probability that a further intent needs, or its share of the first one's. Lower finds
+# more parts, and more false ones. Tuned on model-written instructions and on templates_dev.
+_FURTHER, _RIVAL, _FAINT = 0.3, 0.75, 0.1
+_BANK_PROMPT = 0.4  # the mean probability from which a bank's own wording leads
+_ANYWAY = [ID_OF["reworded"], ID_OF["improved"]]  # every rewrite is these
+_GROWS_ANYWAY = 1.3  # times the original's length
+_SUMMARY = 0.65  # times that length, at most
+_SHRINKS = 0.12  # what it adds to the probability of "shorter" that nearly all rewrites are
+_MOST = 3
+
+
+def shared_intents(
+    pairs: Sequence[Observed], belief: Belief, rivals: np.ndarray | float
+) -> Iterator[tuple[Regularity, float]]:
+    """Likeliest first, each with its confidence. There is always one."""
+    each = np.array([pair.intents for pair in pairs])
+    pooled = np.sqrt(each).mean(axis=0) ** 2  # one loud pair counts for less than two quiet ones
+    ratios = np.array([len(pair.pair.rewritten) / len(pair.pair.original) for pair in pairs])
+    weight = len(pairs) / (len(pairs) + 3)
+    if np.median(ratios) < _GROWS_ANYWAY:
+        pooled[ID_OF["longer"] == FAMILY] *= 1 - weight
+    if share((ratios < 1).tolist()) < 0.75:
+        pooled[ID_OF["shorter"] == FAMILY] *= 1 - weight / 2
+    else:  # few rewrites come out shorter unasked
+        pooled[ID_OF["shorter"]] += (1 - pooled[ID_OF["shorter"]]) * weight * _SHRINKS
+    if np.median(ratios) > _SUMMARY:
+        pooled[ID_OF["summary"]] = 0
+    leads = pooled - np.minimum(rivals, pooled) / 3
+    leads[_ANYWAY] = np.minimum(leads[_ANYWAY], _FAINT + pooled[_ANYWAY] / 10)
+    families = FAMILIES[top(leads[FAMILIES], _MOST)].tolist()
+
+    def confidence(probability: float) -> float:
+        return float(sigmoid(logit(probability) + min(math.log(len(pairs)), 2.3)))
+
+    covered: set[int] = set()
+    fetched, read = belief.candidates, read_off(belief)
+    best = int(fetched.probabilities.argmax())
+    is_exact = fetched.details[best] or fetched.asks[best, 0] == NO_INTENT
+    leading = read.get(NO_INTENT) or ""
+    if not leading and is_exact and fetched.probabilities[best] >= _BANK_PROMPT and not read:
+        leading = str(fetched.prompts[best])
+    if leading:
+        covered = set(FAMILY[list(asked(leading).intents)].tolist())
+        sure = belief.readings.get((NO_INTENT, leading), float(fetched.probabilities[best]))
+        yield Regularity(leading.rstrip("."), _unrefuted(covered)), confidence(0.9 * sure)
+    for family in families:
+        further = pooled[family] >= _FURTHER * (1 + OF_GRAMMAR[family]) and family not in _ANYWAY
+        rival = leads[family] >= max(_RIVAL * leads[families[0]], _FAINT) and family not in _ANYWAY
+        floor = each[:, family].mean() / 4
+        most_show = 2 * (each[:, family] >= floor).sum() > len(pairs)
+        is_first = family == families[0] and not leading
+        if family not in covered and (is_first or (most_show and (further or rival))):
+            intent = likeliest_of(family, pooled)
+            part = Regularity(
+                read.get(intent, INTENTS[intent].wordings[0]),
+                partial(_shows, family, floor),
+                topic=INTENTS[family].name,
+            )
+            yield part, confidence(float(pooled[family]))
+
+
+def _shows(family: int, floor: float, pair: Observed) -> bool:
+    growth = len(pair.pair.rewritten) - len(pair.pair.original)
+    by_length = {ID_OF["shorter"]: growth < 0, ID_OF["longer"]: growth > 0}
+    return by_length.get(family, bool(pair.intents[family] >= floor))
+
+
+def _unrefuted(families: set[int]) -> Callable[[Observed], bool]:
+    return lambda pair: all(pair.intents[family] > _FAINT / 3 for family in families)

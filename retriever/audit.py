@@ -1,0 +1,96 @@
+"""`audit`: which one instruction made these pairs?"""
+
+from typing import Any, Unpack, overload
+
+import numpy as np
+import polars as pl
+
+from ..index.errors import InputError
+from ..index.files import StrPath
+from ..index.models.devices import Device
+from ..index.progress import Advance, task
+from ..index.tables import (
+    ID,
+    ORIGINAL,
+    REWRITTEN,
+    Reading,
+    Source,
+    identified,
+    label,
+    named_batches,
+    stacked,
+)
+from ..index.tables.stacking import as_text
+from ..rerank.instruction.assemble import Instruction
+from .clustering import Profiles
+from .findings import Audit, tally
+from .groups import Group
+from .options import Options
+from .recoverer import Banks, Recoverer
+from .report import audit_section, check_report, write_report
+
+_GROUP = "#group"
+_MIXED_MISFITS = 1 / 3
+_MIXED_ROWS = 600  # that are clustered, to see whether they hold several instructions
+
+
+@overload
+def audit(pairs: Source, *, group_by: None = None, **options: Any) -> Audit: ...
+@overload
+def audit(pairs: Source, *, group_by: str, **options: Any) -> dict[str, Audit]: ...
+def audit(  # pyright: ignore[reportInconsistentOverload]
+    pairs: Source,
+    *,
+    group_by: str | None = None,
+    bank: Banks | Recoverer = None,
+    report: StrPath | None = None,
+    device: Device = "auto",
+    **reading: Unpack[Reading],
+) -> Audit | dict[str, Audit]:
+    """One audit or, with `group_by`, one for each value of that column."""
+    check_report(report, pairs)
+    extras = {_GROUP: group_by} if group_by else {}
+    frames = named_batches(pairs, reading, [ORIGINAL, REWRITTEN], extras)
+    wanted = (ID, ORIGINAL, REWRITTEN, _GROUP)
+    table = identified(stacked([frame[[c for c in wanted if c in frame]] for frame in frames]))
+    if table.is_empty():
+        raise InputError(f"{label(pairs)} has no rows. Give the pairs to audit.")
+    keys = as_text(table[_GROUP]).fill_null("") if group_by else pl.lit("").alias(_GROUP)
+    table = table.with_columns(as_text(table[ID]), keys, pl.col(ORIGINAL, REWRITTEN).fill_null(""))
+    recoverer = bank if isinstance(bank, Recoverer) else Recoverer.load(bank, device)
+    with task("Auditing", len(table)) as advance:
+        audits = {
+            rows[_GROUP][0]: _audit(rows.select(ID, ORIGINAL, REWRITTEN), recoverer, advance)
+            for rows in table.partition_by(_GROUP, maintain_order=True)
+        }
+    if report is not None:
+        title = f"Audit of {label(pairs)}"
+        write_report(report, title, [audit_section(key, found) for key, found in audits.items()])
+    return audits if group_by else audits[""]
+
+
+def _audit(rows: pl.DataFrame, recoverer: Recoverer, advance: Advance) -> Audit:
+    group = Group(rows.select(ORIGINAL, REWRITTEN).iter_rows())
+    recoverer.pipeline.run([group], Options(top=1))
+    left_out = {rows[ID][position]: why for position, why in group.left_out.items()}
+    if (belief := group.belief) is None:
+        return Audit("", 0.0, 0, [], [], left_out, False, [])
+    instruction = Instruction.of(group.observed, belief)
+    found = tally(instruction, rows, recoverer, advance)
+    usable = len(rows) - len(left_out)
+    some = rows.sort(pl.col(REWRITTEN).hash()).head(_MIXED_ROWS)
+    profiles = Profiles.of(some.select(ORIGINAL, REWRITTEN).iter_rows(), len(some), recoverer)
+    shown = np.flatnonzero([not note for note in profiles.notes])
+    is_mixed = len(found.misfits) > _MIXED_MISFITS * usable or (
+        len(shown) and profiles.count(shown) > 1
+    )
+    return Audit(
+        instruction=str(instruction),
+        confidence=round(instruction.confidence, 3),
+        pairs=usable,
+        parts=found.parts,
+        misfits=found.misfits,
+        left_out=left_out,
+        mixed=bool(is_mixed),
+        length_ratios=found.length_ratios,
+    )

@@ -1,0 +1,99 @@
+"""A bank that answers only from its own prompts, used to sort a log."""
+
+import numpy as np
+import polars as pl
+import pytest
+from sklearn.ensemble import ExtraTreesClassifier
+from unprompt.index.bank.training_set import CORRECTED
+from unprompt.index.difference.change import SHAPE_WIDTH, SMALL_TOKENS
+from unprompt.index.intents.table import NO_INTENT
+from unprompt.rerank.forest import PROFILE, Forest
+from unprompt.rerank.profiles import OwnPairs
+from unprompt.retriever import InputError, Recoverer, bank, discover, recover, score
+
+PROMPT = "rewrite_prompt"
+
+
+@pytest.fixture(scope="module")
+def templates(root, starter, thin_folder, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("templates") / "bank"
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("unprompt.index.starter.FOLDER", thin_folder)
+        bank.build(root / "examples/templates.csv", folder)
+        return Recoverer.load(folder)
+
+
+@pytest.fixture(scope="module")
+def log(root, five):
+    return five.join(pl.read_csv(root / "examples/log.csv"), "id", "semi")
+
+
+def test_rows_of_another_prompt_are_called_none_of_the_banks(templates, log):
+    answers, foreign = recover(log, bank=templates), log[PROMPT].str.contains("pirate")
+    flagged = answers["note"].str.contains("none of the bank's prompts")
+    assert flagged.filter(foreign).mean() >= 0.7
+    assert flagged.filter(~foreign).mean() <= 0.1
+    assert answers.filter(flagged)["confidence"].max() <= 0.1
+    assert not recover(log, bank=templates, false_alarms=0)["note"].str.contains("none of").any()
+    assert score(answers, log).exact == (answers[PROMPT] == log[PROMPT]).mean() > 0.75
+
+
+def test_a_column_of_the_bank_comes_back_with_each_real_answer(templates, log, root):
+    answers = recover(log, bank=templates, bank_columns=["template_id"])
+    known = dict(pl.read_csv(root / "examples/templates.csv")[[PROMPT, "template_id"]].rows())
+    for prompt, note, template in answers[[PROMPT, "note", "template_id"]].rows():
+        assert template == (None if "none of" in note else known[prompt])
+    with pytest.raises(InputError, match="several values of 'id'"):
+        recover(log, bank=templates, bank_columns=["id"])
+
+
+def test_discover_uses_the_banks_prompts_and_names_the_rest_itself(templates, log):
+    names = [group.prompt for group in discover(log, bank=templates).groups]
+    assert len(set(names) & set(log[PROMPT])) == 4
+
+
+def test_a_rate_of_false_alarms_is_refused_where_it_would_do_nothing(starter, fresh):
+    with pytest.raises(InputError, match="--false-alarms works only"):
+        recover(fresh, bank=starter, false_alarms=0.1)
+
+
+def test_the_stored_trees_answer_as_scikit_learns_do():
+    random = np.random.default_rng(0)
+    measures = random.normal(size=(60, SHAPE_WIDTH + len(SMALL_TOKENS)))
+    own = OwnPairs(np.arange(60), 5 + np.arange(60) % 3, measures, random.random((60, NO_INTENT)))
+    model = ExtraTreesClassifier(200, max_features=0.25, max_leaf_nodes=256, random_state=0)
+    model.fit(own.profiles(PROFILE)[1:], own.prompts[1:])
+    found = Forest.fit(own.take(np.arange(1, 60)))(measures[0], own.intents[0], np.array([5, 6, 7]))
+    assert np.exp(found) - 0.02 == pytest.approx(
+        model.predict_proba(own.profiles(PROFILE))[0], abs=1e-3
+    )
+
+
+def test_a_pair_added_under_another_prompt_is_a_correction(own_bank, known, notices):
+    row, other = known[:1], known[PROMPT][-1]
+    info = bank.add(own_bank, row.with_columns(pl.lit(other).alias(PROMPT)))
+    assert (info.rows, info.pairs, info.left_out) == (61, 60, {CORRECTED: 1})
+    assert "Only the later is learned" in notices.text
+    assert recover(row, bank=own_bank)[PROMPT][0] == other
+    assert bank.add(own_bank, row).added == 1
+    assert recover(row, bank=own_bank)[PROMPT][0] == row[PROMPT][0]
+    assert bank.add(own_bank, bank.export(own_bank)).added == 0
+
+
+def test_check_finds_a_row_under_the_wrong_prompt(known, tmp_path):
+    wrong = known.clone()
+    wrong[0, PROMPT] = known[PROMPT][-1]
+    bank.build(wrong, tmp_path / "b", starter="none")
+    found = bank.check(tmp_path / "b")
+    assert found.pairs == 60
+    assert 0.85 < found.accuracy < 1
+    assert (known["id"][0], known[PROMPT][0]) in [(s.id, s.likelier) for s in found.suspects]
+
+
+def test_remove_takes_only_the_rows_that_were_named(own_bank, known):
+    bank.remove(own_bank, id=known["id"][-1])
+    assert bank.remove(own_bank, prompt=known[PROMPT][0]).prompts == 4
+    for options, message in (({"id": "x"}, "No row"), ({}, "one of --prompt and --id")):
+        with pytest.raises(InputError, match=message):
+            bank.remove(own_bank, **options)
+    assert bank.export(own_bank).equals(known[:-1].filter(pl.col(PROMPT) != known[PROMPT][0]))

@@ -1,0 +1,74 @@
+import json
+
+import polars as pl
+import pytest
+from unprompt.retriever import InputError, audit, recover
+
+PROMPT = "rewrite_prompt"
+
+
+@pytest.fixture(scope="module")
+def replies(root):
+    return pl.read_csv(root / "examples/support-replies.csv")
+
+
+def test_an_audit_counts_each_part_and_names_the_pairs_that_do_not_fit(starter, replies, five):
+    stray = five[:1].select(replies.columns).with_columns(id=pl.lit("stray"))
+    empty = replies[:1].with_columns(id=pl.lit("blank"), rewritten_text=pl.lit(""))
+    found = audit(pl.concat([replies, stray, empty]), bank=starter)
+    parts = {part.text: part for part in found.parts}
+    opening = parts['Begin with "Thanks for reaching out!"']
+    assert (opening.shown, opening.of) == (8, 9)
+    assert opening.example[2].startswith("Thanks for reaching out!")
+    assert 'end with "The Harbor Care Team"' in found.instruction
+    assert (found.misfits, found.left_out, found.mixed) == (
+        ["stray"],
+        {"blank": "empty text"},
+        False,
+    )
+
+
+def test_every_way_to_a_group_gives_the_same_instruction(starter, replies):
+    instruction = audit(replies, bank=starter).instruction
+    rows = pl.concat([replies, replies[:1].with_columns(rewritten_text=pl.lit(""))])
+    grouped = recover(rows.with_columns(tool=pl.lit("a")), bank=starter, group_by="tool")
+    assert (
+        set(grouped[PROMPT]) == {starter.recover_group(replies.reverse()).prompt} == {instruction}
+    )
+    assert grouped["note"].to_list() == [""] * 8 + ["left out of its group: empty text"]
+
+
+def test_each_group_is_audited_alone_and_two_together_look_mixed(starter, five):
+    two = five.filter(pl.col(PROMPT).str.contains("pirate|bullet"))
+    found = audit(two, bank=starter, group_by=PROMPT)
+    for prompt, one in found.items():
+        assert ("pirate" if "pirate" in prompt else "bullet") in one.instruction
+        assert not one.mixed
+    assert len(found) == 2
+    assert audit(two, bank=starter).mixed
+
+
+def test_a_table_larger_than_the_sample_is_counted_whole(starter, replies, monkeypatch):
+    monkeypatch.setattr("unprompt.retriever.groups.SAMPLE", 5)
+    assert max(part.of for part in audit(replies, bank=starter).parts) == 8
+
+
+def test_pairs_that_show_nothing_give_no_instruction(small, replies):
+    found = audit(replies.with_columns(rewritten_text="original_text"), bank=small)
+    assert (found.instruction, found.confidence, len(found.left_out)) == ("", 0, 8)
+    with pytest.raises(InputError, match="no rows"):
+        audit(replies.clear(), bank=small)
+
+
+def test_the_command_prints_the_instruction_first_or_json(starter, run, root):
+    table = root / "examples/support-replies.csv"
+    found = json.loads(run("audit", table, "--json").stdout)
+    lines = run("audit", table).stdout.splitlines()
+    assert lines[0] == found["instruction"]
+    assert any("8 of 8" in line for line in lines)
+
+
+@pytest.mark.parametrize(("name", "message"), [("r.csv", ".html"), ("no/r.html", "folder")])
+def test_a_bad_report_path_is_refused_before_any_work(replies, tmp_path, name, message):
+    with pytest.raises(InputError, match=message):
+        audit(replies, bank="no such bank", report=tmp_path / name)
