@@ -82,11 +82,13 @@ def show_recovery(result: "Recovery") -> None:
         say(f"  or          {candidate.prompt} ({candidate.confidence:.2f})")
 
 
-def change(example: tuple[str, str, str], width: int = 44) -> str:
-    """A pair's change on one line."""
+def change(example: tuple[str, str, str], part: str = "", width: int = 44) -> str:
+    """A pair's change on one line: the one that an instruction's part quotes, if any."""
+    from ..index.text.words import words
     from ..rerank.evidence import excerpt
 
-    old, new = (short(text[: 4 * width], width) for text in excerpt(*example[1:]))
+    quoted = set(words(" ".join(part.split('"')[1::2])))
+    old, new = (short(text[: 4 * width], width) for text in excerpt(example[1], example[2], quoted))
     return f"{short(example[0], 20)}: {old} → {new}"
 
 

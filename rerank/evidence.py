@@ -1,6 +1,6 @@
 """What a person can check an answer against."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from typing import Literal
@@ -8,7 +8,7 @@ from typing import Literal
 from ..index.bank.pair_index import KnownPair
 from ..index.intents.checks import CHECK_OF, NAMES, Edits, run_checks
 from ..index.intents.stated import stated_prompt
-from ..index.text.alignment import TOKEN, Alignment
+from ..index.text.alignment import TOKEN, Alignment, Edit
 from ..index.text.chat_reply import unframed, unwrap
 from ..index.text.pair import Pair
 from ..index.text.shape import shape
@@ -59,17 +59,24 @@ class Evidence:
         return cls(spans, list(dict.fromkeys([*changes, *_changes(edits, asks)])), list(known))
 
 
-def excerpt(original: str, rewritten: str) -> tuple[str, str]:
-    """Both texts from just before the same change: the largest that is quick to read."""
+def excerpt(original: str, rewritten: str, about: Collection[str] = ()) -> tuple[str, str]:
+    """Both texts from just before one change: that with most words of `about`, or a large one."""
     pair = Pair.read(original, rewritten)
     aligned = Alignment(pair.original, pair.rewritten)
-    sizes = [min(e.old.stop - e.old.start + e.new.stop - e.new.start, 8) for e in aligned.edits]
-    if not sizes:
+    if not aligned.edits:
         return pair.original, pair.rewritten
-    edit, texts = aligned.edits[sizes.index(max(sizes))], []
+
+    def merit(edit: Edit) -> tuple[int, int]:
+        tokens = aligned.old.tokens[edit.old] + aligned.new.tokens[edit.new]
+        return len(set(tokens).intersection(about)), min(len(tokens), 8)
+
+    edit, texts = max(aligned.edits, key=merit), []
     for side, part in ((aligned.old, edit.old), (aligned.new, edit.new)):
-        first = next(islice(TOKEN.finditer(side.text), max(part.start - 2, 0), None), None)
-        texts.append("…" + side.text[first.start() :] if first and part.start > 2 else side.text)
+        at = next(
+            (at for at in range(part.start, part.stop) if side.tokens[at] in about), part.start
+        )
+        first = next(islice(TOKEN.finditer(side.text), max(at - 2, 0), None), None)
+        texts.append("…" + side.text[first.start() :] if first and at > 2 else side.text)
     return texts[0], texts[1]
 
 

@@ -27,7 +27,7 @@ from .findings import Audit, tally
 from .groups import Group
 from .options import Options
 from .recoverer import Banks, Recoverer
-from .report import audit_section, check_report, write_report
+from .report import audit_section, check_report, table_name, write_report
 
 _GROUP = "#group"
 _MIXED_MISFITS = 1 / 3
@@ -64,7 +64,7 @@ def audit(  # pyright: ignore[reportInconsistentOverload]
             for rows in table.partition_by(_GROUP, maintain_order=True)
         }
     if report is not None:
-        title = f"Audit of {label(pairs)}"
+        title = f"An audit of {table_name(pairs)}"
         write_report(report, title, [audit_section(key, found) for key, found in audits.items()])
     return audits if group_by else audits[""]
 

@@ -18,7 +18,6 @@ from ..index.tables import (
     Reading,
     Source,
     check_output,
-    label,
     read_named,
     write_table,
 )
@@ -33,7 +32,7 @@ from .findings import Discovery, PromptGroup, tally
 from .groups import SAMPLE, Group
 from .options import BATCH, Options
 from .recoverer import Banks, Recoverer
-from .report import check_report, discovery_sections, write_report
+from .report import check_report, discovery_sections, table_name, write_report
 
 _EXAMPLES, _ALTERNATIVES, _MOST_GROUPS = 3, 3, 50
 _MIXED_MISFITS = 1 / 3
@@ -84,7 +83,9 @@ def discover(
     if out is not None:
         write_table(discovery.assignments, out, reading)
     if report is not None:
-        write_report(report, f"The prompts behind {label(pairs)}", discovery_sections(discovery))
+        write_report(
+            report, f"The prompts behind {table_name(pairs)}", discovery_sections(discovery)
+        )
     return discovery
 
 

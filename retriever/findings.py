@@ -71,7 +71,7 @@ def tally(
 ) -> Tally:
     """Try every part on every row. `rows` has the id and the two texts."""
     shown, tried = np.zeros((2, len(instruction.parts)), int)
-    examples: dict[int, tuple[int, Example]] = {}
+    examples: dict[int, tuple[tuple[bool, int], Example]] = {}
     misfits, ratios = [], []
     observed = recoverer.observe(rows.select(ORIGINAL, REWRITTEN).iter_rows())
     for row, (seen, _) in zip(
@@ -88,10 +88,10 @@ def tally(
         ratios.append(len(seen.pair.rewritten) / len(seen.pair.original))
         for part in (at for at, verdict in enumerate(verdicts) if verdict):
             # The shortest is the quickest to read, but each part should have one of its own.
-            size = len(row[1]) + len(row[2])
             taken = any(kept[1] is row for other, kept in examples.items() if other != part)
-            if part not in examples or (size < examples[part][0] and not taken):
-                examples[part] = size, row
+            cost = taken, len(row[1]) + len(row[2])
+            if part not in examples or cost < examples[part][0]:
+                examples[part] = cost, row
     parts = [
         Part(text, int(shown[at]), int(tried[at]), round(min(confidence, 0.99), 3), example)
         for at, (text, (_, confidence)) in enumerate(

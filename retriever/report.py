@@ -3,11 +3,12 @@
 import math
 from collections.abc import Iterable, Iterator, Sequence
 from html import escape
+from os import PathLike
 from pathlib import Path
 
 from ..index.errors import InputError
 from ..index.files import StrPath, replacing
-from ..index.tables import Source, check_output
+from ..index.tables import Source, check_output, source_list
 from ..rerank.evidence import Evidence, Span
 from .findings import Audit, Discovery, Example, Part
 
@@ -43,6 +44,12 @@ def check_report(path: StrPath | None, source: Source) -> None:
     if path is not None and Path(path).suffix.lower() not in (".html", ".htm"):
         raise InputError(f"--report writes a web page, and {path} is none. End it in .html.")
     check_output(path, source, is_table=False)
+
+
+def table_name(source: Source) -> str:
+    """Without its folders, since a report is passed on."""
+    first = source_list(source)[0]
+    return Path(first).name if isinstance(first, str | PathLike) and first != "-" else "a table"
 
 
 def write_report(path: StrPath, title: str, sections: Iterable[str]) -> None:

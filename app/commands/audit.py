@@ -49,7 +49,7 @@ def _show(found: "Audit") -> None:
     for part in found.parts:
         say(f"  {part.text} {part.shown:,} of {part.of:,}, confidence {part.confidence:.2f}")
         if part.example:
-            say(f"      {change(part.example)}")
+            say(f"      {change(part.example, part.text)}")
     if found.misfits:
         say(f"Do not fit: {some(found.misfits)}.")
     if found.left_out:

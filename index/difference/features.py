@@ -12,7 +12,7 @@ from ..vectors.arithmetic import unit
 from .change import BLOCKS, SHAPE_WIDTH, SMALL_TOKENS, Change
 
 # Each block's share of the dot product, against 1 for the added words. Words tell styles apart,
-# and shape tells forms and small edits apart. Tuned with `bench quality` on the dev files.
+# and shape tells forms and small edits apart. Tuned on the dev files of docs/benchmarks.md.
 HEAD_SHARE = 0.2
 CUT_SHARE = 0.25
 SMALL_SHARE = 0.3
