@@ -11,12 +11,13 @@ from ...index.text.kind import kind_of
 from ..answer import Answer
 from ..fusion import Belief
 from .counts import caps, fixed_counts
-from .phrases import ends, fields, placeholders, vocabulary
+from .phrases import ends, fields, placeholders, recurring, vocabulary
 from .regularity import MOSTLY, Observed, Regularity
 from .shared_intents import shared_intents
 from .traits import demanded, forbidden
 
 _SURE = 0.6  # the confidence that a regularity needs; lower finds more, and states more false ones
+_SURE_INTENT = 0.75  # the same for an intent beside one
 _MOST_PARTS = 8
 # A family of intents that a regularity of one of these topics says more exactly.
 _SAID_BETTER = {
@@ -24,6 +25,8 @@ _SAID_BETTER = {
     "longer": {"fields", "closing"},
     "list": {"list", "fields"},
     "script": {"fields"},
+    "news": {"fields"},
+    "letter": {"closing"},
     "headings": {"fields"},
     "anonymized": {"placeholders"},
     "split": {"sentence length", "lines"},
@@ -43,16 +46,20 @@ class Instruction:
     ) -> "Instruction":
         """`rivals` holds the intents' probabilities in other groups, to set this one apart from."""
         intents = likeliest = list(shared_intents(pairs, belief, rivals))
-        finders = (ends, fields, placeholders, fixed_counts, caps, forbidden, demanded)
+        translates = any(part.topic == "translated" for part, _ in intents)
+        finders = [ends, fields, placeholders, fixed_counts, caps]
+        finders += [] if translates else [forbidden, demanded]  # traits are of English
         found = _sure((regularity for find in finders for regularity in find(pairs)), pairs)
-        said = " ".join(part.wording for part, _ in intents + found)
-        found += _sure(vocabulary(pairs, said), pairs)
+        for find in [recurring] if translates else [vocabulary, recurring]:
+            found += _sure(find(pairs, " ".join(p.wording for p, _ in intents + found)), pairs)
         exact = {part.topic for part, _ in found}
         intents = [i for i in intents if not exact & _SAID_BETTER.get(i[0].topic, {i[0].topic})]
         topics = exact | {part.topic for part, _ in intents}
         found = [f for f in found if topics.isdisjoint(f[0].implied_by.split(", "))]
         if found:  # beside what is plain to see, a faint intent is a guess
-            intents = [(part, confidence) for part, confidence in intents if confidence >= _SURE]
+            intents = [
+                (part, confidence) for part, confidence in intents if confidence >= _SURE_INTENT
+            ]
         [(kind, count)] = Counter(kind_of(seen.pair.original) for seen in pairs).most_common(1)
         kind = kind if count >= MOSTLY * len(pairs) else "text"
         return cls([*intents, *sorted(found, key=_place)][:_MOST_PARTS] or likeliest[:1], kind)

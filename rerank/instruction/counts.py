@@ -9,14 +9,16 @@ import numpy as np
 from ...index.text.alignment import Side
 from ...index.text.sentences import sentences
 from ...index.text.shape import BULLET, NUMBERED
+from ...index.text.words import EMOJI
 from .regularity import Observed, Regularity, share
+from .traits import lost_anyway
 
 Measure = Callable[[Side], int]
 
 _NUMBERS = "no one two three four five six seven eight nine ten".split()
 _WORD_CAPS = (10, 12, 15, 20, 25, 30, 35, 40, 50, 60, 75, 80, 100, 120, 150, 200, 250, 300, 500)
 _CHARACTER_CAPS = (160, 280)
-_SENTENCE_CAPS = (8, 10, 12, 15)  # words
+_SENTENCE_CAPS = (8, 10, 12)  # words
 
 
 def _words(side: Side) -> int:
@@ -36,23 +38,30 @@ _COUNTED: list[tuple[str, Measure, int, str]] = [
     ("bullet point", lambda side: len(BULLET.findall(side.text)), 2, "list"),
     ("numbered point", lambda side: len(NUMBERED.findall(side.text)), 2, "list"),
     ("hashtag", lambda side: len(re.findall(r"(?<!\w)#[^\W\d]", side.text)), 1, "hashtags"),
+    ("emoji", lambda side: len(re.findall(f"[{EMOJI}]", side.text)), 2, "emoji"),
     ("sentence", _prose_sentences, 1, "sentences"),
     ("paragraph", lambda side: side.text.count("\n\n") + 1, 2, "paragraphs"),
 ]
 
 
 def fixed_counts(pairs: Sequence[Observed]) -> Iterator[Regularity]:
+    # Two or three sentences are what most short texts have, unless they were cut down to that.
+    usual = 0.55 if lost_anyway(pairs) > 0.25 else 0.78
     for thing, measure, least, topic in _COUNTED:
+        is_prose = thing == "sentence"
         [(count, _)] = Counter(measure(pair.edits.new) for pair in pairs).most_common(1)
         if least <= count < len(_NUMBERS):
             before = share([measure(pair.edits.old) == count for pair in pairs])
             yield Regularity(
                 f"use exactly {_NUMBERS[count]} {thing}{'s' * (count > 1)}",
                 lambda pair, measure=measure, count=count: measure(pair.edits.new) == count,
-                usual=max(0.78 if thing == "sentence" and count in (2, 3) else 0.35, before),
+                usual=max(usual if is_prose and count in (2, 3) else 0.35, before),
                 odds=0.4,
                 topic=topic,
-                implied_by="fields, closing, title" * (thing == "paragraph") or "poem, fields",
+                implied_by={
+                    "paragraph": "fields, closing, title",
+                    "sentence": "poem, fields, sentence length",
+                }.get(thing, ""),
             )
 
 
@@ -63,7 +72,7 @@ def caps(pairs: Sequence[Observed]) -> Iterator[Regularity]:
             "keep it under {} characters",
             lambda s: len(s.text),
             _CHARACTER_CAPS,
-            0.8,
+            0.87,
             "length",
             "fields",
         ),
@@ -74,7 +83,7 @@ def caps(pairs: Sequence[Observed]) -> Iterator[Regularity]:
             _SENTENCE_CAPS,
             0.6,
             "sentence length",
-            "list, poem",
+            "list, poem, fields, length",
         ),
     ]
     for wording, measure, rounds, crowded, topic, implied_by in measures:
@@ -84,7 +93,7 @@ def caps(pairs: Sequence[Observed]) -> Iterator[Regularity]:
         if cap is None or np.median(new) < crowded * cap:
             continue
         # Rewrites that only shrink by some share stay in proportion to their originals.
-        proportional = np.std(np.log(new / old)) < np.std(np.log(new)) and len(pairs) > 3
+        proportional = np.std(np.log(new / old)) < np.std(np.log(new)) > 0.2
         if not proportional:
             yield Regularity(
                 wording.format(cap),

@@ -6,12 +6,13 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 
 from ...index.text.alignment import TOKEN, Side
-from ...index.text.words import FUNCTION_WORDS, stem
+from ...index.text.words import EMOJI, FUNCTION_WORDS, stem, words
 from .regularity import MOSTLY, Observed, Regularity, listed, share
 from .traits import lost_anyway
 
 _LONGEST = 40  # tokens of an opening or closing
-_MOST_LISTED, _MOST_WORDS = 8, 4
+_MOST_LISTED = 8
+_SEARCHED = 400  # tokens of a text, for phrases that recur
 _NEAR = 5  # tokens on a side of an edit, within which one word stands for another
 _FIELD = re.compile(
     r"[-*•#\s]*(?:\*\*)?([^\W\d][\w &/'’-]{0,28}?)(?:\*\*)?:|#+ (.{1,30})$|\*\*(.{1,30})\*\*$"
@@ -29,9 +30,11 @@ def ends(pairs: Sequence[Observed]) -> Iterator[Regularity]:
     for verb, topic, step in (("begin", "opening", 1), ("end", "closing", -1)):
         run, texts = _shared_run([pair.edits.new for pair in pairs], step)
         content = [token for token in run if token[0].isalnum()]
-        if step > 0 and ":" in run and len(_shared_labels(pairs)) > 1:  # the first of the headings
+        labels = _shared_labels(pairs)
+        is_heading = len(labels) > 1 and texts.lstrip("*# ").startswith(labels[0])
+        if is_heading or texts.startswith("/"):  # "/month" ends a field, not the text
             continue
-        is_emoji = len(run) == 1 and not run[0].isascii()
+        is_emoji = len(run) == 1 and re.match(f"[{EMOJI}]", run[0])
         if len(content) > 1 or is_emoji or set(content) - FUNCTION_WORDS:
             has = partial(_has_run, run, step)
             before = share([has(pair.edits.old) for pair in pairs])
@@ -87,7 +90,8 @@ def fields(pairs: Sequence[Observed]) -> Iterator[Regularity]:
             lambda pair: has(pair.edits.new),
             usual=0.02 + share([has(pair.edits.old) for pair in pairs]),
             topic="fields",
-            implied_by="opening" * (len(names) == 1 and _labels(pairs[0].edits.new)[:1] == names),
+            implied_by="opening"
+            * (len(names) == 1 and pairs[0].pair.rewritten.startswith(names[0])),
         )
 
 
@@ -104,7 +108,7 @@ def placeholders(pairs: Sequence[Observed]) -> Iterator[Regularity]:
 
 
 def vocabulary(pairs: Sequence[Observed], said: str) -> Iterator[Regularity]:
-    """Words that always go, come, or give way to each other. `said` holds those told of already."""
+    """Words that always go, or give way to another. `said` holds those told of already."""
     known = {stem(word) for word in re.findall(r"[^\W_]+", said.lower())}
     before, after = ([_stems(getattr(p.edits, side)) for p in pairs] for side in ("old", "new"))
     had, has = (Counter(word for stems in side for word in stems) for side in (before, after))
@@ -127,17 +131,35 @@ def vocabulary(pairs: Sequence[Observed], said: str) -> Iterator[Regularity]:
         yield Regularity(
             wording, lambda p, old=word, new=new: _gave_way(p, old, new), usual, odds, word
         )
-    common = [word for word, count in has.most_common(40) if count >= MOSTLY * len(pairs)]
-    fresh = [word for word in common if typed[word] not in _CHATTER]
-    if fresh := [w for w in fresh if had[w] <= len(pairs) / 4 and w not in known][:_MOST_WORDS]:
-        quoted = listed([f'"{typed[word]}"' for word in fresh])
-        yield Regularity(
-            f"use the word{'s' * (len(fresh) > 1)} {quoted}",
-            lambda pair: share([word in _stems(pair.edits.new) for word in fresh]) >= 0.5,
-            usual=0.3,
-            odds=0.05,
-            topic="words",
-        )
+
+
+def recurring(pairs: Sequence[Observed], said: str) -> Iterator[Regularity]:
+    """The longest runs of words that the rewrites have anywhere, and the originals lack."""
+
+    def runs(side: Side) -> dict[tuple[str, ...], str]:
+        tokens, typed = side.tokens[:_SEARCHED], side.typed
+        spans = ((at, at + size) for size in range(1, 7) for at in range(len(tokens) - size + 1))
+        return {tuple(tokens[a:b]): " ".join(typed[a:b]) for a, b in spans}
+
+    had = Counter(run for pair in pairs for run in runs(pair.edits.old))
+    each = [runs(pair.edits.new) for pair in pairs]
+    has, known = Counter(run for found in each for run in found), set(words(said))
+    common = [run for run, n in has.items() if n >= MOSTLY * len(pairs) and had[run] <= n / 4]
+    for run in sorted(common, key=lambda run: (-len(run), run))[:50]:
+        content = {t for t in run if t.isalpha() and len(t) > 2} - FUNCTION_WORDS - _CHATTER
+        is_whole = all(token[0].isalnum() for token in run[:-1]) and run[-1] not in ".,\n"
+        if content - known and is_whole and (len(run) > 1 or len(run[0]) > 3):
+            known |= content
+            typed = next(found[run] for found in each if run in found).replace(" :", ":")
+            yield Regularity(
+                f'include "{typed}"',
+                lambda pair, run=run: (
+                    f" {' '.join(run)} " in f" {' '.join(pair.edits.new.tokens)} "
+                ),
+                usual=0.45 if len(run) == 1 else 0.2,
+                odds=0.05,
+                topic=typed,
+            )
 
 
 def _stems(side: Side) -> dict[str, str]:

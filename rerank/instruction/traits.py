@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 
-from ...index.intents.checks.grammar import FIRST_PLURAL, FIRST_SINGULAR, SECOND
+from ...index.intents.checks.grammar import FIRST_PLURAL, FIRST_SINGULAR, PAST, SECOND, THIRD
 from ...index.intents.checks.wording import HEDGES, NUMBER_WORDS
 from ...index.text.alignment import Side
 from ...index.text.kind import GREETING
@@ -102,8 +102,9 @@ _DEMANDED: list[tuple[str, Trait, float, str, str]] = [
         "title",
         "",
     ),
-    ("start with a headline", _titled, 0.05, "title", "opening"),
     ("start with a tag in square brackets", _has(r"\A\[[\w ]+\]"), 0.02, "title", "opening"),
+    ("start with a one-word label", _has(r"\A[A-Z]\w+: "), 0.03, "title", "opening, fields"),
+    ("start with a headline", _titled, 0.05, "title", "opening"),
     ("open with a greeting", lambda s: bool(GREETING.match(s.text)), 0.1, "title", "opening"),
     ("open with a question", lambda s: sentences(s.text)[0].strip()[-1] == "?", 0.05, "asks", ""),
     ("end with a question", lambda s: _last_sentence(s)[-1:] == "?", 0.05, "asks", ""),
@@ -125,10 +126,10 @@ _DEMANDED: list[tuple[str, Trait, float, str, str]] = [
     ("write in all lowercase", lambda s: s.text.islower(), 0.01, "case", "lowercase"),
     ('speak as "we"', _uses(FIRST_PLURAL), 0.5, "voice", "closing, opening"),
     ("write in the first person", _uses(FIRST_SINGULAR), 0.15, "voice", ""),
-    ('address the reader as "you"', _uses(SECOND, 2), 0.35, "reader", ""),
-    ("use contractions", _of_class("contraction"), 0.5, "contractions", "casual"),
+    ('address the reader as "you"', _uses(SECOND, 2), 0.35, "reader", "asks"),
+    ("use contractions", _of_class("contraction"), 0.55, "contractions", "casual, reader"),
     ("use the passive voice", lambda s: s.passives > 1, 0.25, "passive voice", ""),
-    ("hedge the claims", _uses(HEDGES), 0.25, "hedged", ""),
+    ("hedge the claims", _uses(HEDGES), 0.35, "hedged", ""),
     (
         "include a comparison",
         _has(r"\blike (?:an?|the|your|when) |\bas \w+ as\b"),
@@ -136,7 +137,7 @@ _DEMANDED: list[tuple[str, Trait, float, str, str]] = [
         "vivid",
         "",
     ),
-    ("include a figure", _DIGIT, 0.3, "numbers", "list, closing"),
+    ("include a figure", _DIGIT, 0.3, "numbers", "list, closing, fields"),
     ("use metric units", _METRIC, 0.03, "units", ""),
     ("use 24-hour times", _has(r"\b(?:0\d|1[3-9]|2[0-3]):\d\d\b(?! ?[ap]\.?m)"), 0.05, "times", ""),
     (
@@ -151,6 +152,7 @@ _DEMANDED: list[tuple[str, Trait, float, str, str]] = [
 # The same, with the share of rewrites that lose it unasked.
 _FORBIDDEN: list[tuple[str, Trait, float, str, str]] = [
     ('speak as "we", not "I"', _uses(FIRST_SINGULAR), 0.25, "voice", ""),
+    ("write in the third person", _uses(FIRST_SINGULAR | FIRST_PLURAL), 0.15, "voice", ""),
     (
         "avoid the first person",
         _uses(FIRST_SINGULAR | FIRST_PLURAL),
@@ -158,7 +160,15 @@ _FORBIDDEN: list[tuple[str, Trait, float, str, str]] = [
         "voice",
         "third person, list, fields, legal",
     ),
-    ("avoid contractions", _of_class("contraction"), 0.5, "contractions", "formal"),
+    ("use the present tense", _uses(PAST), 0.4, "present tense", "list, fields, verb"),
+    ("do not apologize", _has(r"\b(?:sorry|apolog)", re.I), 0.3, "apology", ""),
+    (
+        "avoid contractions",
+        _of_class("contraction"),
+        0.6,
+        "contractions",
+        "formal, voice, fields, list",
+    ),
     ("avoid gendered words", _of_class("gendered"), 0.25, "inclusive", "voice, reader, names"),
     ("remove swearing", _of_class("swearing"), 0.6, "no swearing", "formal, polite"),
     ("avoid exclamation marks", _has("!"), 0.55, "exclamations", "neutral"),
@@ -212,7 +222,7 @@ def forbidden(pairs: Sequence[Observed]) -> Iterator[Regularity]:
 
         yield Regularity(wording, holds, usual + (1 - usual) * cut, 0.3, topic, implied_by)
     yield Regularity(
-        "leave out names", _loses_names, 0.15 + cut / 2, 0.3, "names", "placeholders, recipe"
+        "leave out names", _loses_names, 0.25 + cut / 2, 0.2, "names", "placeholders, recipe"
     )
     for name, other in (("British", "American"), ("American", "British")):
         yield Regularity(f"use {name} spelling", _respells(name, other), 0.05, 0.3, name)
@@ -221,6 +231,7 @@ def forbidden(pairs: Sequence[Observed]) -> Iterator[Regularity]:
 # What must stand in the place of a forbidden trait, for it to count.
 _INSTEAD: dict[str, Trait] = {
     'speak as "we", not "I"': _uses(FIRST_PLURAL),
+    "write in the third person": _uses(THIRD),
     "write numbers as digits": _DIGIT,
     "write numbers as words": _uses(NUMBER_WORDS),
     "use metric units": _METRIC,

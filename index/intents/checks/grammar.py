@@ -9,7 +9,7 @@ from .finding import DISPROVED, UNKNOWN, Edits, Finding, among, counted, example
 
 Check = Callable[[Edits], Finding]
 
-_PAST = word_set("was were had did wasn't weren't hadn't didn't")
+PAST = word_set("was were had did wasn't weren't hadn't didn't")
 _PAST_TIMES = word_set("yesterday ago")
 _PRESENT = word_set(
     "am is are has have does do isn't aren't hasn't haven't doesn't don't i'm it's he's she's "
@@ -21,7 +21,7 @@ FIRST_SINGULAR = word_set("i me my mine myself i'm i've i'd i'll")
 FIRST_PLURAL = word_set("we us our ours ourselves we're we've we'll we'd")
 _FIRST = FIRST_SINGULAR | FIRST_PLURAL
 SECOND = word_set("you your yours yourself yourselves you're you've you'd you'll")
-_THIRD = word_set(
+THIRD = word_set(
     "he him his himself he's he'd he'll she her hers herself she's she'd she'll they them their "
     "themselves they're they've they'll"
 )
@@ -54,14 +54,14 @@ def _tense(e: Edits, name: str, own: frozenset[str], other: frozenset[str]) -> F
 
 @english
 def past(e: Edits) -> Finding:
-    found = _tense(e, "past", _PAST, _PRESENT)
+    found = _tense(e, "past", PAST, _PRESENT)
     from_future = e.gain(_FUTURE) < 0 and any("VBD" in verb_forms(t) for t in list(e.came)[:20])
     return UNKNOWN if found.strength < 0 and from_future else found
 
 
 @english
 def present(e: Edits) -> Finding:
-    found = _tense(e, "present", _PRESENT, _PAST)
+    found = _tense(e, "present", _PRESENT, PAST)
     return UNKNOWN if found.strength < 0 and e.gain(_FUTURE) < 0 and e.fresh < 0.3 else found
 
 
@@ -69,7 +69,7 @@ def present(e: Edits) -> Finding:
 def future(e: Edits) -> Finding:
     if (gain := e.gain(_FUTURE)) <= 0:
         return DISPROVED
-    strength = gain / (gain + e.new.count(_PAST | _PRESENT))
+    strength = gain / (gain + e.new.count(PAST | _PRESENT))
     return Finding(strength, f"{counted(gain, 'verb')} put in the future tense")
 
 
@@ -106,12 +106,12 @@ def _person(e: Edits, name: str, own: frozenset[str], others: frozenset[str]) ->
 
 @english
 def first_person(e: Edits) -> Finding:
-    return _person(e, "first", _FIRST, SECOND | _THIRD)
+    return _person(e, "first", _FIRST, SECOND | THIRD)
 
 
 @english
 def second_person(e: Edits) -> Finding:
-    return _person(e, "second", SECOND, _FIRST | _THIRD)
+    return _person(e, "second", SECOND, _FIRST | THIRD)
 
 
 @english
@@ -119,7 +119,7 @@ def third_person(e: Edits) -> Finding:
     """A name can stand for "I", so this goes by the pronouns that left."""
     for name, kind in (("first", _FIRST), ("second", SECOND)):
         if (loss := -e.gain(kind)) > 0:
-            strength = loss / e.old.count(kind) * (1 if e.gain(_THIRD) > 0 else 0.4)
+            strength = loss / e.old.count(kind) * (1 if e.gain(THIRD) > 0 else 0.4)
             return Finding(strength, f"out of the {name} person: {examples(among(e.gone, kind))}")
     return DISPROVED
 

@@ -17,6 +17,7 @@ def found(rewrite):
     pairs = [Observed(Pair(o, rewrite(o, t)), None) for o, t in zip(ORIGINALS, THINGS, strict=True)]
     finders = [phrases.ends, phrases.fields, phrases.placeholders, counts.fixed_counts, counts.caps]
     finders += [traits.demanded, traits.forbidden, lambda pairs: phrases.vocabulary(pairs, "")]
+    finders += [lambda pairs: phrases.recurring(pairs, "")]
     return [r.wording for find in finders for r in find(pairs) if r.confidence(pairs) > 0.6]
 
 
@@ -29,6 +30,7 @@ def found(rewrite):
         (lambda o, t: o.replace(t, "[ITEM]"), "put in placeholders such as [ITEM]"),
         (lambda o, t: f"- {t}\n- dear\n- {o}", "use exactly three bullet points"),
         (lambda o, t: o.replace("cheap", "affordable"), 'say "affordable" instead of "cheap"'),
+        (lambda o, t: o.replace("!", f"! Worth knowing: {t}s rust."), 'include "Worth knowing:"'),
         (lambda o, t: o.replace("color", "colour"), "use British spelling"),
         (lambda o, t: o.replace("isn't", "is not"), "avoid contractions"),
         (lambda o, t: o.replace("!", "."), "avoid exclamation marks"),
