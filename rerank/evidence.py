@@ -75,8 +75,9 @@ def excerpt(original: str, rewritten: str, about: Collection[str] = ()) -> tuple
         at = next(
             (at for at in range(part.start, part.stop) if side.tokens[at] in about), part.start
         )
-        first = next(islice(TOKEN.finditer(side.text), max(at - 2, 0), None), None)
-        texts.append("…" + side.text[first.start() :] if first and at > 2 else side.text)
+        at = min(at - 2, len(side.tokens) - 7)  # near the end, show more of what came before
+        first = next(islice(TOKEN.finditer(side.text), max(at, 0), None), None)
+        texts.append("…" + side.text[first.start() :] if first and at > 0 else side.text)
     return texts[0], texts[1]
 
 

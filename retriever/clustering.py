@@ -56,6 +56,22 @@ class Profiles:
         sample = self.points[self.ordered(rows)[:_SAMPLE]].astype(np.float32)
         return count_clusters(sample, sample[:, _INTENTS] ** 2, most, seed)
 
+    def discover(self, rows: np.ndarray, most: int, seed: int) -> tuple[np.ndarray, np.ndarray]:
+        """As `cluster`, with the number found. Faint differences show only inside a cluster."""
+        count = self.count(rows, most, seed)
+        labels, probabilities = self.cluster(rows, count, seed)
+        for label in range(count if count > 1 else 0):
+            inside = np.flatnonzero(labels == label)
+            parts = self.count(rows[inside], most - count + 1, seed) if len(inside) else 1
+            if parts > 1:
+                found, sure = self.cluster(rows[inside], parts, seed)
+                labels[inside] = np.where(
+                    found > 0, found + count - 1, np.where(found, found, label)
+                )
+                probabilities[inside] *= sure
+                count += parts - 1
+        return labels, probabilities
+
     def cluster(self, rows: np.ndarray, count: int, seed: int) -> tuple[np.ndarray, np.ndarray]:
         """For each of the rows, its cluster or UNEXPLAINED, and how surely it belongs there."""
         sample = self.points[self.ordered(rows)[:_SAMPLE]].astype(np.float32)

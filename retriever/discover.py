@@ -9,7 +9,7 @@ from ..index.errors import refuse_ignored, require_range
 from ..index.files import StrPath
 from ..index.intents.table import FAMILIES, INTENTS
 from ..index.models.devices import Device
-from ..index.progress import task
+from ..index.progress import log, task
 from ..index.tables import (
     ID,
     ORIGINAL,
@@ -68,11 +68,13 @@ def discover(
         known, labels[usable], sureness[usable] = _by_bank(table[usable], recoverer)
     if len(rest := usable[labels[usable] == UNEXPLAINED]) > _false_alarms(known, len(usable)):
         with task("Clustering"):
-            count = groups or profiles.count(rest, max_groups, seed)
-            found, sureness[rest] = profiles.cluster(rest, count, seed)
+            cluster = profiles.cluster if groups else profiles.discover
+            found, sureness[rest] = cluster(rest, groups or max_groups, seed)
         labels[rest] = np.where(found == UNEXPLAINED, found, found + len(known))
 
     names = [name for name in np.unique(labels).tolist() if name != UNEXPLAINED]
+    if groups and len(names) < groups:
+        log.info("The rows differ enough for only %d of the %d groups.", len(names), groups)
     members = [profiles.ordered(np.flatnonzero(labels == name)) for name in names]
     prompts = [known[name] if name < len(known) else "" for name in names]
     described = _describe(table, members, prompts, sureness, profiles, recoverer)
@@ -147,7 +149,7 @@ def _describe(
                     :_ALTERNATIVES
                 ],
                 apart=_apart(intents[at], others) if len(groups) > 1 else "",
-                mixed=is_mixed or profiles.count(rows) > 1,
+                mixed=(is_mixed and len(rows) > 3) or profiles.count(rows) > 1,
                 length_ratios=found.length_ratios,
                 words_kept=round(float(np.median([s.edits.kept for s in group.observed])), 2),
             )
@@ -161,7 +163,7 @@ def _with_text_ids(rows: pl.DataFrame) -> pl.DataFrame:
 
 def _apart(own: np.ndarray, others: np.ndarray) -> str:
     family = FAMILIES[(own - others)[FAMILIES].argmax()]
-    if own[family] < 1.3 * others[family]:
+    if own[family] < max(1.3 * others[family], 0.1):
         return ""
     return f"{INTENTS[family].name}: {own[family]:.0%} here, at most {others[family]:.0%} elsewhere"
 

@@ -40,17 +40,20 @@ class Group:
 
     def read(self) -> Iterator[tuple["Group", Pair]]:
         """The pairs that show something, picked and ordered by their texts and not their places."""
-        sample = nsmallest(SAMPLE, self._usable(), key=lambda item: (item[1].checksum, item[0]))
+        sample = nsmallest(SAMPLE, self._usable(), key=lambda item: item[1].checksum)
         self.texts, self.pair = (
             sample[0] if sample else (min(self._given), Pair.read(*min(self._given)))
         )
         return ((self, pair) for _, pair in sample)
 
     def _usable(self) -> Iterator[tuple[tuple[str, str], Pair]]:
+        """A pair that is repeated is no more evidence, so it comes once."""
+        seen = set()
         for position, texts in enumerate(self._given):
             if (pair := Pair.read(*texts)).problem:
                 self.left_out[position] = pair.problem
-            else:
+            elif (checksum := pair.checksum) not in seen:
+                seen.add(checksum)
                 yield texts, pair
 
     def add(self, pair: Pair, by_bank: Sequence[Belief]) -> None:

@@ -83,7 +83,7 @@ class Metric:
     def __call__(self, answers: Sequence[str], truths: Sequence[str]) -> np.ndarray:
         self.vectors(list({*answers, *truths}))
         pairs = zip(answers, truths, strict=True)
-        return np.array([float(self._known[a] @ self._known[b]) ** 3 for a, b in pairs])
+        return np.array([min(float(self._known[a] @ self._known[b]), 1) ** 3 for a, b in pairs])
 
 
 def prompts_by_id(source: Source, reading: Reading, name: str) -> pl.DataFrame:

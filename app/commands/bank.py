@@ -58,14 +58,14 @@ def add(folder: Folder, files: Files, device: Device = "auto", **reading: Any) -
 @commands.command()
 def remove(
     folder: Folder,
-    prompt: Annotated[str | None, Option(help="Delete every row with this prompt.")] = None,
-    id: Annotated[str | None, Option(help="Delete the rows with this id.")] = None,
+    prompt: Annotated[list[str] | None, Option(help="Delete its rows. Repeatable.")] = None,
+    id: Annotated[list[str] | None, Option(help="Delete the rows with it. Repeatable.")] = None,
     device: Device = "auto",
 ) -> None:
     """Delete rows from a bank."""
     from ...retriever import bank
 
-    _show(bank.remove(folder, prompt=prompt, id=id, device=device))
+    _show(bank.remove(folder, prompt=prompt or [], id=id or [], device=device))
 
 
 @commands.command()

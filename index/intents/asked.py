@@ -8,7 +8,7 @@ from functools import cache
 from ..text.keywords import keywords
 from ..text.language import NAMES
 from ..text.words import FUNCTION_WORDS, words
-from .table import FAMILY, ID_OF, INTENTS
+from .table import FAMILY, ID_OF, INTENTS, WITH_SPECIFICS
 
 _TEXTS = "text|passage|paragraph|statement|line|piece|excerpt|content|draft|one"
 _KINDS = (
@@ -36,6 +36,9 @@ _NOT_ASKED = re.compile(
     r"(?= (?:in)?to )"
     r"|\b(?:(?<=\s)keep\w*|preserv\w+|maintain\w*|retain\w*|without (?:changing|losing))\b[^,.]*"
     r'|["“][^"”]{25,}["”]'
+)
+_SWAP = re.compile(
+    r"""\b(?:replace|change|swap|substitute)\b[\w ]{0,30}["“'][^"”]{1,25}["”'] (?:with|to|for)\b"""
 )
 _CLAUSE = re.compile(r"[,.:!?\n]")
 _AFFIRMING = frozenset("add but by for into make so use with while".split())
@@ -66,6 +69,7 @@ class Asked:
 def asked(prompt: str) -> Asked:
     text = prompt[:600].lower().replace("’", "'")
     names_kind = any(match["kind"] for match in _THE_TEXT.finditer(text))
+    text = _SWAP.sub("replace the word", text)
     text = _NOT_ASKED.sub("", _THE_TEXT.sub(lambda match: f"{match['verb'] or ''}this ", text))
     found, rest = [], []
     for clause in map(words, _CLAUSE.split(text)):
@@ -79,7 +83,7 @@ def asked(prompt: str) -> Asked:
         found = [ID_OF["reworded"]]
     families = {FAMILY[intent] for intent in found if FAMILY[intent] != intent}
     intents = tuple(intent for intent in dict.fromkeys(found) if intent not in families)
-    details += names_kind + (ID_OF["translated"] in intents)  # the language is a detail
+    details += names_kind + any(intent in WITH_SPECIFICS for intent in intents)
     return Asked(intents[:MOST_INTENTS], details, names_kind)
 
 

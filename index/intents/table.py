@@ -36,3 +36,5 @@ NO_INTENT = len(INTENTS)  # pads a row of ids, and has the last entry in an arra
 FAMILY = np.array([*(intent.family for intent in INTENTS), NO_INTENT])
 FAMILIES = np.unique(FAMILY[:NO_INTENT])
 FIRST_FORM = ID_OF["list"]  # the first row of forms.txt
+# A prompt for one of these is true only with the very language or words that the pair has.
+WITH_SPECIFICS = [ID_OF["translated"], ID_OF["replaced word"]]

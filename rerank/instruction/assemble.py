@@ -56,7 +56,7 @@ class Instruction:
         intents = [i for i in intents if not exact & _SAID_BETTER.get(i[0].topic, {i[0].topic})]
         topics = exact | {part.topic for part, _ in intents}
         found = [f for f in found if topics.isdisjoint(f[0].implied_by.split(", "))]
-        if found:  # beside what is plain to see, a faint intent is a guess
+        if len(found) > 1:  # beside so much that is plain to see, a faint intent is a guess
             intents = [
                 (part, confidence) for part, confidence in intents if confidence >= _SURE_INTENT
             ]

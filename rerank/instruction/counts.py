@@ -69,16 +69,16 @@ def caps(pairs: Sequence[Observed]) -> Iterator[Regularity]:
     """A cap shows as lengths that crowd under a round number, however long the originals were."""
     measures: list[tuple[str, Measure, Sequence[int], float, str, str]] = [
         (
-            "keep it under {} characters",
+            "keep it to {} characters or fewer",
             lambda s: len(s.text),
             _CHARACTER_CAPS,
             0.87,
             "length",
             "fields",
         ),
-        ("keep it under {} words", _words, _WORD_CAPS, 0.7, "length", "list, fields"),
+        ("keep it to {} words or fewer", _words, _WORD_CAPS, 0.7, "length", "list, fields"),
         (
-            "keep each sentence under {} words",
+            "keep each sentence to {} words or fewer",
             _longest_sentence,
             _SENTENCE_CAPS,
             0.6,

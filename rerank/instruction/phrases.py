@@ -148,7 +148,7 @@ def recurring(pairs: Sequence[Observed], said: str) -> Iterator[Regularity]:
     for run in sorted(common, key=lambda run: (-len(run), run))[:50]:
         content = {t for t in run if t.isalpha() and len(t) > 2} - FUNCTION_WORDS - _CHATTER
         is_whole = all(token[0].isalnum() for token in run[:-1]) and run[-1] not in ".,\n"
-        if content - known and is_whole and (len(run) > 1 or len(run[0]) > 3):
+        if content - known and is_whole and len(" ".join(run)) > 3:
             known |= content
             typed = next(found[run] for found in each if run in found).replace(" :", ":")
             yield Regularity(

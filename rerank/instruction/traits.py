@@ -246,7 +246,7 @@ def lost_anyway(pairs: Sequence[Observed]) -> float:
 
 def _loses_names(pair: Observed) -> bool | None:
     names = _names(pair.edits.old)
-    return not names & _names(pair.edits.new) if names else None
+    return not any(name.lower() in pair.edits.new.counts for name in names) if names else None
 
 
 def _respells(name: str, other: str) -> Callable[[Observed], bool | None]:

@@ -4,15 +4,16 @@ import numpy as np
 
 from ...index.bank.intent_index import are_kin
 from ...index.intents.checks import OF_GRAMMAR
-from ...index.intents.table import FAMILY, ID_OF, NO_INTENT
+from ...index.intents.table import FAMILY, ID_OF, NO_INTENT, WITH_SPECIFICS
 from ...index.vectors.arithmetic import top, unit
 from ..fusion import Belief, Candidates
 
 # What an answer is worth, where naming a true change is worth 1. All were tuned with
 # `bench quality` on the dev files.
-_WRONG_CLAIM = 0.2  # lower adds second intents more readily, and more of them were not asked for
+_WRONG_CLAIM = 0.18  # lower adds second intents more readily, and more of them were not asked for
 _WRONG_GRAMMAR = 1  # more, for a tense, voice or the like, which often change along the way
-_MEMBER = 0.2  # for naming a family's true member; higher gives more exact answers
+_SURE, _BESIDE_SURE = 0.7, 16
+_MEMBER = 0.18  # for naming a family's true member; higher gives more exact answers
 _PLAIN = 0.1  # for "Reword this" alone, which is never wrong; higher says it of more pairs
 _DETAIL = 0.12  # for words that no intent explains, unless the reranker is sure of the prompt
 _PROPOSED = 0.05  # for our own plain wording, against a bank's
@@ -33,10 +34,12 @@ def naming(belief: Belief, candidates: Candidates) -> np.ndarray:
 
 def _unless_ruled_out(belief: Belief, candidates: Candidates) -> np.ndarray:
     """A prompt can be the best on its list, and still ask for what the pair does not show."""
-    least = np.where(candidates.asks != NO_INTENT, belief.intents[candidates.asks], 1).min(axis=1)
-    return candidates.probabilities * np.where(
-        candidates.stored, 1, (least / _RULED_OUT).clip(0, 1)
-    )
+    asks = candidates.asks
+    least = np.where(asks != NO_INTENT, belief.intents[asks], 1).min(axis=1)
+    # A bank's specifics are another pair's. This pair's are among the proposals.
+    borrowed = (asks[..., None] == WITH_SPECIFICS).any(axis=(1, 2)) & (candidates.details > 0)
+    trust = (least / _RULED_OUT).clip(0, 1) * ~borrowed
+    return candidates.probabilities * np.where(candidates.stored, 1, trust)
 
 
 def ranking(belief: Belief, candidates: Candidates, is_open: bool) -> np.ndarray:
@@ -48,11 +51,13 @@ def ranking(belief: Belief, candidates: Candidates, is_open: bool) -> np.ndarray
     probable = _unless_ruled_out(belief, candidates)
     claims = np.maximum(belief.intents[asks], probable[:, None]) * (asks != NO_INTENT)
     doubts = (asks != NO_INTENT) - claims
+    # Beside a near-certain intent, another is more often a second reading of the same edits.
+    wrong_claim = _WRONG_CLAIM * (1 + _BESIDE_SURE * max(belief.intents.max() - _SURE, 0))
     merit = (
         naming(belief, candidates)
-        - ((_WRONG_CLAIM + _WRONG_GRAMMAR * OF_GRAMMAR[asks]) * doubts).sum(axis=1)
+        - ((wrong_claim + _WRONG_GRAMMAR * OF_GRAMMAR[asks]) * doubts).sum(axis=1)
         - _WRONG_CLAIM * (asks[:, 0] == NO_INTENT) * (1 - probable)
-        + _MEMBER * (claims * (FAMILY[asks] != asks)).sum(axis=1)
+        + _MEMBER * wrong_claim / _WRONG_CLAIM * (claims * (FAMILY[asks] != asks)).sum(axis=1)
         + _DETAIL * candidates.details.clip(max=3) * (2 * probable - 1)
         + _PROPOSED * (np.arange(len(asks)) >= len(belief.candidates.asks))
         + _PLAIN * ((asks[:, 0] == ID_OF["reworded"]) & (asks[:, 1] == NO_INTENT))

@@ -11,6 +11,7 @@ from ...index.text.pair import EMPTY, REFUSAL, TOO_LONG, UNCHANGED, Pair
 from ..answer import Answer, Candidate
 from ..confidence import UNRELATED, Confidence
 from ..expected_score import ExpectedScore
+from ..foreign import DEFAULT_FALSE_ALARMS
 from ..fusion import Belief, Candidates
 from .proposals import propose, read_off
 from .selection import distinct, ranking
@@ -26,7 +27,7 @@ _SHOWS_NOTHING = {
     TOO_LONG: f"One of the two is a {TOO_LONG}.",
 }
 FOREIGN = "none of the bank's prompts: this is only the nearest"
-_IF_FOREIGN = 0.1  # the most confidence
+_IF_FOREIGN, _IF_UNLIKE = 0.1, 0.4  # the most confidence, with and without the flag
 _UNRELATED = "unrelated: the rewrite does not seem to be one of this original"
 
 
@@ -51,7 +52,8 @@ class Wording:
         # No alternative is likelier than the answer that was put before it.
         confidences = self.confidence(belief, chosen, self.open)
         is_foreign = not self.open and belief.typicality <= false_alarms
-        most = min(confidences[0], _IF_FOREIGN) if is_foreign else confidences[0]
+        unlike = not self.open and belief.typicality <= DEFAULT_FALSE_ALARMS
+        most = min(confidences[0], _IF_FOREIGN if is_foreign else _IF_UNLIKE if unlike else 1)
         confidences = np.minimum(confidences, most).tolist()
         scores = self.expected_score(belief, chosen).tolist()
         best, *others = (

@@ -1,6 +1,9 @@
 """`bank build`, `add` and `remove`: store a user's rows, and fit the bank to them."""
 
+from collections.abc import Sequence
 from contextlib import suppress
+from functools import reduce
+from operator import or_
 from pathlib import Path
 from typing import Unpack, get_args
 
@@ -85,28 +88,36 @@ def add(
         fresh = first[len(held) :] & ~(corrected(added) & _among(added, both[: len(old)]))
         rows = pl.concat([both[: len(old)], added.filter(fresh)])
         if (count := int(corrected(rows).sum()) - int(corrected(old).sum())) > 0:
-            log.info("Pairs that now have another prompt: %s. Only the later is learned.", count)
+            log.info("%s of the stored rows got another prompt. Only the later is learned.", count)
         opened = store(current, rows, scorer, device) if len(rows) > len(old) else None
     return describe(opened or open_or_fit(bank, scorer, device), scorer, len(rows) - len(old))
 
 
 def remove(
-    bank: StrPath, *, prompt: str | None = None, id: str | None = None, device: Device = "auto"
+    bank: StrPath,
+    *,
+    prompt: str | Sequence[str] = (),
+    id: str | Sequence[str] = (),
+    device: Device = "auto",
 ) -> Info:
-    """Delete the rows that have this prompt, or this id, and fit the bank again."""
-    if (prompt is None) == (id is None):
-        raise InputError("Give one of --prompt and --id.")
+    """Delete the rows that have one of these prompts or ids, and fit the bank again."""
+    prompts, ids = (v if isinstance(v, list | tuple) else [v] for v in (prompt, id))
+    if not (prompts or ids):
+        raise InputError("Give --prompt or --id.")
     Bank.open(bank)
     scorer = Scorer(device)
     with locked(Path(bank)):
         current = Bank.open(bank)
         rows = current.rows()
-        if prompt is not None:
-            gone = (learned_prompts(rows) == normalize(prompt)) | rows[PROMPT].eq_missing(prompt)
-        else:
-            gone = row_ids(rows).eq_missing(str(id))
-        if not gone.any():
-            raise InputError(f"No row of {bank} has {prompt or id!r:.60}. See `bank export`.")
+        learned, numbers = learned_prompts(rows), row_ids(rows)
+        matches = [
+            (p, (learned == normalize(str(p))) | rows[PROMPT].eq_missing(p)) for p in prompts
+        ]
+        matches += [(one, numbers.eq_missing(str(one))) for one in ids]
+        for name, marks in matches:
+            if not marks.any():
+                raise InputError(f"No row of {bank} has {name!r:.60}. See `bank export`.")
+        gone = reduce(or_, (marks for _, marks in matches))
         if gone.all():
             raise InputError(f"That is every row of {bank}. Delete its folder instead.")
         opened = store(current, rows.filter(~gone), scorer, device)

@@ -72,3 +72,11 @@ def test_the_command_prints_the_instruction_first_or_json(starter, run, root):
 def test_a_bad_report_path_is_refused_before_any_work(replies, tmp_path, name, message):
     with pytest.raises(InputError, match=message):
         audit(replies, bank="no such bank", report=tmp_path / name)
+
+
+def test_a_repeated_pair_is_no_more_evidence_and_lowercase_names_are_still_there(starter, replies):
+    once, often = (audit(pl.concat([replies[:1]] * n), bank=starter) for n in (1, 20))
+    assert (often.instruction, often.confidence) == (once.instruction, once.confidence)
+    named = replies.with_columns(original_text="Ask Zoltan. " + pl.col("original_text"))
+    lower = named.with_columns(rewritten_text=pl.col("original_text").str.to_lowercase())
+    assert "names" not in audit(lower, bank=starter).instruction

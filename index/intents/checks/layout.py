@@ -86,6 +86,18 @@ def unpunctuated(e: Edits) -> Finding:
     return proves(e.old.count(_MARKS) > 0 == e.new.count(_MARKS), "no punctuation is left")
 
 
+def _markdown(side: Side) -> int:
+    return side.text.count("**") + side.counts["`"] + sum(line[0] == "#" for line in side.lines)
+
+
+def unformatted(e: Edits) -> Finding:
+    return proves(_markdown(e.old) > 0 == _markdown(e.new) and e.fresh < 0.2, "Markdown removed")
+
+
+def bolded(e: Edits) -> Finding:
+    return proves(e.same_words and e.gain(frozenset("*")) >= 4, "words set in bold")
+
+
 def reversed_words(e: Edits) -> Finding:
     holds = len(e.old.words) > 2 and e.old.words != e.new.words == e.old.words[::-1]
     return proves(holds, "the same words, in reverse")

@@ -1,6 +1,7 @@
 """Checks of which words came and went."""
 
 import re
+from collections import Counter
 
 from ...text.language import ENGLISH, language
 from ...text.lexicon import is_english
@@ -38,7 +39,11 @@ def reworded(e: Edits) -> Finding:
 
 def synonyms(e: Edits) -> Finding:
     found = e.of_kinds("synonym")
-    return Finding(e.share(len(found)), f"words swapped: {examples(found)}") if found else UNKNOWN
+    return (
+        Finding(e.share(len(found)), f"words swapped: {examples(found)}" * (len(found) > 1))
+        if found
+        else UNKNOWN
+    )
 
 
 def moved(e: Edits) -> Finding:
@@ -84,7 +89,11 @@ def corrected(e: Edits) -> Finding:
         small = e.of_kinds("mark", "mark_added", "to_past", "to_plural", "function_word")
         strength = e.share(len(mends) + len(small))
         return Finding(strength, f"forms changed: {examples(mends)}" if strength > 0.4 else "")
-    reworded = len(e.of_kinds("synonym", "phrase", "words_added", "modifier_added"))
+    reworded = len(
+        e.of_kinds(
+            "synonym", "phrase", "words_added", "modifier_added", "to_british", "to_american"
+        )
+    )
     knows_all = e.in_english and e.share(reworded) == 1 and all(map(is_english, e.old.words[:40]))
     return DISPROVED if knows_all or (e.fresh > 0.6 and len(e.new.tokens) > 12) else UNKNOWN
 
@@ -231,6 +240,8 @@ def translated(e: Edits) -> Finding:
     before, after = e.old.languages, e.new.languages
     same = sum(probability * after.get(name, 0) for name, probability in before.items())
     if same > 0.1 or len(set(e.old.words) & set(e.new.words)) > 0.45 * len(set(e.new.words)):
+        return DISPROVED
+    if Counter(e.old.text) == Counter(e.new.text):  # the same letters, in another order
         return DISPROVED
     source, target = language(e.old.text), language(e.new.text)
     if not target:

@@ -35,7 +35,7 @@ def found(rewrite):
         (lambda o, t: o.replace("isn't", "is not"), "avoid contractions"),
         (lambda o, t: o.replace("!", "."), "avoid exclamation marks"),
         (lambda o, t: f"{o} Order a new {t} today.", "end with a call to action"),
-        (lambda o, t: f"This {t} is both dear and rather dull now", "keep it under 10 words"),
+        (lambda o, t: f"This {t} is both dear and rather dull now", "keep it to 10 words or fewer"),
     ],
 )
 def test_a_planted_regularity_is_found(rewrite, wording):

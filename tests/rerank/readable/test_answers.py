@@ -45,6 +45,8 @@ def test_pairs_that_once_got_a_wrong_prompt(starter, fault_pairs, names, wanted)
     [
         ("Le chien a dormi dans le jardin et un voisin l'a nourri à midi.", "into French"),
         (TEXT.replace("dog", "walrus"), 'Replace "dog" with "walrus".'),
+        (TEXT.replace("noon", "Monday"), 'Replace "noon" with "Monday".'),
+        (TEXT[::-1], "backwards"),
         (TEXT.upper(), "capital letters"),
         (TEXT.lower(), "lowercase"),
         (TEXT.title(), "title case"),

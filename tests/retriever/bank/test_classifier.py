@@ -91,9 +91,9 @@ def test_check_finds_a_row_under_the_wrong_prompt(known, tmp_path):
 
 
 def test_remove_takes_only_the_rows_that_were_named(own_bank, known):
-    bank.remove(own_bank, id=known["id"][-1])
+    bank.remove(own_bank, id=known["id"][-2:].to_list())
     assert bank.remove(own_bank, prompt=known[PROMPT][0]).prompts == 4
-    for options, message in (({"id": "x"}, "No row"), ({}, "one of --prompt and --id")):
+    for options, message in (({"id": [known["id"][20], "x"]}, "No row"), ({}, "--prompt or --id")):
         with pytest.raises(InputError, match=message):
             bank.remove(own_bank, **options)
-    assert bank.export(own_bank).equals(known[:-1].filter(pl.col(PROMPT) != known[PROMPT][0]))
+    assert bank.export(own_bank).equals(known[:-2].filter(pl.col(PROMPT) != known[PROMPT][0]))
