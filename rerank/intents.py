@@ -47,6 +47,9 @@ class IntentModel:
             logits[[*named, *FAMILY[named]]] += _STATED
         probabilities = sigmoid(logits)
         np.maximum.at(probabilities, _FAMILY, probabilities.copy())  # a family holds its members
+        for intent in checked.wordings:  # and a check that is sure of its specifics picks one
+            if checked.strengths[CHECK_OF[intent]] >= 1:
+                probabilities[intent] = probabilities[FAMILY[intent]]
         return np.append(probabilities, np.float32(0))
 
     @classmethod

@@ -53,6 +53,7 @@ def ranking(belief: Belief, candidates: Candidates, is_open: bool) -> np.ndarray
     doubts = (asks != NO_INTENT) - claims
     # Beside a near-certain intent, another is more often a second reading of the same edits.
     wrong_claim = _WRONG_CLAIM * (1 + _BESIDE_SURE * max(belief.intents.max() - _SURE, 0))
+    plain = _PLAIN * (belief.intents[ID_OF["replaced word"]] < belief.intents[ID_OF["reworded"]])
     merit = (
         naming(belief, candidates)
         - ((wrong_claim + _WRONG_GRAMMAR * OF_GRAMMAR[asks]) * doubts).sum(axis=1)
@@ -60,7 +61,7 @@ def ranking(belief: Belief, candidates: Candidates, is_open: bool) -> np.ndarray
         + _MEMBER * wrong_claim / _WRONG_CLAIM * (claims * (FAMILY[asks] != asks)).sum(axis=1)
         + _DETAIL * candidates.details.clip(max=3) * (2 * probable - 1)
         + _PROPOSED * (np.arange(len(asks)) >= len(belief.candidates.asks))
-        + _PLAIN * ((asks[:, 0] == ID_OF["reworded"]) & (asks[:, 1] == NO_INTENT))
+        + plain * ((asks[:, 0] == ID_OF["reworded"]) & (asks[:, 1] == NO_INTENT))
         + _CLOSENESS * closeness
         + 2 * candidates.stored
     )

@@ -33,7 +33,7 @@ from .fit_retrieval import RetrievalFit, Targets
 
 # Raise it when the same rows would be fitted differently: stored banks then fit themselves again.
 # tests/retriever/bank/test_fit_version.py fails until you do.
-FIT_VERSION = 5
+FIT_VERSION = 6
 
 _CARRIER_PAIRS = 96
 

@@ -70,7 +70,9 @@ def test_one_pair_of_two_does_not_give_both_its_specifics(starter):
     pairs = [(TEXT, TEXT.replace("dog", animal)) for animal in ("walrus", "heron")]
     prompt = starter.recover_group(pairs).prompt
     assert "walrus" not in prompt and "heron" not in prompt
-    assert "walrus" in starter.recover_group([*pairs, pairs[0]]).prompt
+    assert (
+        "walrus" in starter.recover_group([*pairs, (f"{TEXT} Bye.", f"{pairs[0][1]} Bye.")]).prompt
+    )
 
 
 def test_unrelated_texts_are_called_that(starter, fault_pairs, root):
