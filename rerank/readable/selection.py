@@ -10,10 +10,10 @@ from ..fusion import Belief, Candidates
 
 # What an answer is worth, where naming a true change is worth 1. All were tuned with
 # `bench quality` on the dev files.
-_WRONG_CLAIM = 0.18  # lower adds second intents more readily, and more of them were not asked for
+_WRONG_CLAIM = 0.17  # lower adds second intents more readily, and more of them were not asked for
 _WRONG_GRAMMAR = 1  # more, for a tense, voice or the like, which often change along the way
-_SURE, _BESIDE_SURE = 0.7, 16
-_MEMBER = 0.18  # for naming a family's true member; higher gives more exact answers
+_SURE, _BESIDE_SURE = 0.7, 10
+_MEMBER = 0.17  # for naming a family's true member; higher gives more exact answers
 _PLAIN = 0.1  # for "Reword this" alone, which is never wrong; higher says it of more pairs
 _DETAIL = 0.12  # for words that no intent explains, unless the reranker is sure of the prompt
 _PROPOSED = 0.05  # for our own plain wording, against a bank's
