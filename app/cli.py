@@ -3,17 +3,17 @@
 import io
 import os
 import sys
+from typing import Annotated
 
 import typer
 
 from ..index.errors import UnpromptError
 from .commands import ask, audit, bank, bench, data, demo, discover, recover, score, serve
-from .terminal import listen, notify
+from .terminal import listen, notify, say
 
 cli = typer.Typer(
     help="Tell which prompt turned a text into a language model's rewrite of it.",
     no_args_is_help=True,
-    add_completion=False,
     pretty_exceptions_enable=False,
 )
 for command in (demo, recover, score, audit, discover, ask, serve):
@@ -21,6 +21,23 @@ for command in (demo, recover, score, audit, discover, ask, serve):
 cli.add_typer(data.commands, name="data")
 cli.add_typer(bank.commands, name="bank")
 cli.add_typer(bench.commands, name="bench")
+
+
+def _version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        say(f"unprompt {version('unprompt')}")
+        raise typer.Exit
+
+
+@cli.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    pass
 
 
 def main() -> None:

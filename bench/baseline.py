@@ -8,6 +8,8 @@ import numpy as np
 import polars as pl
 
 from ..index.models.devices import Device, try_cuda
+from ..index.models.download import require_models
+from ..index.models.hub import downloads, is_shared_already
 from ..index.models.vector_cache import cached_vectors
 from ..index.tables import ORIGINAL, PROMPT, REWRITTEN
 from ..index.vectors.arithmetic import unit
@@ -18,13 +20,17 @@ MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 
 class PlainPipeline:
     def __init__(self, known: pl.DataFrame, device: Device, store: Path) -> None:
+        require_models("The plain pipeline")
         import torch
         from sentence_transformers import SentenceTransformer
         from transformers.utils import logging
 
         logging.disable_progress_bar()
         cuda = try_cuda(device) and torch.cuda.is_available()
-        self._model = SentenceTransformer(MODEL, device="cuda" if cuda else "cpu")
+        cache = str(downloads()) if downloads() and not is_shared_already(MODEL) else None
+        self._model = SentenceTransformer(
+            MODEL, device="cuda" if cuda else "cpu", cache_folder=cache
+        )
         self._prompts = known[PROMPT].to_list()
         keys = [json.dumps(pair) for pair in known.select(ORIGINAL, REWRITTEN).iter_rows()]
         vectors = cached_vectors(

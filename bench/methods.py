@@ -8,9 +8,7 @@ import numpy as np
 
 from ..index.progress import task
 from ..index.text.pair import Pair
-from ..index.vectors.arithmetic import unit
 from ..rerank.fusion import Belief
-from ..rerank.leaderboard.decode import choose
 from ..rerank.llm.model import LanguageModel
 from ..rerank.llm.proposals import TEXT_TOKENS, excerpts, propose
 from ..retriever import Polisher, Recoverer
@@ -21,7 +19,7 @@ Pairs = Sequence[tuple[str, str]]
 
 CONSTANT = "Improve the text to this."
 POLISHED = "readable mode, polished"
-READABLE, DEFAULT = "+ rerank (readable mode)", "+ refinement (leaderboard mode)"
+READABLE, DEFAULT = "+ rerank (readable mode)", "+ fusion (leaderboard mode)"
 
 
 @dataclass(frozen=True)
@@ -63,7 +61,7 @@ def stages(
     recoverer: Recoverer, pairs: Pairs, beliefs: Sequence[Belief | None]
 ) -> Iterator[Method]:
     prompts, decoder = recoverer.banks[0].fitted.prompts, recoverer.pipeline.decoder
-    medoid = prompts.texts[prompts.medoid]
+    medoid = prompts.medoid
     for name, text in (
         ("constant", CONSTANT),
         ("the bank's central prompt", medoid),
@@ -78,17 +76,9 @@ def stages(
             belief.candidates.prompts[np.argmax(belief.candidates.vectors @ belief.estimate)]
         )
 
-    def fused(belief: Belief | None) -> str:
-        if not belief:
-            return decoder.mean_prompt
-        return decoder.carried(" ".join(choose(belief, unit(belief.vector))))
-
-    deleted = "+ word deletion (effort 0)"
     yield Method("learned difference", list(map(nearest, beliefs)), "constant")
     yield timed(READABLE, "learned difference", answers(recoverer, pairs, "readable"))
-    yield Method("+ fusion", list(map(fused, beliefs)), READABLE)
-    yield timed(deleted, "+ fusion", answers(recoverer, pairs, "leaderboard", 0))
-    yield timed(DEFAULT, deleted, answers(recoverer, pairs, "leaderboard"))
+    yield timed(DEFAULT, READABLE, answers(recoverer, pairs, "leaderboard"))
 
 
 def ask_directly(model: LanguageModel, pairs: Pairs) -> list[str]:

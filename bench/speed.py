@@ -6,7 +6,6 @@ from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from itertools import repeat
 from pathlib import Path
 from typing import Unpack
 
@@ -73,7 +72,6 @@ def speed(
     methods: dict[str, Answerer] = {
         "plain pipeline": plain,
         "readable": lambda some: answers(recoverer, some, "readable")(),
-        "leaderboard, effort 0": lambda some: answers(recoverer, some, "leaderboard", 0)(),
         "leaderboard": lambda some: answers(recoverer, some, "leaderboard")(),
         "only tokenizing": lambda some: [tokenizer.encode(text) for pair in some for text in pair],
     }
@@ -134,11 +132,11 @@ def _stages(recoverer: Recoverer, texts: Pairs) -> pl.DataFrame:
         lap("embed")
         shortlists = fetch(embeddings, fitted.prompts, fitted.pairs)
         lap("fetch")
-        intents = list(map(fitted.intents, embeddings))
-        signals = map(measure, embeddings, shortlists, intents, repeat(fitted.forest))
-        probabilities = list(map(fitted.ranker, shortlists, signals))
+        intents = fitted.intents(embeddings)
+        signals = measure(embeddings, shortlists, intents, fitted.forest)
+        probabilities = fitted.ranker(shortlists, signals)
         lap("rerank")
-        beliefs = map(fitted.fusion, embeddings, shortlists, intents, probabilities)
+        beliefs = fitted.fusion(embeddings, shortlists, intents, probabilities)
         for group, pair, belief in zip(*batch, beliefs, strict=True):
             group.add(pair, [belief])
         lap("fuse")

@@ -1,5 +1,7 @@
 """Errors that a user can mend. Each message is one line: the cause, then the remedy."""
 
+import sys
+
 
 class UnpromptError(Exception):
     """The base of every error that unprompt raises on purpose."""
@@ -17,8 +19,18 @@ class ModelError(UnpromptError):
     """A model cannot be fetched or run."""
 
 
+class MissingExtra(ModelError):
+    """An optional part of the installation is needed."""
+
+
 class DeviceError(UnpromptError):
     """The device that was asked for does not work."""
+
+
+def install_command(extra: str) -> str:
+    """pip finds unprompt installed, and so fetches only what the extra adds."""
+    python = f'"{sys.executable}"' if " " in sys.executable else sys.executable
+    return f'{python} -m pip install "unprompt[{extra}]"'
 
 
 def first_line(error: BaseException) -> str:

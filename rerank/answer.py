@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass
 
-from ..index.bank.pair_index import KnownPair
+import numpy as np
+
 from ..index.text.pair import Pair
 from .fusion import Belief
 
@@ -19,9 +20,9 @@ class Answer:
     pair: Pair  # of a group, the first that shows something
     belief: Belief | None  # None if no pair shows anything
     candidates: list[Candidate]  # readable, best first
+    vector: np.ndarray  # of the first, or near it
     note: str = ""
     asks: tuple[int, ...] = ()  # the intents of the first candidate
-    neighbours: tuple[KnownPair, ...] = ()  # known pairs that bear it out
     stored: bool = False  # whether the bank holds this very pair
     read_prompt: str = ""  # the answer, if its specifics were read off the pair
     model_prompt: str = ""  # a language model's own prompt, if the answer took from it

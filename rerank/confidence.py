@@ -22,7 +22,6 @@ _WORDS = (
     (0.25, "uncertain"),
 )
 _MOST_CONFIDENT, _IF_UNRELATED = 0.99, 0.05
-_PRIOR, _PRIOR_PULL = np.array([0, 0.8, 0, 0], np.float32), 2.0
 # The starter bank's held-out pairs are more like its others than strangers' pairs are, since one
 # model wrote them. So its logits shrink and sink. Tuned with `bench quality` on the dev files.
 _STARTER_SCALE, _STARTER_SHIFT = 0.8, 0.3
@@ -40,14 +39,17 @@ class Confidence:
         scale = _IF_UNRELATED if belief.unrelated > UNRELATED else 1
         return np.clip(scale * found, 0.001, _MOST_CONFIDENT)
 
-    @classmethod
-    def fit(
-        cls, signals: np.ndarray, right: np.ndarray, weights: np.ndarray, starter_share: float
-    ) -> "Confidence":
-        fitted = fit_logistic(signals.reshape(-1, len(_PRIOR)), right, weights, _PRIOR, _PRIOR_PULL)
-        fitted *= 1 + starter_share * (_STARTER_SCALE - 1)
-        fitted[0] -= starter_share * _STARTER_SHIFT
-        return cls(fitted)
+    def fit(self, signals: np.ndarray, right: np.ndarray, pull: float) -> "Confidence":
+        """The weights, moved as far as these answers justify."""
+        return Confidence(fit_logistic(signals, right, np.ones(len(right)), self.weights, pull))
+
+    def for_strangers(self) -> "Confidence":
+        return Confidence(
+            self.weights * _STARTER_SCALE - _STARTER_SHIFT * np.eye(4, dtype=np.float32)[0]
+        )
+
+
+UNCALIBRATED = Confidence(np.array([0, 0.8, 0, 0], np.float32))
 
 
 def confidence_signals(belief: Belief, candidates: Candidates, is_open: bool) -> np.ndarray:

@@ -8,10 +8,11 @@ from typing import Literal
 from ..index.bank.pair_index import KnownPair
 from ..index.intents.checks import CHECK_OF, NAMES, Edits, run_checks
 from ..index.intents.stated import stated_prompt
-from ..index.text.alignment import TOKEN, Alignment, Edit
+from ..index.text.alignment import Alignment, Edit
 from ..index.text.chat_reply import unframed, unwrap
 from ..index.text.pair import Pair
 from ..index.text.shape import shape
+from ..index.text.words import TOKEN
 
 Side = Literal["original", "rewritten"]
 
@@ -129,7 +130,7 @@ def _changes(edits: Edits, asks: Sequence[int]) -> Iterator[str]:
     ratio = len(edits.new.text) / len(edits.old.text)
     if abs(ratio - 1) >= 0.1:
         yield f"{abs(ratio - 1):.0%} {'longer' if ratio > 1 else 'shorter'}"
-    old, new = (shape(side.text, side.words) for side in (edits.old, edits.new))
+    old, new = shape(edits.old), shape(edits.new)
     for name, step, rise, fall in _SHIFTS:
         is_prose = name != "sentence_length" or max(old["short_lines"], new["short_lines"]) < 0.5
         if abs(new[name] - old[name]) >= step and is_prose:

@@ -9,7 +9,6 @@ from .fusion import Belief, Candidates
 
 HIGHEST = 0.99
 
-_PRIOR = np.array([0, 0.85, 0, 0, 0, 0, 0], np.float32)
 _PRIOR_PULL = 0.5  # in held-out pairs; it matters only to a bank of a few
 # A bank's held-out pairs are more like its others than strangers' pairs are, the more so in the
 # starter bank, which one model wrote. Tuned with `unprompt bench quality` on gemma_dev.
@@ -23,15 +22,15 @@ class ExpectedScore:
     def __call__(self, belief: Belief, candidates: Candidates) -> np.ndarray:
         return np.clip(np.vecdot(score_signals(belief, candidates), self.weights), 0.05, HIGHEST)
 
-    @classmethod
-    def fit(
-        cls, signals: np.ndarray, scores: np.ndarray, weights: np.ndarray, domain_shift: float
-    ) -> "ExpectedScore":
-        signals = signals.reshape(-1, len(_PRIOR))
-        gram = signals.T * weights @ signals + _PRIOR_PULL * np.eye(len(_PRIOR))
-        fitted = _PRIOR + np.linalg.solve(gram, signals.T * weights @ (scores - signals @ _PRIOR))
-        fitted[0] -= domain_shift
-        return cls(fitted.astype(np.float32))
+    def fit(self, signals: np.ndarray, scores: np.ndarray, domain_shift: float) -> "ExpectedScore":
+        """The weights, moved as far as these answers justify."""
+        gram = signals.T @ signals + _PRIOR_PULL * np.eye(len(self.weights))
+        misses = scores - domain_shift - signals @ self.weights
+        moves = np.linalg.solve(gram, signals.T @ misses)
+        return ExpectedScore((self.weights + moves).astype(np.float32))
+
+
+UNFITTED = ExpectedScore(np.array([0, 0.85, 0, 0, 0, 0, 0], np.float32))
 
 
 def score_signals(belief: Belief, candidates: Candidates) -> np.ndarray:

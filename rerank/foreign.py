@@ -9,7 +9,7 @@ from .profiles import OwnPairs, Profiler
 DEFAULT_FALSE_ALARMS = 0.05
 _MOST_PAIRS = 2_000  # that a new pair is compared with
 # Tuned on a bank of templates_dev, against rows of other prompts.
-PROFILE = Profiler({"difference": 0.3, "extent": 0.5, "small": 0.5, "intents": 3})
+PROFILE = Profiler({"difference": 0.3, "extent": 0.5, "kinds": 0.2, "small": 0.5, "intents": 3})
 _NEAREST = 3
 _CAUTION = 0.75  # standard errors; three banks in four then keep under their rate
 
@@ -17,6 +17,7 @@ _CAUTION = 0.75  # standard errors; three banks in four then keep under their ra
 @dataclass(frozen=True)
 class Typicality:
     profiles: np.ndarray  # of the bank's pairs
+    squares: np.ndarray  # of their lengths
     radii: np.ndarray  # for each: how far apart the pairs of its prompt lie
     own: np.ndarray  # their distances to the others, sorted
 
@@ -27,19 +28,21 @@ class Typicality:
         """
         if not len(self.own):
             return 1.0
-        distances = np.linalg.norm(self.profiles - PROFILE(measures, intents), axis=1)
+        profile = PROFILE(measures, intents)
+        squares = self.squares - 2 * (self.profiles @ profile) + profile @ profile
+        distances = np.sqrt(np.maximum(squares, 0))
         further = len(self.own) - self.own.searchsorted(_mean_of_nearest(distances / self.radii))
         share = float(further + 1) / (len(self.own) + 1)
         return share + _CAUTION * (share * (1 - share) / len(self.own)) ** 0.5
 
     @classmethod
     def fit(cls, own: OwnPairs) -> "Typicality":
-        from scipy.spatial.distance import cdist
-
         own = own.take(np.random.default_rng(0).permutation(len(own.prompts))[:_MOST_PAIRS])
         profiles, prompts = own.profiles(PROFILE), own.prompts
         if len(profiles) <= _NEAREST:
-            return cls(np.zeros(0), np.zeros(0), np.zeros(0))
+            return cls(*[np.zeros(0)] * 4)
+        from scipy.spatial.distance import cdist
+
         distances = cdist(profiles, profiles)
         np.fill_diagonal(distances, np.inf)
         radii = np.full(len(profiles), np.median(_mean_of_nearest(distances)))
@@ -47,7 +50,8 @@ class Typicality:
             if (members := prompts == prompt).sum() > _NEAREST:
                 radii[members] = _mean_of_nearest(distances[np.ix_(members, members)]).mean()
         radii += 0.05  # a prompt whose pairs are all alike must not refuse the least difference
-        return cls(profiles, radii, np.sort(_mean_of_nearest(distances / radii)))
+        squares = np.vecdot(profiles, profiles)
+        return cls(profiles, squares, radii, np.sort(_mean_of_nearest(distances / radii)))
 
 
 def _mean_of_nearest(distances: np.ndarray) -> np.ndarray:

@@ -12,6 +12,7 @@ from .profiles import OwnPairs, Profiler
 
 PROFILE = Profiler(dict.fromkeys("difference overlap extent kinds checks small intents".split(), 1))
 _TREES, _MOST_LEAVES = 200, 256
+_MOST_PAIRS = 2_000  # past that many, the kernel is the better, and trees only cost time
 _LEAF = -1  # scikit-learn's mark for no child
 
 
@@ -27,9 +28,12 @@ class Forest:
     shares: np.ndarray  # of each class
 
     def __call__(self, measures: np.ndarray, intents: np.ndarray, ids: np.ndarray) -> np.ndarray:
-        """The log-probability of each prompt in `ids`. One without a class gets the mean."""
+        """By pair, the log-probability of each prompt in `ids`. One of no class gets the mean."""
         if not len(self.prompts):
-            return np.zeros(len(ids))
+            return np.zeros(ids.shape)
+        return np.array(list(map(self._walk, measures, intents, ids)))
+
+    def _walk(self, measures: np.ndarray, intents: np.ndarray, ids: np.ndarray) -> np.ndarray:
         profile, nodes, before = PROFILE(measures, intents), self.roots, self.roots[:0]
         while not np.array_equal(nodes, before):
             goes_right = profile[self.features[nodes]] > self.thresholds[nodes]
@@ -40,13 +44,14 @@ class Forest:
 
     @classmethod
     def fit(cls, own: OwnPairs) -> "Forest":
-        from sklearn.ensemble import ExtraTreesClassifier
-
         counts = np.bincount(own.prompts, minlength=1)
         frequent = np.argsort(-counts, kind="stable")[:MOST_CLASSES]
         own = own.take(np.isin(own.prompts, frequent[counts[frequent] >= FEWEST_PAIRS]))
+        own = own.take(np.random.default_rng(0).permutation(len(own.prompts))[:_MOST_PAIRS])
         if len(set(own.prompts.tolist())) < 2:
             return cls(**dict.fromkeys(cls.__annotations__, np.zeros(0)))
+        from sklearn.ensemble import ExtraTreesClassifier
+
         model = ExtraTreesClassifier(
             _TREES, max_features=0.25, max_leaf_nodes=_MOST_LEAVES, random_state=0
         ).fit(own.profiles(PROFILE), own.prompts)

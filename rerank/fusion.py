@@ -1,16 +1,16 @@
 """Fuse the estimate, the candidates and the mean prompt into one belief about the prompt."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
-from ..index.bank.candidates import Shortlist
+from ..index.bank.candidates import Shortlists
 from ..index.bank.intent_index import indicators, padded
 from ..index.bank.pair_index import Neighbours
-from ..index.difference.pair_encoder import Embedding
+from ..index.difference.pair_encoder import NO_PROMPT, Embeddings
 from ..index.intents.asked import asked
 from ..index.intents.table import NO_INTENT
 from ..index.vectors.arithmetic import top
@@ -20,6 +20,7 @@ from .foreign import Typicality
 # which leans to the mean prompt: safer, and vaguer.
 CANDIDATE_SHARE = 0.4
 HINT_SHARE = 0.15
+_KEPT = 32  # candidates of a pair; the rest have next to no probability
 _MOST_CANDIDATES = 150  # that a merged belief keeps
 
 
@@ -68,35 +69,44 @@ class Fusion:
     typicality: Typicality
 
     def __call__(
-        self, e: Embedding, shortlist: Shortlist, intents: np.ndarray, probabilities: np.ndarray
-    ) -> Belief:
+        self, e: Embeddings, lists: Shortlists, intents: np.ndarray, probabilities: np.ndarray
+    ) -> Iterator[Belief]:
         """The more surely the bank holds the prompt, the more its candidates count."""
-        # Among a bank's own few prompts, the best can be very probable and still wrong.
-        trusted = self.open or shortlist.stored.any()
-        share = max(CANDIDATE_SHARE, 1 - self.novelty, float(probabilities.max()) if trusted else 0)
-        # A stored pair is the bank's own, and a prompt without pairs has none to compare with.
-        counts = shortlist.neighbours.known.counts[shortlist.ids]
-        has_pairs = counts[probabilities.argmax()] and not shortlist.stored.any()
-        readings = e.checked.wordings | ({NO_INTENT: e.stated} if e.stated else {})
-        return Belief(
-            vector=(1 - share) * shortlist.estimate + share * (probabilities @ shortlist.vectors),
-            estimate=shortlist.estimate,
-            familiarity=shortlist.familiarity,
-            intents=intents,
-            readings=dict.fromkeys(readings.items(), 1.0),
-            unrelated=0 if shortlist.stored.any() else e.unrelated,
-            typicality=self.typicality(e.measures, intents) if has_pairs else 1,
-            neighbours=shortlist.neighbours,
-            candidates=Candidates(
-                prompts=np.array(shortlist.texts, object),
-                vectors=shortlist.vectors,
-                asks=shortlist.asks,
-                details=shortlist.details,
-                probabilities=probabilities,
-                support=shortlist.support,
-                stored=shortlist.stored,
-            ),
-        )
+        prompts, rows = lists.prompts, np.arange(len(e))[:, None]
+        merits = np.where(lists.ids == NO_PROMPT, -1, probabilities)
+        best = rows, np.argsort(-merits, kind="stable")[:, :_KEPT]
+        ids, found, stored = lists.ids[best], probabilities[best], lists.stored[best]
+        found /= found.sum(axis=1, keepdims=True)
+        estimates, support = prompts.pca.vectors(e.estimates), lists.support[best]
+        asks, details = prompts.intents.asks[ids], prompts.intents.details[ids]
+        for row, count in enumerate((ids != NO_PROMPT).sum(axis=1).tolist()):
+            at, is_stored = (row, slice(count)), bool(stored[row].any())
+            candidates = Candidates(
+                prompts=np.array(prompts.texts.take(ids[at]), object),
+                vectors=prompts.vectors[ids[at]],
+                asks=asks[at],
+                details=details[at],
+                probabilities=found[at],
+                support=support[at],
+                stored=stored[at],
+            )
+            # Among a bank's own few prompts, the best can be very probable and still wrong.
+            trusted = float(found[row, 0]) if self.open or is_stored else 0
+            share = max(CANDIDATE_SHARE, 1 - self.novelty, trusted)
+            # A stored pair is the bank's own, and a prompt without pairs has none to compare with.
+            has_pairs = lists.known.counts[ids[row, 0]] and not is_stored
+            stated = {NO_INTENT: e.stated[row]} if e.stated[row] else {}
+            yield Belief(
+                vector=(1 - share) * estimates[row] + share * (found[at] @ candidates.vectors),
+                estimate=estimates[row],
+                familiarity=float(e.familiarity[row]),
+                intents=intents[row],
+                readings=dict.fromkeys((e.checked[row].wordings | stated).items(), 1.0),
+                unrelated=0 if is_stored else e.unrelated[row],
+                typicality=self.typicality(e.measures[row], intents[row]) if has_pairs else 1,
+                neighbours=lists.neighbours(row),
+                candidates=candidates,
+            )
 
 
 def merge(beliefs: Sequence[Belief]) -> Belief:

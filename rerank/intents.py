@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..index.difference.pair_encoder import Embedding
+from ..index.difference.pair_encoder import Embeddings
 from ..index.intents.asked import asked
 from ..index.intents.checks import CHECK_OF, Checked
 from ..index.intents.table import FAMILIES, FAMILY, NO_INTENT
@@ -30,41 +30,46 @@ _OWN, _OWN_PULL = slice(-3, None), 0.5  # each intent has its own share of these
 _STATED = 5  # a logit, for an intent that the reply's wrapping names. No bank learns from those.
 _RARELY = 40  # of the intents that a pair plainly lacks, one in so many is learned from
 _FAMILY = FAMILY[:NO_INTENT]
+_PLACE = FAMILIES.searchsorted(_FAMILY)  # of each intent's family among the families
 
 
 @dataclass(frozen=True)
 class IntentModel:
     weights: np.ndarray  # by intent and signal
 
-    def __call__(self, e: Embedding) -> np.ndarray:
+    def __call__(self, e: Embeddings) -> np.ndarray:
         return self.probabilities(e.intents, e.checked, e.stated)
 
-    def probabilities(self, estimates: np.ndarray, checked: Checked, stated: str) -> np.ndarray:
-        """By intent, with a zero for NO_INTENT."""
-        logits = np.vecdot(_signals(estimates, checked), self.weights)
-        if stated:
-            named = list(asked(stated).intents)
-            logits[[*named, *FAMILY[named]]] += _STATED
-        probabilities = sigmoid(logits)
-        np.maximum.at(probabilities, _FAMILY, probabilities.copy())  # a family holds its members
-        for intent in checked.wordings:  # and a check that is sure of its specifics picks one
-            if checked.strengths[CHECK_OF[intent]] >= 1:
-                probabilities[intent] = probabilities[FAMILY[intent]]
-        return np.append(probabilities, np.float32(0))
+    def probabilities(
+        self, estimates: np.ndarray, checked: Sequence[Checked], stated: Sequence[str] = ()
+    ) -> np.ndarray:
+        """By pair and intent, with a zero for NO_INTENT."""
+        logits = (_signals(estimates, checked) * self.weights.T[:, None]).sum(axis=0)
+        for row, prompt in zip(logits, stated, strict=False):
+            if prompt:
+                named = list(asked(prompt).intents)
+                row[[*named, *FAMILY[named]]] += _STATED
+        found = np.zeros((len(logits), NO_INTENT + 1), np.float32)
+        found[:, :-1] = sigmoid(logits)
+        found[:, FAMILIES] = _by_family(found)  # a family holds its members
+        for row, pair in zip(found, checked, strict=True):
+            for intent in pair.wordings:  # and a check that is sure of its specifics picks one
+                if pair.strengths[CHECK_OF[intent]] >= 1:
+                    row[intent] = row[FAMILY[intent]]
+        return found
 
     @classmethod
     def fit(
         cls, estimates: np.ndarray, checked: Sequence[Checked], labels: np.ndarray
     ) -> "IntentModel":
-        """From the estimates that known pairs get when each is left out."""
+        """From the estimates that known pairs get when they are held out."""
         from scipy import sparse
 
         pairs = np.arange(len(labels))[:, None] + np.arange(NO_INTENT)
         shown = np.array([pair.strengths > 0 for pair in checked])[:, CHECK_OF]
         telling = (labels > 0) | (estimates > 0.04) | shown
         used = telling | (pairs % _RARELY == 0)
-        rows = zip(estimates, checked, used, strict=True)
-        shared = np.vstack([_signals(estimate, pair)[mask] for estimate, pair, mask in rows])
+        shared = _signals(estimates, checked)[:, used].T
         intent = sparse.eye_array(NO_INTENT, format="csr")[np.nonzero(used)[1]]
         own = [intent * signal[:, None] for signal in shared[:, _OWN].T]
         starts, pulls = np.array(list(_PRIOR.values())).T
@@ -81,18 +86,25 @@ class IntentModel:
         return cls(weights)
 
 
-def _signals(estimates: np.ndarray, checked: Checked) -> np.ndarray:
-    """A row for each intent, in the order of _PRIOR."""
-    family, strength = estimates[_FAMILY], checked.strengths[CHECK_OF]
-    shown = strength.clip(0)
+def _signals(estimates: np.ndarray, checked: Sequence[Checked]) -> np.ndarray:
+    """By signal, in the order of _PRIOR, then by pair and by intent."""
+    strength = np.array([pair.strengths for pair in checked])[:, CHECK_OF]
+    kept = np.array([[pair.kept] for pair in checked], np.float32)
+    family, shown = estimates[:, _FAMILY], np.maximum(strength, 0)
     columns = [np.minimum(signal, top) for signal in (estimates, family) for top in (2, 0.1, 0.3)]
-    proven = np.zeros(NO_INTENT, np.float32)
-    np.maximum.at(proven, _FAMILY, (shown >= 1) * (3 * estimates).clip(0, 1))
-    columns += [_best_other(family, estimates), _best_other(proven[_FAMILY], proven)]
-    columns += [strength < 0, shown, shown * checked.kept]
-    return np.array([*columns, np.ones(NO_INTENT)], np.float32).T
+    proven = _by_family((shown >= 1) * np.minimum(3 * np.maximum(estimates, 0), 1))
+    columns += [_best_other(estimates[:, FAMILIES]), _best_other(proven)]
+    columns += [strength < 0, shown, shown * kept, np.ones_like(shown)]
+    return np.array(columns, np.float32)
 
 
-def _best_other(own: np.ndarray, by_family: np.ndarray) -> np.ndarray:
-    second, best = np.sort(by_family[FAMILIES])[-2:]
-    return np.where(own >= best, second, best)
+def _by_family(by_intent: np.ndarray) -> np.ndarray:
+    """The most in each. A family's members follow it in the table."""
+    return np.maximum.reduceat(by_intent, FAMILIES, axis=1)
+
+
+def _best_other(by_family: np.ndarray) -> np.ndarray:
+    """For each intent, the most in any family but its own."""
+    ordered = np.sort(by_family)
+    second, best = ordered[:, -2:-1], ordered[:, -1:]
+    return np.where(by_family >= best, second, best)[:, _PLACE]

@@ -42,6 +42,10 @@ class OwnPairs(NamedTuple):
     measures: np.ndarray
     intents: np.ndarray
 
+    @classmethod
+    def none(cls) -> "OwnPairs":
+        return cls(*[np.zeros(0, int)] * 4)
+
     def take(self, chosen: np.ndarray) -> "OwnPairs":
         return OwnPairs(*(column[chosen] for column in self))
 

@@ -5,25 +5,24 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..index.bank.candidates import Shortlist
-from ..index.difference.pair_encoder import Embedding
+from ..index.bank.candidates import Shortlists
+from ..index.difference.pair_encoder import NO_PROMPT, Embeddings
 from ..index.vectors.arithmetic import log_softmax, unit
 from .signals import Signals
 
-# Where the weights stay when a bank is too small to move them.
+# Where the starter bank's weights start. A user's bank starts from where those end.
 PRIOR = {
     "direction": 2.0,
     "whitened": 4.0,
     "class": 0.3,
     "votes": 1.5,
-    "nearest_pair": 6.0,
-    "meaning_fit": 1.5,
-    "shape_fit": 0.7,
-    "best_word": 1.5,
+    "nearest_pair": 1.0,
+    "prompt_words": 1.5,
+    "pair_words": 3.0,
     "word_likeness": 1.0,
     "forest": 3.0,
     "intent": 0.2,
-    "family": 0.2,
+    "no_intent": -0.6,
     "says_specifics": 4.0,
     "says_stated": 8.0,
 }
@@ -31,72 +30,84 @@ PRIOR = {
 _PRIOR_PULL = 4.0  # higher steadies a small bank's weights, and lets it learn less
 _SOFTNESS = 0.1  # higher credits near misses, lower only the true prompt
 _STORED = 20  # a logit that no signal outweighs
+_NEVER = np.float32(-1e4)  # the logit of a gap in a shortlist
 
 
 @dataclass(frozen=True, kw_only=True)
 class HeldOut:
-    """A known pair, shortlisted by a fold that never saw its original."""
+    """Known pairs, shortlisted by a fold that never saw their originals."""
 
-    embedding: Embedding
-    shortlist: Shortlist
+    embeddings: Embeddings
+    shortlists: Shortlists
     intents: np.ndarray
     signals: Signals
-    true_vector: np.ndarray
-    true_id: int
-    true_asks: np.ndarray
-    exactness: float  # the share of credit that only the exact prompt earns
-    weight: float
-    own: bool  # whether it is the user's, not the starter bank's
+    true_ids: np.ndarray
+    exactness: np.ndarray  # the share of credit that only the exact prompt earns
 
 
 @dataclass(frozen=True)
 class Ranker:
     weights: dict[str, float]  # by signal
 
-    def __call__(self, shortlist: Shortlist, signals: Signals) -> np.ndarray:
+    def __call__(self, lists: Shortlists, signals: Signals) -> np.ndarray:
         """Each candidate's probability of being, or meaning, the true prompt."""
-        scores = _matrix(signals, self.weights) @ np.fromiter(self.weights.values(), np.float32)
-        return np.exp(log_softmax(scores + _STORED * shortlist.stored))
+        weights = np.fromiter(self.weights.values(), np.float32)
+        scores = (_stacked(signals, self.weights) * weights[:, None, None]).sum(axis=0)
+        scores[lists.stored] += _STORED
+        return np.exp(log_softmax(np.where(lists.ids == NO_PROMPT, _NEVER, scores)))
 
-    @classmethod
-    def fit(cls, held_out: Sequence[HeldOut], mean: np.ndarray) -> "Ranker":
+    def fit(self, held_out: Sequence[HeldOut]) -> "Ranker":
+        """The weights, moved as far as these pairs justify."""
+        if not held_out:
+            return self
         from scipy.optimize import minimize
 
-        if not held_out:
-            return cls(PRIOR)
-        priors = dict.fromkeys(held_out[0].signals, 0.0) | PRIOR
+        priors = dict.fromkeys(held_out[0].signals, 0.0) | self.weights
         prior = np.fromiter(priors.values(), np.float32)
-        matrices = (_matrix(pair.signals, priors) for pair in held_out)
-        signals = np.vstack([matrix - matrix.mean(axis=0) for matrix in matrices])
-        spread = signals.std(axis=0) + 0.02
+        parts = [
+            _padded(fold, priors, max(f.shortlists.ids.shape[1] for f in held_out))
+            for fold in held_out
+        ]
+        signals, listed, credit = map(np.concatenate, zip(*parts, strict=True))
+        signals -= signals.mean(axis=1, keepdims=True, where=listed[..., None])
+        spread = signals[listed].std(axis=0) + 0.02
         signals /= spread
-        credit = np.concatenate([_credit(pair, mean) for pair in held_out])
-        sizes = [len(pair.shortlist.ids) for pair in held_out]
-        starts = np.cumsum([0, *sizes[:-1]])
-        totals = np.repeat(np.add.reduceat(credit, starts), sizes)
+        totals = credit.sum(axis=1, keepdims=True)
 
         def loss(moves: np.ndarray) -> tuple[float, np.ndarray]:
-            scores = signals @ (prior * spread + moves)
-            scores -= np.repeat(np.maximum.reduceat(scores, starts), sizes)
-            scores -= np.repeat(np.log(np.add.reduceat(np.exp(scores), starts)), sizes)
-            slope = (np.exp(scores) * totals - credit) @ signals
-            return _PRIOR_PULL * moves @ moves - credit @ scores, slope + 2 * _PRIOR_PULL * moves
+            logs = log_softmax(np.where(listed, signals @ (prior * spread + moves), _NEVER))
+            slope = np.tensordot(np.exp(logs) * totals - credit, signals)
+            value = _PRIOR_PULL * moves @ moves - (credit * logs).sum()
+            return value, slope + 2 * _PRIOR_PULL * moves
 
         moves = minimize(loss, np.zeros(len(prior)), jac=True, method="L-BFGS-B").x
         weights = (prior + moves / spread).astype(np.float32)
-        return cls(dict(zip(priors, weights.tolist(), strict=True)))
+        return Ranker(dict(zip(priors, weights.tolist(), strict=True)))
 
 
-def _matrix(signals: Signals, names: Iterable[str]) -> np.ndarray:
-    """A row for each candidate."""
-    return np.array([signals[name] for name in names], np.float32).T
+def _stacked(signals: Signals, names: Iterable[str]) -> np.ndarray:
+    return np.array([signals[name] for name in names], np.float32)
 
 
-def _credit(pair: HeldOut, mean: np.ndarray) -> np.ndarray:
+def _padded(fold: HeldOut, names: Iterable[str], width: int) -> list[np.ndarray]:
+    """The signals, the places that hold a candidate, and their credit. Folds differ in width."""
+    signals = np.moveaxis(_stacked(fold.signals, names), 0, -1).astype(float)
+    parts = [signals, fold.shortlists.ids != NO_PROMPT, _credit(fold)]
+    more = (0, 0), (0, width - signals.shape[1]), (0, 0)
+    return [np.pad(part, more[: part.ndim]) for part in parts]
+
+
+def _credit(fold: HeldOut) -> np.ndarray:
     """Measured from the mean prompt, so that naming the change pays and vagueness does not."""
-    likeness = unit(pair.shortlist.vectors - mean) @ unit(pair.true_vector - mean)
-    exact = pair.shortlist.ids == pair.true_id
+    ids, prompts = fold.shortlists.ids, fold.shortlists.prompts
+    centred = (
+        unit(prompts.vectors[some] - prompts.pca.mean) for some in (ids, fold.true_ids[:, None])
+    )
+    likeness = np.where(ids == NO_PROMPT, _NEVER, np.vecdot(*centred))
+    exact = ids == fold.true_ids[:, None]
     soft = np.exp(log_softmax(likeness / _SOFTNESS + exact))
-    share = pair.exactness * exact.any()
+    share = (fold.exactness * exact.any(axis=1))[:, None]
     # A list with nothing right on it teaches little.
-    return (share * exact + (1 - share) * soft) * pair.weight * max(likeness.max(), 0.05) ** 2
+    return (share * exact + (1 - share) * soft) * likeness.max(axis=1, keepdims=True).clip(
+        0.05
+    ) ** 2

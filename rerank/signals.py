@@ -1,61 +1,80 @@
-"""Measure a pair against each of its candidates.
+"""Measure a batch of pairs against each of their candidates.
 
 To add a signal, return it under a new name and raise FIT_VERSION: the ranker learns its weight.
 """
 
 from collections.abc import Iterable
-from itertools import repeat
-from operator import itemgetter
 
 import numpy as np
 
-from ..index.bank.candidates import Shortlist
-from ..index.bank.pair_index import PairIndex
-from ..index.bank.prompt_index import PromptIndex
-from ..index.difference.pair_encoder import NO_PROMPT, Embedding
-from ..index.intents.table import FAMILY, INTENTS, NO_INTENT
+from ..index.bank.candidates import Shortlists
+from ..index.difference.pair_encoder import Embeddings
+from ..index.intents.table import INTENTS, NO_INTENT
 from ..index.text.keywords import keywords
 from ..index.text.words import stem, words
-from ..index.vectors.arithmetic import lengths, unit
+from ..index.vectors.arithmetic import unit
+from ..index.vectors.sparse import PADDING
 from .forest import Forest
 
-Signals = dict[str, np.ndarray]  # by name, a value for each candidate
+Signals = dict[str, np.ndarray]  # by name, a row for each pair and a value for each candidate
 
 # How fast a known pair's vote fades as it is less similar. Higher leaves the vote to the nearest
 # pair alone. Tuned with `bench quality` on the dev files.
-_VOTE_DECAY, _NEIGHBOUR_DECAY = 12, 8
+_VOTE_DECAY = 10
 
 
-def measure(e: Embedding, shortlist: Shortlist, intents: np.ndarray, forest: Forest) -> Signals:
+def measure(e: Embeddings, lists: Shortlists, intents: np.ndarray, forest: Forest) -> Signals:
     """`intents` holds each intent's probability."""
-    prompts, known = shortlist.neighbours.prompts, shortlist.neighbours.known
-    shape, meaning = known.implied.cosines(e, prompts, shortlist.ids)
+    likeness = np.vecdot(lists.prompts.meanings[lists.ids], unit(e.meanings)[:, None])
+    specifics = ([*map(_specifics, checked.wordings.items())] for checked in e.checked)
+    stated = ([keywords(prompt)] if prompt else [] for prompt in e.stated)
     return {
-        **_geometry(e, shortlist, prompts),
-        **_votes(e, shortlist, prompts, known),
-        "forest": forest(e.measures, intents, shortlist.ids),
-        "shape_fit": shape,
-        "meaning_fit": meaning,
-        **_keywords(e, shortlist.ids, prompts),
-        **_intents(shortlist, intents),
-        "says_specifics": _saying(shortlist.texts, map(_specifics, e.checked.wordings.items())),
-        "says_stated": _saying(shortlist.texts, [keywords(e.stated)] if e.stated else []),
+        **_geometry(e, lists),
+        "votes": _votes(lists),
+        "nearest_pair": lists.support,
+        **_classes(e, lists.ids),
+        "forest": forest(e.measures, intents, lists.ids),
+        "prompt_words": np.sqrt(lists.prompt_words),
+        "pair_words": lists.pair_words,
+        "word_likeness": likeness,
+        **_intents(lists, intents),
+        "says_specifics": _saying(lists, specifics),
+        "says_stated": _saying(lists, stated),
     }
 
 
-def _intents(shortlist: Shortlist, intents: np.ndarray) -> Signals:
-    counts = (shortlist.asks != NO_INTENT).sum(axis=1)
+def _geometry(e: Embeddings, lists: Shortlists) -> Signals:
+    """Cosines to the estimate, measured from the mean prompt, so that hubs gain nothing."""
+    prompts, spread = lists.prompts, lists.prompts.pca.spread
+    toward = np.stack([unit(e.estimates), unit(e.estimates / spread) / spread], axis=2)
+    cosines = prompts.coordinates[lists.ids] @ toward / prompts.lengths[lists.ids]
+    return {"direction": cosines[..., 0], "whitened": cosines[..., 1]}
 
-    def mean(ids: np.ndarray) -> np.ndarray:
-        logs = np.log(intents[ids] + 0.003) * (ids != NO_INTENT)
-        return np.where(counts, logs.sum(axis=1) / counts.clip(1), -3)
 
+def _votes(lists: Shortlists) -> np.ndarray:
+    """Counted by a prompt's id: the scorer gives one vector to all that it cannot read."""
+    votes = np.exp((lists.near_cosines - 1) * _VOTE_DECAY) * (lists.near_rows != PADDING)
+    votes /= votes.sum(axis=1, keepdims=True) + np.float32(1e-12)
+    return np.sqrt(np.vecdot(lists.is_near, votes[:, None]))
+
+
+def _classes(e: Embeddings, ids: np.ndarray) -> Signals:
+    member = ids[:, :, None] == e.class_prompts
+    logs = np.where(
+        member.any(axis=2), np.vecdot(member, e.classes[:, None, :-1]), e.classes[:, -1:] - 4
+    )
+    return {"class": np.maximum(logs, -9), "class_share": np.exp(logs) * member.any(axis=2)}
+
+
+def _intents(lists: Shortlists, intents: np.ndarray) -> Signals:
+    asks = lists.prompts.intents.asks[lists.ids]
+    counts, logs = (asks != NO_INTENT).sum(axis=2), np.log(intents + np.float32(0.003))
+    logs[:, NO_INTENT] = 0
+    total = logs[np.arange(len(asks))[:, None, None], asks].sum(axis=2)
     return {
-        "intent": mean(shortlist.asks),
-        "family": mean(FAMILY[shortlist.asks]),
+        "intent": total / np.maximum(counts, 1),
         "no_intent": counts == 0,
-        "intent_count": counts,
-        "details": np.log1p(shortlist.details),
+        "details": np.log1p(lists.prompts.intents.details[lists.ids]),
     }
 
 
@@ -66,67 +85,13 @@ def _specifics(wording: tuple[int, str]) -> list[str]:
     return [word for word in keywords(text) if word not in usual]
 
 
-def _saying(prompts: list[str], wanted: Iterable[list[str]]) -> np.ndarray:
-    """Which prompts hold one of these lists of words, in order: "a for b" is not "b for a"."""
-    found = np.zeros(len(prompts))
-    for stems in ([stem(word) for word in row] for row in wanted if row):
-        for position, prompt in enumerate(prompts):
-            if stems[0][:-1] in prompt.lower():
-                remaining = map(stem, words(prompt))
-                found[position] += all(word in remaining for word in stems)
-    return found.clip(max=1)
-
-
-def _geometry(e: Embedding, shortlist: Shortlist, prompts: PromptIndex) -> Signals:
-    """Where a candidate lies: toward the estimate, or merely near the mean, as hubs do."""
-    coordinates, pca = prompts.coordinates[shortlist.ids], prompts.pca
-    return {
-        "cosine": shortlist.vectors @ unit(shortlist.estimate),
-        "direction": unit(coordinates) @ unit(e.estimate),
-        "whitened": unit(coordinates / pca.spread) @ unit(e.estimate / pca.spread),
-        "centrality": shortlist.vectors @ unit(pca.mean),
-        "distance": lengths(coordinates - e.estimate)[:, 0],
-    }
-
-
-def _votes(e: Embedding, shortlist: Shortlist, prompts: PromptIndex, known: PairIndex) -> Signals:
-    """Counted by a prompt's id: the scorer gives one vector to all that it cannot read."""
-    ids, similar, neighbours = shortlist.ids, e.similar, shortlist.neighbours
-    votes = np.exp((similar.scores - similar.scores[0]) * _VOTE_DECAY) * (similar.ids != NO_PROMPT)
-    votes /= votes.sum() + 1e-9
-    near = np.exp((neighbours.cosines - 1) * _NEIGHBOUR_DECAY)
-    in_class = ids[:, None] == e.classes.ids
-    classes = np.where(in_class.any(axis=1), in_class @ e.classes.scores, e.other_class - 4)
-    likeness = unit(prompts.coordinates[ids]) @ unit(prompts.coordinates[similar.ids]).T
-    return {
-        "class": classes.clip(-9),
-        "class_share": in_class @ np.exp(e.classes.scores),
-        "pair_count": np.log1p(known.counts[ids]),
-        "votes": np.sqrt((ids[:, None] == similar.ids) @ votes),
-        "nearest_pair": shortlist.support,
-        "neighbour_votes": (ids[:, None] == neighbours.ids) @ near / (near.sum() + 1e-9),
-        "votes_for_similar": np.maximum(likeness, 0) ** 2 @ votes,
-    }
-
-
-def _keywords(e: Embedding, ids: np.ndarray, prompts: PromptIndex) -> Signals:
-    """A candidate's keywords against the words that the rewrite added."""
-    entries, inverse = np.unique(prompts.keywords[ids], return_inverse=True)
-    idf = prompts.keyword_idf[ids]
-    share = idf / (idf.sum(axis=1, keepdims=True) + 1e-6)
-    stems = prompts.vocabulary_stems[entries].tolist()
-    weighted = zip(e.added.stems.tolist(), e.added.weights.tolist(), strict=True)
-    heaviest = dict(sorted(weighted, key=itemgetter(1)))
-    added = np.fromiter(map(heaviest.get, stems, repeat(0)), np.float32)[inverse]
-    before = np.fromiter(map(e.original_stems.__contains__, stems), bool)[inverse]
-    cosines = prompts.vocabulary_vectors[entries] @ e.added.vectors.T
-    likeness = cosines.max(axis=1, initial=0)[inverse]
-    return {
-        "words_added": (share * (added > 0)).sum(axis=1),
-        "words_early": (share * np.log1p(added)).sum(axis=1),
-        "best_word": (idf * np.log1p(added)).max(axis=1) / 8,
-        "words_in_original": (share * before).sum(axis=1),
-        "word_likeness": (share * likeness).sum(axis=1),
-        "best_likeness": (likeness * (idf > 0)).max(axis=1),
-        "keyword_count": np.log1p((idf > 0).sum(axis=1)),
-    }
+def _saying(lists: Shortlists, wanted: Iterable[list[list[str]]]) -> np.ndarray:
+    """Which prompts hold one of a pair's lists of words, in order: "a for b" is not "b for a"."""
+    found = np.zeros(lists.ids.shape, bool)
+    for row, own in enumerate(wanted):
+        for stems in (list(map(stem, phrase)) for phrase in own if phrase):
+            for position, prompt in enumerate(lists.prompts.texts.take(lists.ids[row].clip(0))):
+                if stems[0][:-1] in prompt.lower():
+                    remaining = map(stem, words(prompt))
+                    found[row, position] |= all(word in remaining for word in stems)
+    return found

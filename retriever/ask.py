@@ -35,7 +35,7 @@ from ..index.text.language import language
 from ..index.text.windows import windows, word_end, word_start
 from ..index.text.words import FUNCTION_WORDS, bigrams, encodable, stem, words
 
-ENGLISH_READER = "distilbert/distilbert-base-cased-distilled-squad"
+ENGLISH_READER = "deepset/roberta-base-squad2"
 MULTILINGUAL_READER = "timpal0l/mdeberta-v3-base-squad2"
 MAX_FILE_CHARACTERS = 50_000_000
 _STRETCH, _SHARED = 1_500, 300  # characters; a stretch of English fits in one window

@@ -5,7 +5,6 @@ Every command, the server and the Python API get their answers from `Pipeline.ru
 
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import repeat
 
 from ..index.bank.candidates import fetch
 from ..index.models.scorer import Scorer
@@ -37,10 +36,10 @@ class Pipeline:
                 fitted = bank.fitted
                 embeddings = bank.encoder.embed(batch.pairs)
                 shortlists = fetch(embeddings, fitted.prompts, fitted.pairs)
-                intents = list(map(fitted.intents, embeddings))
-                signals = map(measure, embeddings, shortlists, intents, repeat(fitted.forest))
-                probabilities = map(fitted.ranker, shortlists, signals)
-                beliefs.append(map(fitted.fusion, embeddings, shortlists, intents, probabilities))
+                intents = fitted.intents(embeddings)
+                signals = measure(embeddings, shortlists, intents, fitted.forest)
+                probabilities = fitted.ranker(shortlists, signals)
+                beliefs.append(fitted.fusion(embeddings, shortlists, intents, probabilities))
             for group, pair, *by_bank in zip(*batch, *beliefs, strict=True):
                 group.add(pair, by_bank)
 

@@ -5,14 +5,13 @@ import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
 
 from ..index.bank.source import Bank
 from ..index.batches import batches
-from ..index.difference.pair_encoder import Embedding
 from ..index.errors import BankError, InputError
 from ..index.files import StrPath, digest
 from ..index.models.devices import Device
@@ -31,6 +30,12 @@ from .results import Recovery, answer_columns
 
 Banks = StrPath | Sequence[StrPath | None] | None
 Pairs = Iterable[TextPair] | pl.DataFrame
+
+
+class Measured(NamedTuple):
+    measures: np.ndarray
+    unrelated: float
+    checksum: int
 
 
 class Recoverer:
@@ -116,19 +121,21 @@ class Recoverer:
         options = Options(mode, top, effort, self._polisher(polish), false_alarms)
         return self.pipeline.run([Group(_listed(pairs))], options)[0]
 
-    def observe(self, pairs: Iterable[TextPair]) -> Iterator[tuple[Observed, Embedding | None]]:
+    def observe(self, pairs: Iterable[TextPair]) -> Iterator[tuple[Observed, Measured | None]]:
         """Each pair with its intents, and no more: no prompt is fetched for it."""
         for batch in batches(pairs, BATCH):
             read = [Pair.read(*texts) for texts in batch]
-            usable = [pair for pair in read if not pair.problem]
-            by_bank = [iter(bank.encoder.embed(usable) if usable else []) for bank in self.banks]
+            found = self._observe([pair for pair in read if not pair.problem])
             for pair in read:
-                if pair.problem:
-                    yield Observed(pair, np.zeros(0)), None
-                    continue
-                embeddings = list(map(next, by_bank))
-                each = [b.fitted.intents(e) for b, e in zip(self.banks, embeddings, strict=True)]
-                yield Observed(pair, np.mean(each, axis=0)), embeddings[0]
+                yield (Observed(pair, np.zeros(0)), None) if pair.problem else next(found)
+
+    def _observe(self, pairs: list[Pair]) -> Iterator[tuple[Observed, Measured]]:
+        each = [bank.encoder.embed(pairs) for bank in self.banks]
+        intents = np.mean(
+            [b.fitted.intents(e) for b, e in zip(self.banks, each, strict=True)], axis=0
+        )
+        measured = map(Measured, each[0].measures, each[0].unrelated, each[0].checksums)
+        yield from zip(map(Observed, pairs, intents), measured, strict=True)
 
     @cached_property
     def _default_polisher(self) -> Polisher:

@@ -6,6 +6,7 @@ from functools import cached_property
 from itertools import islice
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from ..index.bank.pair_index import KnownPair
@@ -48,7 +49,7 @@ class Recovery:
             _asks=answer.asks,
             left_out=group.left_out,
             _texts=group.texts,
-            _neighbours=answer.neighbours,
+            _neighbours=answer.belief.neighbours.examples(best.prompt, np.array(answer.asks, int)),
         )
 
     @cached_property

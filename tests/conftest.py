@@ -1,4 +1,4 @@
-"""Real models throughout. Banks are small, but for the starter bank, which is built once."""
+"""Real models throughout. Banks are small, but for the starter bank, which ships fitted."""
 
 import os
 import shutil
@@ -9,7 +9,6 @@ from pathlib import Path
 import polars as pl
 import pytest
 from hypothesis import settings
-from unprompt.index import starter as starter_text
 from unprompt.index.files import cache_folder
 from unprompt.index.models.scorer import Scorer
 from unprompt.retriever import Recoverer, bank
@@ -151,20 +150,3 @@ def offline(need):
     works = shutil.which("unshare") and shutil.which("ip")
     need(works and not subprocess.run([*prefix, "true"]).returncode, "network namespaces")
     return prefix
-
-
-@pytest.fixture(scope="session")
-def thin_folder(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("thin")
-    (folder / "pairs").mkdir()
-    rows = starter_text.pairs(starter_text.FOLDER).gather_every(8).iter_rows()
-    blocks = (f"===\n{before}\n>>> {prompt}\n{after}\n" for before, after, prompt, _ in rows)
-    (folder / "pairs/all.txt").write_text("".join(blocks), "utf-8")
-    shutil.copy(starter_text.FOLDER / "tuned.json", folder)
-    return folder
-
-
-@pytest.fixture
-def thin_starter(starter, thin_folder, monkeypatch):
-    """An eighth of the starter pairs, for a bank that learns from them: it is fitted far sooner."""
-    monkeypatch.setattr(starter_text, "FOLDER", thin_folder)

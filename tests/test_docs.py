@@ -67,9 +67,7 @@ def test_the_command_reference_is_current():
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_examples_run_and_links_lead_somewhere(page, files, request):
-    if page.name in ("banks.md", "many-pairs.md"):
-        request.getfixturevalue("thin_starter")
+def test_examples_run_and_links_lead_somewhere(page, files):
     for line in "".join(blocks(page, "sh")).replace("\\\n", "").splitlines():
         if line.startswith("unprompt ") and ONLY_PARSED.search(line):
             path, command = next(c for c in commands() if f"{line} ".startswith(f"{c[0]} "))

@@ -1,99 +1,95 @@
 """Fetch each pair's candidate prompts: from faiss, from neighbouring pairs, and by shared words."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from ..difference.pair_encoder import NO_PROMPT, Embedding
+from ..difference.pair_encoder import NO_PROMPT, Embeddings
 from ..text.hashing import stem_buckets
 from ..text.keywords import keywords
-from ..vectors.arithmetic import top, unit
+from ..vectors.arithmetic import unit
+from ..vectors.sparse import Sparse
 from .pair_index import Neighbours, PairIndex
 from .prompt_index import PromptIndex
 
 # Candidates from each source. More raise the true prompt's recall, and cost the reranker time.
-_BY_VECTOR, _BY_NEIGHBOUR, _BY_CLASS, _BY_WORD = 27, 8, 5, 12
+_BY_VECTOR, _NEIGHBOURS, _BY_CLASS, _BY_WORD = 24, 16, 5, 10
 _ALL = 80  # a bank of no more prompts than a shortlist holds is ranked whole
-_NEIGHBOURS = 24
-# How far beyond the mean prompt a query reaches. Less fetches vague prompts, more fetches odd ones.
-# Tuned with `bench quality` on the dev files.
-_PULL = 2
 
 
 @dataclass(frozen=True, kw_only=True)
-class Shortlist:
-    ids: np.ndarray  # of the candidates, ascending
-    texts: list[str]
-    vectors: np.ndarray
-    asks: np.ndarray  # their intents
-    details: np.ndarray
-    stored: np.ndarray  # marks those under which the bank holds this very pair
-    support: np.ndarray  # the similarity of each one's nearest training pair
-    estimate: np.ndarray  # the embedding's, as a vector of the scorer
-    familiarity: float
-    neighbours: Neighbours
+class Shortlists:
+    """A row for each pair of a batch. All are as long, whatever the batch."""
+
+    prompts: PromptIndex
+    known: PairIndex
+    ids: np.ndarray  # of the candidates, ascending, with NO_PROMPT in the gaps
+    stored: np.ndarray  # marks the one under which the bank holds this very pair
+    prompt_words: np.ndarray  # the added words' cosine to each one's keywords
+    pair_words: np.ndarray  # and to the words that its pairs add
+    near_rows: np.ndarray  # of the pair index, nearest first
+    near_cosines: np.ndarray
+    is_near: np.ndarray  # by candidate and near row: whether the row has that prompt
+
+    @cached_property
+    def support(self) -> np.ndarray:
+        """The similarity of each candidate's nearest pair."""
+        return np.maximum((self.is_near * self.near_cosines[:, None]).max(axis=2), self.stored)
+
+    def neighbours(self, row: int) -> Neighbours:
+        return Neighbours(self.known, self.prompts, self.near_rows[row], self.near_cosines[row])
 
 
 def fetch(
-    embeddings: Sequence[Embedding],
-    prompts: PromptIndex,
-    known: PairIndex,
-    hidden: np.ndarray | None = None,
-) -> list[Shortlist]:
+    e: Embeddings, prompts: PromptIndex, known: PairIndex, hidden: np.ndarray | None = None
+) -> Shortlists:
     """`hidden` marks prompts to treat as unknown, for cross-validation."""
-    shortlists = []
-    by_vector = _nearest_prompts(embeddings, prompts)
-    near = known.index.search(known.keys(embeddings), _NEIGHBOURS)
-    for e, nearest, (rows, cosines) in zip(embeddings, by_vector, near, strict=True):
-        stored = known.stored_prompts(e.checksum)
-        neighbours = Neighbours(known, prompts, rows, cosines)
+    near_rows, near_cosines = known.index.search(e.keys, _NEIGHBOURS)
+    near_ids, stored = known.prompt_ids[near_rows], known.stored_prompts(e.checksums)[:, None]
+    prompt_words = prompts.by_stem.products(_with_specifics(e)).summed()
+    pair_words = known.by_stem.products(e.stems).summed()
+    ids = np.tile(np.arange(min(len(prompts), _ALL)), (len(e), 1))
+    if len(prompts) > _ALL:
         sources = [
-            nearest,
+            _nearest_prompts(e, prompts),
+            near_ids,
             stored,
-            e.similar.ids,
-            neighbours.ids[:_BY_NEIGHBOUR],
-            e.classes.ids[top(e.classes.scores, _BY_CLASS)],
-            _sharing_words(e, prompts),
+            e.class_prompts[np.argsort(-e.classes[:, :-1], kind="stable")[:, :_BY_CLASS]],
+            prompt_words.best_columns(len(e), _BY_WORD),
+            pair_words.best_columns(len(e), _BY_WORD),
         ]
-        ids = np.unique(np.concatenate(sources)) if len(prompts) > _ALL else np.arange(len(prompts))
-        ids = ids[ids != NO_PROMPT]
-        if not len(ids):  # prompts that the scorer cannot read all tie, and faiss gives no ties
-            ids = np.arange(_ALL)
-        if hidden is not None and not hidden[ids].all():
-            ids = ids[~hidden[ids]]
-        is_stored = (ids[:, None] == stored).any(axis=1)
-        support = ((ids[:, None] == e.similar.ids) * e.similar.scores).max(axis=1)
-        shortlist = Shortlist(
-            ids=ids,
-            texts=prompts.texts.take(ids),
-            vectors=prompts.vectors[ids],
-            asks=prompts.intents.asks[ids],
-            details=prompts.intents.details[ids],
-            stored=is_stored,
-            support=np.maximum(support, is_stored),
-            estimate=prompts.pca.vector(e.estimate),
-            familiarity=e.familiarity,
-            neighbours=neighbours,
-        )
-        shortlists.append(shortlist)
-    return shortlists
+        ids = np.sort(np.hstack(sources))
+        # Prompts that the scorer cannot read all tie, and faiss gives no ties.
+        ids[:, -1] = ids[:, -1].clip(0)
+        ids[:, 1:][ids[:, 1:] == ids[:, :-1]] = NO_PROMPT
+    if hidden is not None:
+        shown = np.where(hidden[ids], NO_PROMPT, ids)
+        ids = np.where((shown != NO_PROMPT).any(axis=1)[:, None], shown, ids)
+    return Shortlists(
+        prompts=prompts,
+        known=known,
+        ids=ids,
+        stored=(ids == stored) & (ids != NO_PROMPT),
+        prompt_words=prompt_words.at(ids),
+        pair_words=pair_words.at(ids),
+        near_rows=near_rows,
+        near_cosines=near_cosines,
+        is_near=ids[:, :, None] == near_ids[:, None],
+    )
 
 
-def _nearest_prompts(embeddings: Sequence[Embedding], prompts: PromptIndex) -> list[np.ndarray]:
-    """Two queries a pair: its estimate, and the same whitened, so that faint axes count too."""
-    pca, index = prompts.pca, prompts.index
-    centre = pca.mean @ pca.axes
-    queries = [[centre + _PULL * e.estimate, e.estimate / pca.spread] for e in embeddings]
-    hits = index.search(unit(np.concatenate(queries)[:, : index.width]), _BY_VECTOR)
-    return [np.concatenate([a[0], b[0]]) for a, b in zip(hits[::2], hits[1::2], strict=True)]
+def _nearest_prompts(e: Embeddings, prompts: PromptIndex) -> np.ndarray:
+    """The index and the estimates are both half whitened, so that faint axes count too."""
+    queries = (e.estimates / np.sqrt(prompts.pca.spread))[:, : prompts.index.width]
+    return prompts.index.search(unit(queries), _BY_VECTOR)[0]
 
 
-def _sharing_words(e: Embedding, prompts: PromptIndex) -> np.ndarray:
-    """With the words that the rewrite added, or with what a check read off it, like a language."""
-    read = stem_buckets(keywords(" ".join(e.checked.wordings.values())))
-    stems = np.concatenate([e.added.stems, read])
-    weights = np.concatenate([e.added.tf_idf, np.full(len(read), 0.5, np.float32)])
-    scores = prompts.by_stem.dot(stems, weights, len(prompts))
-    sharing = np.flatnonzero(scores > 0)  # ranking thousands of tied zeros is slow
-    return sharing[top(scores[sharing], _BY_WORD)]
+def _with_specifics(e: Embeddings) -> Sparse:
+    """The words that a rewrite added, and what a check read off it, like a language."""
+    read = [keywords(" ".join(c.wordings.values())) if c.wordings else [] for c in e.checked]
+    if not any(read):
+        return e.stems
+    rows = np.repeat(np.arange(len(e)), list(map(len, read)))
+    stems = stem_buckets(word for row in read for word in row)
+    return Sparse.joined([e.stems, Sparse(rows, stems, np.full(len(rows), 0.5, np.float32))])

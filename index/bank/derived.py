@@ -5,14 +5,15 @@ It is a cache. It lives in a folder named by its fingerprint, and is rebuilt if 
 
 import json
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import fields, is_dataclass
 from pathlib import Path
 from typing import Any, TypeVar, get_type_hints
+from zipfile import BadZipFile
 
 import numpy as np
 
-from ..files import flush, remove_folder
+from ..files import flush, remove_folder, replacing
 from ..vectors.faiss_index import FaissIndex
 
 Stored = TypeVar("Stored")
@@ -51,8 +52,36 @@ def load(folder: Path, kind: type[Stored]) -> Stored | None:
         sums = json.loads((folder / _CHECKSUMS).read_text())
         if any(_checksum(folder / name) != known for name, known in sums.items()):
             return None
-        return _load(folder, kind, "", json.loads((folder / _VALUES).read_text()))
+        values = json.loads((folder / _VALUES).read_text())
+
+        def leaf(name: str, hint: Any) -> Any:
+            if hint is np.ndarray:
+                return np.asarray(np.load(folder / f"{name}.npy", mmap_mode="r"))
+            return FaissIndex.read(folder / f"{name}.faiss") if hint is FaissIndex else values[name]
+
+        return _built(kind, "", leaf)
     except (OSError, ValueError, KeyError, TypeError, AttributeError, RuntimeError):
+        return None
+
+
+def save_archive(path: Path, fitted: Any) -> None:
+    """As `save`, with no index, in one compressed file."""
+    leaves = dict(_leaves(fitted, ""))
+    arrays = {
+        name: leaves.pop(name) for name in list(leaves) if isinstance(leaves[name], np.ndarray)
+    }
+    with replacing(path) as draft, draft.open("wb") as file:
+        np.savez_compressed(file, **arrays, values=json.dumps(leaves))
+
+
+def load_archive(path: Path, kind: type[Stored]) -> Stored | None:
+    try:
+        with np.load(path) as arrays:
+            values = json.loads(str(arrays["values"]))
+            return _built(
+                kind, "", lambda name, _: values[name] if name in values else arrays[name]
+            )
+    except (OSError, ValueError, KeyError, EOFError, BadZipFile, zlib.error):
         return None
 
 
@@ -72,17 +101,13 @@ def _leaves(fitted: Any, prefix: str) -> Iterator[tuple[str, Any]]:
             yield prefix + part.name, value
 
 
-def _load(folder: Path, kind: Any, prefix: str, values: dict[str, Any]) -> Any:
-    parts = {}
-    for name, hint in get_type_hints(kind).items():
-        if hint is np.ndarray:
-            parts[name] = np.asarray(np.load(folder / f"{prefix}{name}.npy", mmap_mode="r"))
-        elif hint is FaissIndex:
-            parts[name] = FaissIndex.read(folder / f"{prefix}{name}.faiss")
-        elif is_dataclass(hint):
-            parts[name] = _load(folder, hint, f"{prefix}{name}.", values)
-        else:
-            parts[name] = values[prefix + name]
+def _built(kind: Any, prefix: str, leaf: Callable[[str, Any], Any]) -> Any:
+    parts = {
+        name: _built(hint, f"{prefix}{name}.", leaf)
+        if is_dataclass(hint)
+        else leaf(prefix + name, hint)
+        for name, hint in get_type_hints(kind).items()
+    }
     return kind(**parts)
 
 

@@ -20,16 +20,9 @@ class IntentIndex:
     wording_vectors: np.ndarray  # of WORDINGS; none if the bank answers only from its own prompts
     names_kinds: bool
 
-    @classmethod
-    def of(
-        cls, answers: Sequence[Asked], own: Sequence[Asked], wording_vectors: np.ndarray
-    ) -> "IntentIndex":
-        return cls(
-            asks=padded([prompt.intents for prompt in answers]),
-            details=np.array([prompt.details for prompt in answers], np.float32),
-            wording_vectors=wording_vectors,
-            names_kinds=sum(prompt.names_kind for prompt in own) >= _HABIT * len(own),
-        )
+
+def names_kinds(prompts: Sequence[Asked]) -> bool:
+    return sum(prompt.names_kind for prompt in prompts) >= _HABIT * len(prompts)
 
 
 def wording_texts() -> list[str]:

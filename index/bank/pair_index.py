@@ -1,19 +1,19 @@
 """A bank's pairs: which are near a new pair, and whether one is that very pair."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import islice
 
 import numpy as np
+import polars as pl
 
-from ..difference.pair_encoder import Embedding
-from ..vectors.arithmetic import unit
+from ..difference.features import KEY_WIDTH
+from ..difference.pair_encoder import NO_PROMPT
 from ..vectors.faiss_index import FaissIndex
+from ..vectors.sparse import PADDING, Postings, Sparse
 from ..vectors.string_array import StringArray
-from .implied_change import ImpliedChange
 from .intent_index import are_kin
-from .prompt_index import PromptIndex
+from .prompt_index import PromptIndex, by_stem
 
-KEY_WIDTH = 128  # more find truer neighbours, and grow a large bank's index and search time
 SNIPPET = 300  # characters of each text that are kept to be shown
 _EXAMPLES = 3
 
@@ -27,26 +27,67 @@ class KnownPair:
 
 
 @dataclass(frozen=True, kw_only=True)
+class KnownRows:
+    """What is kept of a training set: an entry for each pair, and the stems by prompt."""
+
+    prompt_ids: np.ndarray
+    snippets: pl.DataFrame  # the two texts
+    keys: np.ndarray
+    checksums: np.ndarray
+    stems: Sparse  # that a prompt's pairs and cue words add
+
+    @classmethod
+    def none(cls) -> "KnownRows":
+        nothing, keys = np.zeros(0, np.int64), np.zeros((0, KEY_WIDTH), np.float32)
+        return cls(
+            prompt_ids=nothing,
+            snippets=pl.DataFrame({"original": [], "rewritten": []}),
+            keys=keys,
+            checksums=nothing,
+            stems=Sparse(nothing, nothing, keys[:, 0]),
+        )
+
+    def above(self, other: "KnownRows") -> "KnownRows":
+        return KnownRows(
+            prompt_ids=np.append(self.prompt_ids, other.prompt_ids),
+            snippets=pl.concat([self.snippets, other.snippets]),
+            keys=np.vstack([self.keys, other.keys]),
+            checksums=np.append(self.checksums, other.checksums),
+            stems=Sparse.joined([self.stems, other.stems]).summed(),
+        )
+
+
+@dataclass(frozen=True, kw_only=True)
 class PairIndex:
     """A row for each pair whose prompt can be an answer."""
 
-    prompt_ids: np.ndarray
+    prompt_ids: np.ndarray  # and then NO_PROMPT, for a padded row
     originals: StringArray
     rewrites: StringArray
-    axes: np.ndarray  # from an embedding's vector to its key in the index
     index: FaissIndex
-    checksums: np.ndarray  # sorted, and so not in the order of the rows
+    checksums: np.ndarray  # sorted, and so not in the order of the rows; the last is no pair's
     checksum_prompts: np.ndarray
     counts: np.ndarray  # of pairs, by prompt
-    implied: ImpliedChange
+    by_stem: Postings  # the prompts, by what their pairs add
 
-    def keys(self, embeddings: Sequence[Embedding]) -> np.ndarray:
-        return np.array([unit(embedding.vector @ self.axes) for embedding in embeddings])
+    @classmethod
+    def of(cls, known: KnownRows, prompts: int) -> "PairIndex":
+        order = np.argsort(known.checksums, kind="stable")
+        return cls(
+            prompt_ids=np.append(known.prompt_ids, NO_PROMPT),
+            originals=StringArray.of(known.snippets.to_series(0)),
+            rewrites=StringArray.of(known.snippets.to_series(1)),
+            index=FaissIndex.build(known.keys),
+            checksums=np.append(known.checksums[order], 2**63 - 1),
+            checksum_prompts=np.append(known.prompt_ids[order], NO_PROMPT),
+            counts=np.bincount(known.prompt_ids, minlength=prompts),
+            by_stem=by_stem(known.stems),
+        )
 
-    def stored_prompts(self, checksum: int) -> np.ndarray:
-        """The ids of the prompts under which the bank holds this very pair."""
-        start, end = (self.checksums.searchsorted(checksum, side) for side in ("left", "right"))
-        return self.checksum_prompts[start:end]
+    def stored_prompts(self, checksums: np.ndarray) -> np.ndarray:
+        """For each pair, the prompt under which the bank holds it, or NO_PROMPT."""
+        last = self.checksums.searchsorted(checksums, "right") - 1
+        return np.where(self.checksums[last] == checksums, self.checksum_prompts[last], NO_PROMPT)
 
 
 @dataclass(frozen=True)
@@ -58,21 +99,15 @@ class Neighbours:
     rows: np.ndarray
     cosines: np.ndarray
 
-    @property
-    def ids(self) -> np.ndarray:
-        return self.known.prompt_ids[self.rows]
-
     def examples(self, prompt: str, asks: np.ndarray) -> tuple[KnownPair, ...]:
         """The nearest that bear out an answer: they have its prompt, or kindred intents."""
-        texts = self.prompts.texts.take(self.ids)
-        fitting = are_kin(self.prompts.intents.asks[self.ids], asks)
-        fitting |= np.array([text == prompt for text in texts], bool)
-        return tuple(
-            KnownPair(
-                self.known.originals[int(self.rows[at])],
-                self.known.rewrites[int(self.rows[at])],
-                texts[at],
-                round(float(self.cosines[at]), 3),
-            )
-            for at in np.flatnonzero(fitting)[:_EXAMPLES].tolist()
+        ids = self.known.prompt_ids[self.rows[self.rows != PADDING]]
+        texts = self.prompts.texts.take(ids)
+        kin = are_kin(self.prompts.intents.asks[ids], asks).tolist()
+        near = zip(self.rows.tolist(), self.cosines.tolist(), texts, kin, strict=False)
+        found = (
+            KnownPair(self.known.originals[row], self.known.rewrites[row], text, round(cosine, 3))
+            for row, cosine, text, is_kin in near
+            if is_kin or text == prompt
         )
+        return tuple(islice(found, _EXAMPLES))

@@ -1,22 +1,23 @@
 """The prompts that a bank can answer with, and what is known about each."""
 
-from collections import Counter
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 
 from ..models.scorer import Scorer
 from ..text.hashing import BUCKETS, stem_buckets
 from ..text.keywords import keywords
-from ..vectors.arithmetic import unit
+from ..vectors.arithmetic import lengths, unit
 from ..vectors.faiss_index import FaissIndex
-from ..vectors.pca import AXES, PCA
-from ..vectors.postings import Postings
+from ..vectors.pca import PCA
+from ..vectors.sparse import Postings, Sparse
 from ..vectors.string_array import StringArray
 from .intent_index import IntentIndex
 
-_MOST_ON_ALL_AXES = 9_000  # prompts; more are searched on the first half, in half the time
+_SEARCHED_AXES = 96
 _MOST_KEYWORDS = 8
+_MOST_SHARING = 48  # prompts that one word leads to; it bounds a look-up's time
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,13 +28,11 @@ class PromptIndex:
     vectors: np.ndarray
     pca: PCA
     coordinates: np.ndarray
-    medoid: int  # the id of the prompt nearest the mean
+    lengths: np.ndarray  # of the coordinates, and of the same whitened
+    medoid: str  # the prompt nearest the mean
     index: FaissIndex
-    keywords: np.ndarray  # a padded row of vocabulary entries for each prompt
-    keyword_idf: np.ndarray  # zero for padding
-    vocabulary_stems: np.ndarray
-    vocabulary_vectors: np.ndarray
-    by_stem: Postings
+    by_stem: Postings  # of its keywords
+    meanings: np.ndarray  # of its keywords, as a static vector
     intents: IntentIndex
 
     @classmethod
@@ -41,30 +40,29 @@ class PromptIndex:
         cls, texts: list[str], vectors: np.ndarray, pca: PCA, intents: IntentIndex, scorer: Scorer
     ) -> "PromptIndex":
         found = [keywords(text) for text in texts]
-        counts = Counter(word for row in found for word in row)
-        vocabulary = {word: entry for entry, word in enumerate(["", *sorted(counts)])}
-        entries = np.zeros((len(texts), _MOST_KEYWORDS), np.int32)
-        for row, row_words in zip(entries, found, strict=True):
-            rarest = sorted(row_words, key=counts.__getitem__)[:_MOST_KEYWORDS]
-            row[: len(rarest)] = [vocabulary[word] for word in rarest]
-        idf = np.array([0, *(np.log1p(len(texts) / counts[w]) for w in sorted(counts))])
-        weights = idf[entries].astype(np.float32)
-        stems = stem_buckets(list(vocabulary))
-        searched = AXES if len(texts) <= _MOST_ON_ALL_AXES else AXES // 2
+        counts = list(map(len, found))
+        stems = stem_buckets(chain.from_iterable(found))
+        idf = np.log1p(len(texts) / np.bincount(stems)[stems], dtype=np.float32)
+        words = Sparse(np.repeat(np.arange(len(texts)), counts), stems, idf)
+        meanings = map(scorer.meaning, found, np.split(idf, np.cumsum(counts)))
+        coordinates = pca.coordinates(vectors)
         return cls(
             texts=StringArray.of(texts),
             vectors=vectors,
             pca=pca,
-            coordinates=pca.coordinates(vectors),
-            medoid=int((vectors @ pca.mean).argmax()),
-            index=FaissIndex.build(vectors @ pca.axes[:, :searched]),
-            keywords=entries,
-            keyword_idf=weights,
-            vocabulary_stems=stems,
-            vocabulary_vectors=scorer.word_vectors(list(vocabulary)),
-            by_stem=Postings.of(list(stems[entries]), list(unit(weights)), BUCKETS),
+            coordinates=coordinates,
+            lengths=np.hstack([lengths(coordinates), lengths(coordinates / pca.spread)]),
+            medoid=texts[int((vectors @ pca.mean).argmax())],
+            index=FaissIndex.build(unit((coordinates / np.sqrt(pca.spread))[:, :_SEARCHED_AXES])),
+            by_stem=by_stem(words.heaviest(_MOST_KEYWORDS)),
+            meanings=unit(np.array(list(meanings))),
             intents=intents,
         )
 
     def __len__(self) -> int:
         return len(self.vectors)
+
+
+def by_stem(words: Sparse) -> Postings:
+    """From a row of stems for each prompt."""
+    return Postings.of(words.unit().transposed().heaviest(_MOST_SHARING).transposed(), BUCKETS)

@@ -1,6 +1,6 @@
-"""What a bank learns from: its own rows, cleaned, and the starter bank's."""
+"""What a bank learns from: its rows, cleaned and weighted."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
@@ -14,9 +14,10 @@ from ..tables import ORIGINAL, PROMPT, REWRITTEN
 from ..tables.cleaning import Cleaned, bare_prompt, clean
 from ..text.pair import normalize
 from ..text.refusal import is_null
+from .pair_index import SNIPPET
 from .source import StarterUse
 
-OWN, CUES, WEIGHT, ROW = "own", "cues", "weight", "row"
+CUES, WEIGHT, ROW = "cues", "weight", "row"
 CORRECTED = "corrected by a later row"
 _FEW_PROMPTS, MANY_PROMPTS = 20, 200
 # Of a list of cue words, against a pair. More reaches rare prompts, at the cost of common ones.
@@ -24,49 +25,65 @@ _FEW_PROMPTS, MANY_PROMPTS = 20, 200
 CUE_WEIGHT = 0.3
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class TrainingSet:
-    rows: pl.DataFrame  # pairs and lists of cue words, each with a prompt and a weight
-    answers: list[str]  # sorted
-    own_prompts: frozenset[str]
-    left_out: dict[str, int]  # of the user's rows, by reason
-    novelty: float  # from 0 to 1: how far to expect prompts that the bank lacks
-    open: bool  # whether answers may come from outside the bank's own prompts
+    """The default is no rows on top of the starter's, which is the starter bank itself."""
+
+    rows: pl.DataFrame = field(default_factory=lambda: _weighted(pl.DataFrame()))
+    prompts: list[str] = field(default_factory=list)  # sorted; with those that have no row
+    left_out: dict[str, int] = field(default_factory=dict)  # stored rows, by reason
+    novelty: float = 1.0  # from 0 to 1: how far to expect prompts that the bank lacks
+    learns: bool = True  # whether it builds on what the starter bank's rows taught
+    open: bool = True  # whether answers may come from outside its own prompts
 
     @classmethod
-    def gather(cls, rows: pl.DataFrame | None, use: StarterUse, text: Path) -> "TrainingSet":
-        """`rows` is None for the starter bank itself, whose files are in `text`."""
-        parts, answers, left_out, novelty = [], set(), {}, 1.0
-        if rows is not None:
-            current = rows.select(ORIGINAL, REWRITTEN, PROMPT).with_row_index(ROW)
-            current = current.filter(~corrected(rows))
-            cleaned = clean(current, junk=False)
-            left_out = cleaned.counts | ({CORRECTED: n} if (n := len(rows) - len(current)) else {})
-            own = _bare(cleaned)
-            answers = set(own[PROMPT])
-            own = own.filter(pl.col(ORIGINAL).str.strip_chars() != "")
-            if own.is_empty() and use == "none":
-                raise InputError("There are no pairs to learn from. Leave out --starter none.")
-            parts.append(own.with_columns(pl.lit(True).alias(OWN)))
-            novelty = 1.0 if use == "answer" else _novelty(own, answers)
-            if use == "auto":
-                wide = novelty > 0.5 and len(own) and len(answers) >= MANY_PROMPTS
-                use = "answer" if wide else "learn"
-        own_prompts = frozenset(answers)
-        if use != "none":
-            pairs, prompts = starter.pairs(text), starter.prompts(text)
-            parts += [pairs, prompts.filter(pl.col(CUES) != "")]
-            if use == "answer":
-                answers |= {*pairs[PROMPT], *prompts[PROMPT]}
-        blank = pl.DataFrame(schema={OWN: pl.Boolean, CUES: pl.String})
-        training = pl.concat([blank, *parts], how="diagonal").with_columns(
-            pl.col(OWN).fill_null(False)
+    def of_bank(cls, rows: pl.DataFrame, use: StarterUse) -> "TrainingSet":
+        current = rows.select(ORIGINAL, REWRITTEN, PROMPT).with_row_index(ROW)
+        current = current.filter(~corrected(rows))
+        cleaned, replaced = clean(current, junk=False), len(rows) - len(current)
+        own = _bare(cleaned)
+        prompts = set(own[PROMPT])
+        own = own.filter(pl.col(ORIGINAL).str.strip_chars() != "")
+        if own.is_empty() and use == "none":
+            raise InputError("There are no pairs to learn from. Leave out --starter none.")
+        novelty = 1.0 if use == "answer" else _novelty(own, prompts)
+        is_wide = novelty > 0.5 and len(own) > 0 and len(prompts) >= MANY_PROMPTS
+        return cls(
+            rows=_weighted(own),
+            prompts=sorted(prompts),
+            left_out=cleaned.counts | ({CORRECTED: replaced} if replaced else {}),
+            novelty=novelty,
+            learns=use != "none",
+            open=use == "answer" or (use == "auto" and is_wide),
         )
-        # A prompt with many pairs counts for more, but not in proportion.
-        kind = pl.when(pl.col(CUES).is_null()).then(1.0).otherwise(CUE_WEIGHT)
-        weight = kind / pl.len().over(PROMPT, OWN).sqrt()
-        training = training.with_columns(weight.cast(pl.Float32).alias(WEIGHT))
-        return cls(training, sorted(answers), own_prompts, left_out, novelty, use == "answer")
+
+    @classmethod
+    def of_starter(cls, folder: Path) -> "TrainingSet":
+        pairs, prompts = starter.pairs(folder), starter.prompts(folder)
+        rows = pl.concat([pairs, prompts.filter(pl.col(CUES) != "")], how="diagonal")
+        return cls(rows=_weighted(rows), prompts=sorted({*pairs[PROMPT], *prompts[PROMPT]}))
+
+    @property
+    def is_pair(self) -> np.ndarray:
+        """By row. The others are lists of cue words."""
+        return self.rows[CUES].is_null().to_numpy()
+
+    @property
+    def prompt_weights(self) -> np.ndarray:
+        ids = prompt_ids(self.rows[PROMPT], self.prompts)
+        return np.bincount(ids, self.rows[WEIGHT].to_numpy(), len(self.prompts))
+
+    @property
+    def snippets(self) -> pl.DataFrame:
+        return self.rows.select(pl.col(ORIGINAL, REWRITTEN).str.head(SNIPPET))
+
+
+def _weighted(rows: pl.DataFrame) -> pl.DataFrame:
+    """A prompt with many pairs counts for more, but not in proportion."""
+    blank = pl.DataFrame(schema=dict.fromkeys((ORIGINAL, REWRITTEN, PROMPT, CUES), pl.String))
+    kind = pl.when(pl.col(CUES).is_null()).then(1.0).otherwise(CUE_WEIGHT)
+    weight = (kind / pl.len().over(PROMPT).sqrt()).cast(pl.Float32).alias(WEIGHT)
+    return pl.concat([blank, rows], how="diagonal").with_columns(weight)
 
 
 def _bare(cleaned: Cleaned) -> pl.DataFrame:
@@ -107,4 +124,6 @@ def _novelty(own: pl.DataFrame, prompts: set[str]) -> float:
 
 
 def prompt_ids(prompts: pl.Series, among: list[str]) -> np.ndarray:
-    return prompts.replace_strict(among, range(len(among)), default=NO_PROMPT).to_numpy()
+    return prompts.replace_strict(
+        among, range(len(among)), default=NO_PROMPT, return_dtype=pl.Int64
+    ).to_numpy()

@@ -1,4 +1,4 @@
-"""What the later stages may know of a pair, and of the encoder that embedded it."""
+"""What the later stages may know of pairs, and of the encoder that embedded them."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,45 +8,34 @@ import numpy as np
 
 from ..intents.checks import Checked
 from ..text.pair import Pair
+from ..vectors.sparse import PADDING, Sparse
 
-NO_PROMPT = -1
-
-
-@dataclass(frozen=True)
-class AddedWords:
-    """The words that are new in the rewrite, an entry or row each."""
-
-    stems: np.ndarray  # as buckets
-    weights: np.ndarray  # early and repeated words weigh more
-    tf_idf: np.ndarray
-    vectors: np.ndarray  # static
-
-
-@dataclass(frozen=True)
-class PromptScores:
-    ids: np.ndarray  # in the bank's prompt index; NO_PROMPT for a prompt that is no answer
-    scores: np.ndarray
+NO_PROMPT = PADDING
 
 
 @dataclass(frozen=True, kw_only=True)
-class Embedding:
-    checksum: int  # the pair's
-    estimate: np.ndarray  # the true prompt's PCA coordinates
+class Embeddings:
+    """A row or an entry for each pair of a batch."""
+
+    checksums: np.ndarray
+    estimates: np.ndarray  # the true prompt's PCA coordinates
     intents: np.ndarray  # by intent: about 1 if the prompt asked for it, and 0 if not
-    checked: Checked
-    stated: str  # the prompt, if the reply's wrapping tells it
-    unrelated: float  # the probability that the rewrite is not one of this original
-    vector: np.ndarray  # the change itself: SHAPE_WIDTH numbers for its shape, then its meaning
-    measures: np.ndarray  # its shape, in units of the bank's spread, then its small tokens
-    added: AddedWords
-    original_stems: frozenset[int]
-    similar: PromptScores  # the most similar training pairs' prompts and cosines, best first
-    classes: PromptScores  # the bank's frequent prompts and their log-probabilities
-    other_class: float  # the log-probability of any other prompt
-    familiarity: float  # how like the training pairs this one is
+    checked: list[Checked]
+    stated: list[str]  # the prompt, if the reply's wrapping tells it
+    unrelated: list[float]  # the probability that the rewrite is not one of this original
+    keys: np.ndarray  # the change itself, as the pair index holds it
+    measures: np.ndarray  # its shape, in units of the usual spread, then its small tokens
+    stems: Sparse  # of the most telling words that it added
+    meanings: np.ndarray  # of all that it added, as a static vector
+    class_prompts: np.ndarray  # the bank's frequent prompts; the same for all pairs
+    classes: np.ndarray  # their log-probabilities, and then that of any other prompt
+    familiarity: np.ndarray  # how like the training pairs it is
+
+    def __len__(self) -> int:
+        return len(self.checksums)
 
 
 class PairEncoder(Protocol):
-    def embed(self, pairs: Sequence[Pair]) -> list[Embedding]:
+    def embed(self, pairs: Sequence[Pair]) -> Embeddings:
         """A pair's embedding must not depend on the others in its batch."""
         ...

@@ -2,10 +2,11 @@
 
 import math
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import islice
 
 from ..models.scorer import Scorer
-from ..text.alignment import Alignment, Side
+from ..text.alignment import Alignment
+from ..text.side import Side
 from ..text.words import FUNCTION_WORDS, stem
 
 # A logistic regression that tells the starter pairs from the same with their rewrites shuffled.
@@ -29,22 +30,27 @@ class Overlap:
         old, new = _content(aligned.old), _content(aligned.new)
         if not (old and new and aligned.in_english):
             return None
-        first, second = aligned.old.words, aligned.new.words
-        shared = set(map(stem, old)) & set(map(stem, new))
-        fewer, shorter = min(len(old), len(new)), min(len(first), len(second))
-        carried = math.sqrt(len(shared) / fewer)
-        kept = len(first) - sum(n for token, n in aligned.gone.items() if token[0].isalnum())
+        fewer, shorter = (
+            min(len(old), len(new)),
+            min(len(aligned.old.words), len(aligned.new.words)),
+        )
+        common = aligned.old.vocabulary & aligned.new.vocabulary
+        kept = sum(map(min, *(map(side.counts.get, common) for side in (aligned.old, aligned.new))))
         logit = (
             _OFFSET
-            + carried * (_CARRIED + _CARRIED_BY_SIZE * math.log(fewer))
             + _FEWER * math.log(fewer)
             + _MORE * math.log(min(max(len(old), len(new)), _LONGEST))
             + _TOKENS * kept / shorter
-            + _BIGRAMS * math.sqrt(len(set(pairwise(first)) & set(pairwise(second))) / shorter)
+            + _BIGRAMS * math.sqrt(len(aligned.shared_bigrams) / shorter)
         )
-        if logit + _LIKENESS * _USUAL_LIKENESS < _SURELY_RELATED:
+        weight = (_CARRIED + _CARRIED_BY_SIZE * math.log(fewer)) / math.sqrt(fewer)
+        bar = _SURELY_RELATED - _LIKENESS * _USUAL_LIKENESS
+        if logit + weight * math.sqrt(len(old & new)) < bar:  # this spares most pairs the stems
             return None
-        return cls(logit, old[:_MOST_WORDS], new[:_MOST_WORDS])
+        logit += weight * math.sqrt(len(set(map(stem, old)) & set(map(stem, new))))
+        if logit < bar:
+            return None
+        return cls(logit, _first(aligned.old, old), _first(aligned.new, new))
 
     def unrelated(self, scorer: Scorer) -> float:
         """The probability, among as many unrelated pairs as true ones."""
@@ -53,6 +59,9 @@ class Overlap:
         return 1 / (1 + math.exp(-self.logit - _LIKENESS * likeness))
 
 
-def _content(side: Side) -> list[str]:
-    found = [token for token in side.counts if token[0].isalnum()]
-    return [word for word in found if word not in FUNCTION_WORDS] or found
+def _content(side: Side) -> set[str]:
+    return side.vocabulary - FUNCTION_WORDS or side.vocabulary
+
+
+def _first(side: Side, content: set[str]) -> list[str]:
+    return list(islice(filter(content.__contains__, side.counts), _MOST_WORDS))

@@ -83,7 +83,7 @@ def asked(prompt: str) -> Asked:
         found = [ID_OF["reworded"]]
     families = {FAMILY[intent] for intent in found if FAMILY[intent] != intent}
     intents = tuple(intent for intent in dict.fromkeys(found) if intent not in families)
-    details += names_kind + any(intent in WITH_SPECIFICS for intent in intents)
+    details += names_kind + any(WITH_SPECIFICS[intent] for intent in intents)
     return Asked(intents[:MOST_INTENTS], details, names_kind)
 
 

@@ -37,4 +37,4 @@ FAMILY = np.array([*(intent.family for intent in INTENTS), NO_INTENT])
 FAMILIES = np.unique(FAMILY[:NO_INTENT])
 FIRST_FORM = ID_OF["list"]  # the first row of forms.txt
 # A prompt for one of these is true only with the very language or words that the pair has.
-WITH_SPECIFICS = [ID_OF["translated"], ID_OF["replaced word"]]
+WITH_SPECIFICS = np.isin(np.arange(NO_INTENT + 1), [ID_OF["translated"], ID_OF["replaced word"]])

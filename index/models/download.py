@@ -1,41 +1,57 @@
-"""Exported models: fetched and converted once, then read from the cache with no hub call."""
+"""A model's files in the cache: each is made on its first use, and then read with no hub call."""
 
 import json
+import os
 import shutil
 import subprocess
 import sys
+from collections.abc import Callable
 from dataclasses import dataclass
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Literal
 
 from filelock import FileLock
 
-from ..errors import ModelError
-from ..files import cache_folder, digest
+from ..errors import MissingExtra, ModelError, install_command
+from ..files import cache_folder, digest, file_digest, flush
 from ..progress import log, task
+from .hub import downloads, is_shared_already
+from .published import PUBLISHED, Published
 
 Kind = Literal["encoder", "reader"]
+Precision = Literal["int8", "float32"]
 
-SCORER = "sentence-transformers/sentence-t5-base"
-REVISIONS = {SCORER: "fc5d4628481afbbaaacd7af6bb07cf9d3865f781"}
-EXPORT_VERSION = "1"  # raise when onnx_export.py or quantize.py writes something else
+EXPORT_VERSION = "2"  # raise when the same model would give other files
 
 
 @dataclass(frozen=True)
 class Model:
     name: str
-    kind: Kind
     folder: Path
     revision: str
     max_tokens: int
+    published: Published | None  # None for a model that torch exported, with both its graphs
+
+    def graph(self, precision: Precision) -> Path:
+        if published := self.published:
+
+            def write(draft: Path) -> None:
+                from .quantize import quantize
+
+                graph = quantize(published.graph()) if precision == "int8" else published.graph()
+                (draft / f"{precision}.onnx").write_bytes(graph.SerializeToString())
+
+            _ensure(self.name, self.folder, precision, write)
+        return self.folder / f"{precision}.onnx"
 
 
 def model_folder(name: str, kind: Kind = "encoder") -> Path:
     """A model's folder in the cache. A local model gets a new one when its files change."""
     local = sorted(Path(name).rglob("*.safetensors")) if Path(name).is_absolute() else []
     stamps = [str(file.stat().st_mtime_ns) for file in local]
-    key = digest(name, REVISIONS.get(name, ""), EXPORT_VERSION, *stamps)
-    key = key if kind == "encoder" else digest(key, kind)
+    revision = PUBLISHED[name].revision if name in PUBLISHED else ""
+    key = digest(name, kind, revision, EXPORT_VERSION, *stamps)
     return cache_folder() / "models" / f"{Path(name).name[:60]}-{key[:12]}"
 
 
@@ -46,40 +62,72 @@ def model_name(name: str) -> str:
 
 def prepare(name: str, kind: Kind = "encoder") -> Model:
     name = model_name(name)
-    folder = model_folder(name, kind)
-    if not _whole(folder):
-        folder.parent.mkdir(parents=True, exist_ok=True)
-        with FileLock(f"{folder}.lock"):
-            if not _whole(folder):
-                _export(name, kind, folder)
+    folder, known = model_folder(name, kind), PUBLISHED.get(name)
+    if known and (known.head == "spans") == (kind == "reader"):
+        _ensure(name, folder, "vocabulary", known.write_vocabulary)
+        return Model(name, folder, known.revision, known.max_tokens, known)
+    _ensure(name, folder, "vocabulary", lambda draft: _export(name, kind, draft))
     card = json.loads((folder / "card.json").read_text())
-    return Model(name, kind, folder, card["revision"], card["max_tokens"])
+    return Model(name, folder, card["revision"], card["max_tokens"], None)
 
 
-def _whole(folder: Path) -> bool:
+def _ensure(name: str, folder: Path, part: str, write: Callable[[Path], None]) -> None:
+    """A part is whole if its files have the sizes that were listed when it was written."""
+    listing, draft = folder / f"{part}.sizes", folder.with_name(f"{folder.name}.draft")
+    if _whole(listing):
+        return
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with task(f"Preparing {name}"), FileLock(f"{folder}.lock"):
+        if _whole(listing):
+            return
+        shutil.rmtree(draft, ignore_errors=True)
+        draft.mkdir()
+        try:
+            write(draft)
+            folder.mkdir(exist_ok=True)
+            sizes = {file.name: file.stat().st_size for file in draft.iterdir()}
+            for file in sizes:
+                flush(draft / file)
+                (draft / file).replace(folder / file)
+            listing.write_text(json.dumps(sizes))
+        finally:
+            shutil.rmtree(draft, ignore_errors=True)
+
+
+def _whole(listing: Path) -> bool:
     try:
-        sizes = json.loads((folder / "card.json").read_text())["sizes"]
-        return all((folder / file).stat().st_size == size for file, size in sizes.items())
+        sizes = json.loads(listing.read_text())
+        return all(listing.with_name(file).stat().st_size == size for file, size in sizes.items())
     except (OSError, ValueError):
         return False
 
 
 def _export(name: str, kind: Kind, folder: Path) -> None:
     """Export in a child process, so that torch never shares one with faiss or with an answer."""
-    shutil.rmtree(folder, ignore_errors=True)
-    folder.mkdir()
+    require_models(f"The model {name}")
     log.info("Fetching and converting %s. This happens once.", name)
-    with task(f"Preparing {name}"):
-        child = subprocess.run(
-            [sys.executable, "-P", "-m", f"{__package__}.onnx_export", name, kind, str(folder)],
-            capture_output=True,
-            text=True,
-            errors="replace",
-        )
+    ours = downloads()
+    is_shared = ours is None or is_shared_already(name)
+    child = subprocess.run(
+        [sys.executable, "-P", "-m", f"{__package__}.onnx_export", name, kind, str(folder)],
+        env=os.environ | ({} if is_shared else {"HF_HUB_CACHE": str(ours)}),
+        capture_output=True,
+        text=True,
+        errors="replace",
+    )
     if child.returncode:
-        shutil.rmtree(folder, ignore_errors=True)
         reason = child.stderr.strip().rpartition("\n")[2]
         raise ModelError(
             f"Cannot prepare the model {name} ({reason}). Check its name, the free disk space, "
             "and that huggingface.co can be reached: a model's first use needs it."
         )
+    write_card(folder, file_digest(folder / "int8.onnx"), int(child.stdout.split()[-1]))
+
+
+def write_card(folder: Path, revision: str, max_tokens: int) -> None:
+    (folder / "card.json").write_text(json.dumps({"revision": revision, "max_tokens": max_tokens}))
+
+
+def require_models(what: str) -> None:
+    if not find_spec("sentence_transformers"):
+        raise MissingExtra(f"{what} needs the extra `models`. Run: {install_command('models')}")

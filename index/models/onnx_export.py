@@ -1,57 +1,40 @@
-"""Convert a model to the files that answering needs. Run by download.py."""
+"""Convert any other model with torch, and print its limit in tokens. Run by download.py."""
 
 import json
 import sys
 from pathlib import Path
 from typing import Any
 
-import numpy as np
+import onnx
 import torch
 from sentence_transformers import SentenceTransformer
 from transformers import AutoModelForQuestionAnswering, AutoTokenizer
 
 from ..errors import first_line
-from ..files import file_digest, flush
-from .download import REVISIONS, SCORER
 from .quantize import quantize
-
-SCORER_TOKENS = 128
-TABLE_WIDTH = 256
 
 
 class SentenceEncoder(torch.nn.Module):
     """The whole model, pooling included, from token ids to a vector."""
 
-    def __init__(self, model: SentenceTransformer) -> None:
+    def __init__(self, name: str) -> None:
         super().__init__()
-        self.model, self.tokenizer = model, model.tokenizer
+        # Some checkpoints are in half floats, which overflow.
+        self.model = SentenceTransformer(name, device="cpu", model_kwargs={"dtype": torch.float32})
+        self.tokenizer = self.model.float().tokenizer
 
     def forward(self, input_ids: torch.Tensor, attention_mask: torch.Tensor) -> torch.Tensor:
         features = {"input_ids": input_ids, "attention_mask": attention_mask}
         return self.model(features)["sentence_embedding"]
 
 
-def reference(name: str, device: str = "cpu", offline: bool = False) -> SentenceTransformer:
-    """The model in float32: the scorer's checkpoint is float16, which overflows."""
-    model = SentenceTransformer(
-        name,
-        device=device,
-        revision=REVISIONS.get(name),
-        local_files_only=offline,
-        model_kwargs={"dtype": torch.float32},
-    )
-    return model.float().eval()
-
-
 class SpanFinder(torch.nn.Module):
     """An extractive reader, from token ids to each token's start and end logits."""
 
-    def __init__(self, name: str, offline: bool) -> None:
+    def __init__(self, name: str) -> None:
         super().__init__()
-        self.model = AutoModelForQuestionAnswering.from_pretrained(
-            name, dtype=torch.float32, local_files_only=offline
-        )
-        self.tokenizer = AutoTokenizer.from_pretrained(name, local_files_only=offline)
+        self.model = AutoModelForQuestionAnswering.from_pretrained(name, dtype=torch.float32)
+        self.tokenizer = AutoTokenizer.from_pretrained(name)
 
     def forward(self, input_ids: torch.Tensor, attention_mask: torch.Tensor) -> torch.Tensor:
         inputs = {"input_ids": input_ids, "attention_mask": attention_mask}
@@ -62,19 +45,14 @@ class SpanFinder(torch.nn.Module):
         return torch.stack([output.start_logits, output.end_logits], dim=-1)
 
 
-def network(name: str, kind: str, device: str = "cpu", offline: bool = False) -> Any:
-    if kind == "reader":
-        return SpanFinder(name, offline).to(device).eval()
-    return SentenceEncoder(reference(name, device, offline)).eval()
+def network(name: str, kind: str) -> Any:
+    return (SpanFinder if kind == "reader" else SentenceEncoder)(name).eval()
 
 
-def export(name: str, kind: str, folder: Path) -> None:
+def export(name: str, kind: str, folder: Path) -> int:
     model = network(name, kind)
     tokenizer = json.loads(model.tokenizer.backend_tokenizer.to_str())
     tokenizer.update(padding=None, truncation=None)
-    if name == SCORER:
-        _unspecial(tokenizer)
-        np.save(folder / "tokens.npy", _token_table(model.model))
     (folder / "tokenizer.json").write_text(json.dumps(tokenizer))
 
     ids = torch.ones(2, 8, dtype=torch.long)
@@ -91,41 +69,14 @@ def export(name: str, kind: str, folder: Path) -> None:
         opset_version=17,
         dynamo=False,
     )
-    max_tokens = SCORER_TOKENS if name == SCORER else min(model.tokenizer.model_max_length, 512)
+    max_tokens = min(model.tokenizer.model_max_length, 512)
     del model
-    quantize(folder / "float32.onnx", folder / "int8.onnx")
-
-    for file in folder.iterdir():
-        flush(file)
-    card = {
-        "revision": REVISIONS.get(name) or file_digest(folder / "int8.onnx"),
-        "max_tokens": max_tokens,
-        "sizes": {file.name: file.stat().st_size for file in folder.iterdir()},
-    }
-    (folder / "card.json").write_text(json.dumps(card))
-
-
-def _unspecial(tokenizer: dict[str, Any]) -> None:
-    """Make `</s>` and its kin ordinary characters, as they were to Kaggle's scorer."""
-    special = {token["content"] for token in tokenizer["added_tokens"]}
-    tokenizer["added_tokens"] = []
-    for piece in tokenizer["model"]["vocab"]:
-        if piece[0] in special:
-            piece[0] = " " + piece[0]  # no word holds a space, so nothing can match it
-
-
-def _token_table(model: SentenceTransformer) -> np.ndarray:
-    """The model's input embeddings on their main axes: its fast, static form."""
-    transformer: Any = model[0]
-    table = transformer.auto_model.get_input_embeddings().weight.detach().numpy()
-    table = table / np.linalg.norm(table, axis=1, keepdims=True)
-    table -= table.mean(axis=0)
-    axes = np.linalg.eigh(table.T @ table).eigenvectors[:, -TABLE_WIDTH:]
-    return table @ axes
+    onnx.save(quantize(onnx.load(folder / "float32.onnx")), folder / "int8.onnx")
+    return max_tokens
 
 
 if __name__ == "__main__":
     try:
-        export(sys.argv[1], sys.argv[2], Path(sys.argv[3]))
+        print(export(sys.argv[1], sys.argv[2], Path(sys.argv[3])))
     except Exception as error:
         sys.exit(first_line(error))

@@ -4,17 +4,13 @@ ONNX Runtime's own dynamic quantization takes one scale for a whole batch. Here 
 its own, which is also closer to float32.
 """
 
-from pathlib import Path
-
 import numpy as np
-import onnx
-from onnx import NodeProto, helper, numpy_helper
+from onnx import ModelProto, NodeProto, helper, numpy_helper
 
 _WEIGHT_LIMIT = 63  # 7 bits: with 8, the products saturate on CPUs without VNNI
 
 
-def quantize(source: Path, target: Path) -> None:
-    model = onnx.load(source)
+def quantize(model: ModelProto) -> ModelProto:
     graph = model.graph
     weights = {tensor.name: tensor for tensor in graph.initializer}
     constants = {
@@ -45,12 +41,11 @@ def quantize(source: Path, target: Path) -> None:
     used = {name for node in nodes for name in node.input}
     kept = [tensor for name, tensor in weights.items() if name in used]
     kept += [numpy_helper.from_array(value, name) for name, value in constants.items()]
-    result = helper.make_model(
+    return helper.make_model(
         helper.make_graph(nodes, graph.name, graph.input, graph.output, kept),
         ir_version=model.ir_version,
         opset_imports=[*model.opset_import, helper.make_opsetid("com.microsoft", 1)],
     )
-    onnx.save(result, target)
 
 
 def _quantize_rows(x: str) -> list[NodeProto]:

@@ -2,14 +2,15 @@
 
 import os
 from collections.abc import Callable
+from contextlib import redirect_stdout
 from typing import Any
 
 import numpy as np
 
-from ..errors import first_line
+from ..errors import first_line, install_command
 from ..progress import log
 from .devices import Device, cuda_failed, try_cuda
-from .download import Model
+from .download import Model, Precision
 
 Forward = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
@@ -18,7 +19,8 @@ class Runtime:
     """Token ids and their mask in, the model's output out."""
 
     def __init__(self, model: Model, device: Device, exact: bool = False) -> None:
-        self._model, self._precision = model, "float32" if exact else "int8"
+        self._model = model
+        self._precision: Precision = "float32" if exact else "int8"
         self._device: Device = device
         if not (try_cuda(device) and self._start_cuda()):
             self._start_cpu()
@@ -45,19 +47,16 @@ class Runtime:
         self.where = f"CPU (ONNX Runtime, {self._precision})"
 
     def _start_cuda(self) -> bool:
-        reasons = []
-        for name, start in (("ONNX Runtime", _onnx_cuda), ("torch", _torch_cuda)):
-            try:
-                self._forward = start(self._model)
-                self._forward(np.ones((1, 2), np.int64), np.ones((1, 2), np.int64))
-            except Exception as error:
-                reasons.append(f"{name}: {first_line(error)}")
-                continue
-            self.on_gpu, self.batch_tokens, self.where = True, 16_384, f"CUDA ({name}, float32)"
-            return True
-        cuda_failed(self._device, self._model.name, "; ".join(reasons))
-        log.warning("%s runs on the CPU (%s).", self._model.name, "; ".join(reasons))
-        return False
+        try:
+            self._forward = _onnx_cuda(self._model)
+            self._forward(np.ones((1, 2), np.int64), np.ones((1, 2), np.int64))
+        except Exception as error:
+            reason = f"{first_line(error)}; for CUDA's libraries, run: {install_command('gpu')}"
+            cuda_failed(self._device, self._model.name, reason)
+            log.warning("%s runs on the CPU (%s).", self._model.name, reason)
+            return False
+        self.on_gpu, self.batch_tokens, self.where = True, 16_384, "CUDA (ONNX Runtime, float32)"
+        return True
 
 
 def threads() -> int:
@@ -71,7 +70,7 @@ def _out_of_memory(error: Exception) -> bool:
     return any(sign in str(error).lower() for sign in signs)
 
 
-def _onnx(model: Model, precision: str, provider: str, **settings: str) -> Forward:
+def _onnx(model: Model, precision: Precision, provider: str, **settings: str) -> Forward:
     import onnxruntime
 
     options = onnxruntime.SessionOptions()
@@ -79,7 +78,7 @@ def _onnx(model: Model, precision: str, provider: str, **settings: str) -> Forwa
     options.intra_op_num_threads = threads()
     # Idle threads that spin would take the cores from numpy and faiss between calls.
     options.add_session_config_entry("session.force_spinning_stop", "1")
-    path = model.folder / f"{precision}.onnx"
+    path = model.graph(precision)
     session: Any = onnxruntime.InferenceSession(
         path, options, providers=[(provider, settings)], enable_fallback=False
     )
@@ -91,29 +90,8 @@ def _onnx(model: Model, precision: str, provider: str, **settings: str) -> Forwa
 def _onnx_cuda(model: Model) -> Forward:
     import onnxruntime
 
-    onnxruntime.preload_dlls()
+    if "CUDAExecutionProvider" not in onnxruntime.get_available_providers():
+        raise RuntimeError("this build of ONNX Runtime has no CUDA")
+    with redirect_stdout(None):  # it prints what it misses, into a user's piped table
+        onnxruntime.preload_dlls()
     return _onnx(model, "float32", "CUDAExecutionProvider", use_tf32="0")
-
-
-def _torch_cuda(model: Model) -> Forward:
-    import torch
-
-    if not torch.cuda.is_available():
-        raise RuntimeError("this build sees no GPU")
-    return torch_forward(model, "cuda")
-
-
-def torch_forward(model: Model, device: str) -> Forward:
-    """The reference model through sentence-transformers."""
-    import torch
-
-    from .onnx_export import network
-
-    pipeline = network(model.name, model.kind, device, offline=True)
-
-    def forward(ids: np.ndarray, mask: np.ndarray) -> np.ndarray:
-        with torch.inference_mode():
-            output = pipeline(torch.tensor(ids, device=device), torch.tensor(mask, device=device))
-        return output.cpu().numpy()
-
-    return forward

@@ -1,15 +1,16 @@
 """The scorer, sentence-t5-base, and its static form: a vector for each word."""
 
-import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property, lru_cache
+from itertools import chain
 from typing import Any
 
 import numpy as np
 
+from ..vectors.arithmetic import unit
 from .devices import Device
-from .download import SCORER
 from .encoders import Encoder
+from .published import SCORER
 
 _UNKNOWN = 2  # the scorer's id for a character that it lacks
 
@@ -20,30 +21,37 @@ class Scorer(Encoder):
     def __init__(self, device: Device = "auto", exact: bool = False) -> None:
         super().__init__(SCORER, device, exact)
         self._table = np.asarray(np.load(self.model.folder / "tokens.npy", mmap_mode="r"))
-        self._word_vector = lru_cache(maxsize=1 << 15)(self._look_up)
+        self._pieces = lru_cache(maxsize=1 << 16)(self._split)
 
     def word_vectors(self, words: Sequence[str]) -> np.ndarray:
-        """Static vectors: a table look-up, with no model run."""
-        vectors = np.array([self._word_vector(word) for word in words], np.float32)
-        return vectors.reshape(len(words), self._table.shape[1])
+        """Static vectors: a table look-up, with no model run. Zero for an unreadable word."""
+        pieces = list(map(self._pieces, words))
+        owners = np.repeat(np.arange(len(words)), list(map(len, pieces)))
+        sums = (owners == np.arange(len(words))[:, None]).astype(np.float32)
+        return unit(sums @ self._table[list(chain.from_iterable(pieces))])
+
+    def meaning(self, words: Iterable[str], weights: np.ndarray) -> np.ndarray:
+        """The weighted sum of the words' static vectors."""
+        pieces = list(map(self._pieces, words))
+        counts = np.fromiter(map(len, pieces), int, len(pieces))
+        # A word's pieces point different ways, so their sum is about the root of their count long.
+        shares = np.repeat(weights / np.sqrt(counts + 1e-9), counts).astype(np.float32)
+        return shares @ self._table.take(list(chain.from_iterable(pieces)), axis=0)
 
     def forget(self) -> None:
-        """Empty the cache of word vectors."""
-        self._word_vector.cache_clear()
+        """Empty the cache of words."""
+        self._pieces.cache_clear()
 
     @cached_property
     def _splitter(self) -> Any:
         return self.tokenizer.model
 
-    def _look_up(self, word: str) -> np.ndarray:
+    def _split(self, word: str) -> list[int]:
         if word.isascii():  # needs no normalizing, which takes most of the tokenizer's time
             pieces = [token.id for token in self._splitter.tokenize(f"▁{word[:40]}")]
         else:
             pieces = self.tokenizer.encode(word[:40], add_special_tokens=False).ids
-        if _UNKNOWN in pieces:
-            return np.zeros(self._table.shape[1], np.float32)
-        vector = self._table[pieces[0]] if len(pieces) == 1 else self._table[pieces].sum(axis=0)
-        return vector / (math.sqrt(vector @ vector) + 1e-12)
+        return [] if _UNKNOWN in pieces else pieces
 
 
 def scorer_reads(text: str) -> bool:

@@ -13,7 +13,7 @@ FOLDER = Path(__file__).parent
 
 @cache
 def text_digest(folder: Path) -> str:
-    return digest(*(file.read_bytes() for file in sorted(folder.rglob("*.txt"))))
+    return digest(*(file.read_text("utf-8") for file in sorted(folder.rglob("*.txt"))))
 
 
 @cache

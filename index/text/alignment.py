@@ -1,25 +1,16 @@
 """The one alignment of a pair's texts, which the features, the checks and the evidence all read."""
 
-import re
-import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import cached_property
+from itertools import count
 from typing import NamedTuple
 
 from rapidfuzz.distance import Indel
 
-from .language import ENGLISH, languages
-from .lexicon import verb_forms
-from .shape import SENTENCE_END
-from .words import WORD
+from .language import ENGLISH
+from .side import Side
 
-TOKEN = re.compile(rf"{WORD.pattern}|\n|\S")
-_ASCII_TOKEN = re.compile(r"[A-Za-z0-9]+(?:'[A-Za-z0-9]+)*|\n|\S")  # the same, and quicker
-_AFTER_BE = re.compile(
-    r" (?:am|is|are|was|were|be|been|being|gets?|got)(?:n't)?"
-    r"(?: (?:not|also|being|never|always|often|then|\w+ly))* (\w+)"
-)
 _MOST_CELLS = 16_000_000  # of one exact alignment; longer texts are aligned in parts
 _ANCHOR = 4  # tokens
 
@@ -31,43 +22,12 @@ class Edit(NamedTuple):
     new: slice
 
 
-class Side:
-    """One of the two texts, in tokens: words, marks and line ends."""
-
-    def __init__(self, text: str) -> None:
-        self.text = text
-        plain = text.replace("’", "'")
-        self.typed: list[str] = (_ASCII_TOKEN if plain.isascii() else TOKEN).findall(plain)
-        if not unicodedata.is_normalized("NFC", plain):
-            self.typed = [unicodedata.normalize("NFC", token) for token in self.typed]
-        self.tokens = list(map(str.lower, self.typed))
-        self.counts = Counter(self.tokens)
-        self.words = [token for token in self.tokens if token[0].isalnum()]
-        self.lines = [line for line in map(str.strip, text.split("\n")) if line]
-
-    def count(self, kind: frozenset[str]) -> int:
-        return sum(map(self.counts.__getitem__, kind & self.counts.keys()))
-
-    @cached_property
-    def sentences(self) -> int:
-        return max(len(SENTENCE_END.findall(self.text)), 1)
-
-    @cached_property
-    def passives(self) -> int:
-        verbs = _AFTER_BE.findall(" " + " ".join(self.tokens))
-        return sum("VBN" in verb_forms(verb) for verb in verbs)
-
-    @cached_property
-    def languages(self) -> dict[str, float]:
-        return languages(self.text)
-
-
 class Alignment:
     def __init__(self, original: str, rewritten: str) -> None:
         self.old, self.new = old, new = Side(original), Side(rewritten)
         self.edits = list(_edits(old.tokens, new.tokens, 0, 0))
         # A token that only moved is in an edit, and in neither of these.
-        self.gone, self.came = old.counts - new.counts, new.counts - old.counts
+        self.gone, self.came = _surplus(old.counts, new.counts), _surplus(new.counts, old.counts)
         removed = sum(edit.old.stop - edit.old.start for edit in self.edits)
         self.moved = removed - self.gone.total()
         self.kept = 1 - self.gone.total() / max(len(old.tokens), 1)  # of the original
@@ -77,6 +37,10 @@ class Alignment:
     @cached_property
     def in_english(self) -> bool:
         return all(side.languages.get(ENGLISH, 0) > 0.3 for side in (self.old, self.new))
+
+    @cached_property
+    def shared_bigrams(self) -> set[tuple[str, str]]:
+        return set(self.old.bigrams).intersection(self.new.bigrams)
 
     def gain(self, kind: frozenset[str]) -> int:
         return self.new.count(kind) - self.old.count(kind)
@@ -90,13 +54,25 @@ class Alignment:
             old, new = edit.old.stop, edit.new.stop
 
 
+def _surplus(ours: Counter[str], theirs: Counter[str]) -> Counter[str]:
+    """`ours - theirs`, in a third of the time."""
+    surplus = ours.copy()
+    for token in ours.keys() & theirs.keys():
+        if (more := ours[token] - theirs[token]) > 0:
+            surplus[token] = more
+        else:
+            surplus.pop(token)
+    return surplus
+
+
 def _edits(old: list[str], new: list[str], i: int, j: int) -> Iterable[Edit]:
     """`i` and `j` are where the two lists stand in their texts."""
     if len(old) * len(new) > _MOST_CELLS:
         a, b = _middle(old, new)
         return [*_edits(old[:a], new[:b], i, j), *_edits(old[a:], new[b:], i + a, j + b)]
     numbers: dict[str, int] = {}  # rapidfuzz would compare hashes
-    first, second = ([numbers.setdefault(t, len(numbers)) for t in side] for side in (old, new))
+    fresh = count()
+    first, second = (list(map(numbers.setdefault, side, fresh)) for side in (old, new))
     edits, a, b = [], 0, 0
     for block in Indel.editops(first, second).as_matching_blocks():
         if (block.a, block.b) != (a, b):

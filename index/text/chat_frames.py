@@ -28,6 +28,7 @@ INNER_FRAME = re.compile(
     r'|(?:^|(?<=[:,] ))(?:“(?:[^“”]++|“[^“”]*+”)*+”|"(?:[^"]++|(?<![\w.,!?])"[^"]*+")*+")',
     re.M,
 )
+FRAME_MARKS = (*'`~>*"“_=', "---")  # each of those has one
 _JSON_ANSWER = re.compile(rf'"(?:{_ANSWER_KEYS})"\s*:\s*"(?P<text>(?:[^"\\]++|\\.)*+)"', re.I)
 
 

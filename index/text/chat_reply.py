@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import pairwise
 
-from .chat_frames import INNER_FRAME, Reply, inside_a_frame
+from .chat_frames import FRAME_MARKS, INNER_FRAME, Reply, inside_a_frame
 from .chat_talk import Talk, is_label, say_the_same
 from .chat_template import last_turn
 
@@ -146,6 +146,8 @@ def _past_a_preamble(reply: Reply, talk: Talk) -> Reply | None:
 
 def _frame_amid_talk(reply: Reply, talk: Talk, wrapped: int) -> Reply | None:
     """A fence or quotation that holds the original's content, with only talk around it."""
+    if not any(map(reply.text.__contains__, FRAME_MARKS)):
+        return None
     frame = INNER_FRAME.search(reply.text, 0, 4 * _LONGEST_TALK)
     if not frame or len(frame[0]) == len(reply.text) or _OPTION.match(reply.text):
         return None

@@ -91,10 +91,10 @@ class Talk:
             sign for sign in _SURE_SIGNS.findall(said) if sign.strip(" *#") not in self._original
         ]
         content = content_stems(words(said)) - _NEUTRAL
-        others = content - _VOCABULARY - content_stems(words(" ".join(sure)))
         signs = 2 * len(sure) + len(content & _VOCABULARY)
         if signs < least:
             return False
+        others = content - _VOCABULARY - content_stems(words(" ".join(sure)))
         signs -= len(content & _VOCABULARY & self._content) * (not sure)
         points = signs + is_label(line) + set_apart - _OTHER_WORD * len(others)
         points -= _CARRIED_WORD * len(others & self._content)

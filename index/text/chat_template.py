@@ -24,6 +24,9 @@ _LEADING_TOKENS = re.compile(rf"(?:\s*(?:{TOKEN.pattern}))*+")
 _ROLE = re.compile(
     r"^[ \t#]*(?:user|system|human|instruction|input|text)(?::|[ \t]*$)", re.I | re.M
 )
+# A reply with none of these is spared the searches.
+_SIGNS = ("<", ">", "[", "#", "◁", "ASSISTANT:", "...")
+_NAMES_A_TURN = re.compile("assistant|model", re.I)
 _LONGEST_ECHO = 400  # characters; more than that is no prompt to answer with
 
 
@@ -32,6 +35,8 @@ def last_turn(original: str, reply: str, given: str) -> tuple[int, int, str]:
 
     A token that the model was `given` is text, and so is the one that closes it.
     """
+    if not any(map(reply.__contains__, _SIGNS)) and not _NAMES_A_TURN.match(reply):
+        return 0, len(reply), ""
     given += given.replace("<", "</")
 
     def past(pattern: re.Pattern[str], start: int) -> int:

@@ -1,8 +1,7 @@
 """Words as bucket numbers (feature hashing), so that no vocabulary has to be stored."""
 
 import zlib
-from collections.abc import Collection
-from functools import lru_cache
+from collections.abc import Iterable
 
 import numpy as np
 
@@ -11,15 +10,9 @@ from .words import stem
 BUCKETS = 1 << 19
 
 
-@lru_cache(maxsize=1 << 16)
-def bucket(word: str) -> int:
-    return zlib.crc32(word.encode()) % BUCKETS
+def buckets(found: Iterable[str]) -> np.ndarray:
+    return np.fromiter(map(zlib.crc32, map(str.encode, found)), np.int64) % BUCKETS
 
 
-@lru_cache(maxsize=1 << 16)
-def _stem_bucket(word: str) -> int:
-    return bucket(stem(word))
-
-
-def stem_buckets(found: Collection[str]) -> np.ndarray:
-    return np.fromiter(map(_stem_bucket, found), np.int32, len(found))
+def stem_buckets(found: Iterable[str]) -> np.ndarray:
+    return buckets(map(stem, found))

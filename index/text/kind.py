@@ -2,7 +2,7 @@
 
 import re
 
-from .shape import SENTENCE_END
+from .side import SENTENCE_END
 from .words import words
 
 GREETING = re.compile(r"(?:\W*Subject:.*\s+)|(?:Dear|Hi|Hello|Hey)\b[^\n]{0,40}[,!:] *\n")
@@ -34,8 +34,9 @@ def kind_of(text: str) -> str:
         return "sentence"
     if len(lines) > 3 and all(len(line) < 75 and line[0] not in "-*•|0123456789" for line in lines):
         return "song" if _SUNG.search(text) else "text" if text.count(":") > 1 else "poem"
+    distinct = set(found)
     (second, _), (most, kind) = sorted(
-        (len(typical.intersection(found)), kind) for kind, typical in _TYPICAL.items()
+        (len(typical & distinct), kind) for kind, typical in _TYPICAL.items()
     )[-2:]
     is_whole = len(found) > _LONG or kind == "recipe"
     return kind if is_whole and most >= second + 3 - bool(second) else "text"

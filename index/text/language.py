@@ -22,6 +22,7 @@ NAMES = dict(zip(_NAMES[::2], _NAMES[1::2], strict=True))
 ENGLISH = "English"
 
 _SURE = 0.6  # lower names short texts more often, and wrongly
+_TELLING = [f" {word} " for word in "the The and you that with this which from".split()]
 _SAMPLE = 400  # characters
 
 
@@ -34,9 +35,10 @@ def language(text: str) -> str | None:
 def languages(text: str) -> dict[str, float]:
     """Probabilities. Plain English is told by its words, which spares loading the model."""
     text = text[:_SAMPLE]
+    if sum(map(text.count, _TELLING)) > 3:
+        return {ENGLISH: 1.0}
     first = [word for word in words(text)[:40] if not word.isdigit()]
-    telling = text.count(" the ") + text.count(" and ") + text.count(" you")
-    if telling > 3 or sum(map(is_english, first)) >= 0.65 * len(first):
+    if sum(map(is_english, first)) >= 0.65 * len(first):
         return {ENGLISH: 1.0}
     return {NAMES[code]: probability for code, probability in _identifier().rank(text)[:8]}
 

@@ -2,11 +2,14 @@
 
 import math
 import re
-from collections import Counter
+import string
+from bisect import bisect
+from collections.abc import ItemsView
 from operator import eq, itemgetter
 from statistics import fmean
 
-from .words import EMOJI
+from .side import Side
+from .words import EMOJI, is_plain
 
 BULLET = re.compile(r"^[ \t]*[-*•–·+][ \t]+\S", re.M)
 NUMBERED = re.compile(r"^[ \t]*\**\d{1,3}[.)、]\**[ \t]*[^\s\d]", re.M)
@@ -14,7 +17,6 @@ SPEAKER = re.compile(
     r"^[ \t]*\**([^\W\d][\w .'’-]{0,24}?)\**(?: \([^)\n]{1,30}\))?[:：]\**(?:\s|$)", re.M
 )
 HEADING = re.compile(r"^(?:#{1,6} |\*\*[^*\n]{1,100}\*\*:?[ \t]*$)", re.M)
-SENTENCE_END = re.compile(r"[.!?…][\"”')*]{0,3}(?:\s|$)|[。！？]")
 
 _LINE_KINDS = {
     "bullets": BULLET,
@@ -31,7 +33,6 @@ _MARKS = {
     "colons": ":：",
     "semicolons": ";",
     "quotes": '"“”«»',
-    "apostrophes": "'’",
     "dashes": "—–",
     "hyphens": "-",
     "parentheses": "(（",
@@ -39,7 +40,6 @@ _MARKS = {
     "braces": "{<=",
     "stars": "*",
     "hashes": "#",
-    "digits": "0123456789",
 }
 _WORD_KINDS = {
     "first_person": "i me my mine myself i'm i've i'd i'll я меня мне мой моя 我",
@@ -58,20 +58,32 @@ _WORD_KINDS = {
     "of": "of",
     "simile": "like as",
 }
-_WORD_SETS = {name: set(text.split()) for name, text in _WORD_KINDS.items()}
+_MARK_OF = {mark: name for name, marks in _MARKS.items() for mark in marks}
+_KINDS_OF = {
+    word: [name for name, others in _WORD_KINDS.items() if word in others.split()]
+    for text in _WORD_KINDS.values()
+    for word in text.split()
+}
+_CAPITALS, _DIGITS = string.ascii_uppercase.encode(), string.digits.encode()
 _EMOJI = re.compile(f"[{EMOJI}]")
-_ENDINGS = {"ly": ("ly",), "ed": ("ed",), "ing": ("ing",), "nouns": ("tion", "ment", "ity", "ness")}
+_ENDINGS = {
+    "ly": ["ly "],
+    "ed": ["ed "],
+    "ing": ["ing "],
+    "nouns": ["tion ", "ment ", "ity ", "ness "],
+}
 _RHYME = re.compile(r"[aeiouyаеёиоуыэюя]+[^aeiouyаеёиоуыэюя]*e?s?$")
 
 
-def shape(text: str, tokens: list[str]) -> dict[str, float]:
-    """Measure one text, given its words. Counts are logged and rates rooted, to tame outliers."""
-    total = len(tokens) + 1
-    counts = Counter(tokens)
-    lines = [line for line in map(str.strip, text.split("\n")) if line]
-    line_count = max(len(lines), 1)
-    sentences = max(len(SENTENCE_END.findall(text)), 1)
-    initials, size = list(map(itemgetter(0), tokens)), len(text) + 1
+def shape(side: Side) -> dict[str, float]:
+    """Counts are logged and rates rooted, to tame outliers."""
+    text, tokens, lines, sentences = side.text, side.words, side.lines, side.sentences
+    total, line_count, size = len(tokens) + 1, max(len(lines), 1), len(text) + 1
+    initials, sizes = list(map(itemgetter(0), tokens)), sorted(map(len, tokens))
+    plain, latin = is_plain(text), text.encode("ascii", "ignore")
+    capitals = (
+        len(latin) - len(latin.translate(None, _CAPITALS)) if plain else sum(map(str.isupper, text))
+    )
     measures = {
         "words": math.log(total),
         "characters": math.log1p(len(text)),
@@ -80,11 +92,11 @@ def shape(text: str, tokens: list[str]) -> dict[str, float]:
         "sentences": math.log(sentences),
         "sentence_length": math.log(total / sentences),
         "line_length": math.log(total / line_count),
-        "word_length": min(sum(map(len, tokens)) / total, 10),
-        "long_words": sum(n for word, n in counts.items() if len(word) > 8) / total,
-        "variety": len(counts) / total,
+        "word_length": min(sum(sizes) / total, 10),
+        "long_words": (len(sizes) - bisect(sizes, 8)) / total,
+        "variety": len(side.vocabulary) / total,
         "alliteration": sum(map(eq, initials, initials[1:])) / total,
-        "capitals": math.sqrt(sum(map(str.isupper, text)) / size),
+        "capitals": math.sqrt(capitals / size),
         "small_starts": sum(line[0].islower() for line in lines) / line_count,
         "short_lines": sum(len(line) < 65 for line in lines) / line_count * (len(lines) > 1),
         "three_lines": float(len(lines) == 3),
@@ -93,20 +105,27 @@ def shape(text: str, tokens: list[str]) -> dict[str, float]:
         "opens_quoted": float(text.lstrip().startswith(('"', "“"))),
         "opens_titled": float(text.lstrip().startswith(("#", "**"))),
         "ends_open": float(text.rstrip()[-1:].isalnum()),
-        "foreign": 0.0 if text.isascii() else 1 - len(text.encode("ascii", "ignore")) / len(text),
-        "emoji": 0.0 if text.isascii() else math.sqrt(len(_EMOJI.findall(text)) / total),
+        "foreign": 1 - len(latin) / len(text) if text else 0.0,
+        "emoji": 0.0 if plain else math.sqrt(len(_EMOJI.findall(text)) / total),
     }
     for name, pattern in _LINE_KINDS.items():  # matching by line is far quicker than searching
         measures[name] = math.sqrt(sum(map(bool, map(pattern.match, lines))) / line_count)
     measures["comma_ends"] = math.sqrt(sum(line[-1] in ",;，" for line in lines) / line_count)
-    for name, marks in _MARKS.items():
-        measures[name] = math.sqrt(min(sum(map(text.count, marks)) / total, 1))
-    for name, kind in _WORD_SETS.items():
-        measures[name] = math.sqrt(sum(map(counts.__getitem__, kind & counts.keys())) / total)
-    spaced = " ".join(tokens) + " "
+    return measures | {name: math.sqrt(min(n / total, 1)) for name, n in _counts(side, latin)}
+
+
+def _counts(side: Side, latin: bytes) -> ItemsView[str, int]:
+    counts = dict.fromkeys([*_MARKS, *_WORD_KINDS], 0)
+    for mark in side.counts.keys() & _MARK_OF.keys():
+        counts[_MARK_OF[mark]] += side.counts[mark]
+    for word in side.counts.keys() & _KINDS_OF.keys():
+        for name in _KINDS_OF[word]:
+            counts[name] += side.counts[word]
+    counts["apostrophes"] = side.spaced.count("'")
+    counts["digits"] = len(latin) - len(latin.translate(None, _DIGITS))
     for name, endings in _ENDINGS.items():
-        measures[name] = math.sqrt(sum(spaced.count(end + " ") for end in endings) / total)
-    return measures
+        counts[name] = sum(map(side.spaced.count, endings))
+    return counts.items()
 
 
 def _rhyme(lines: list[str]) -> float:

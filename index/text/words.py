@@ -1,7 +1,9 @@
 """Split a text into words, in any script."""
 
 import re
+import string
 import threading
+import unicodedata
 from collections.abc import Iterable
 from functools import lru_cache
 
@@ -14,7 +16,11 @@ _LETTER = rf"(?:[^\W_{_UNSPACED}]|[{_MARKS}])"
 
 # Scripts without spaces are read a character at a time; `words` adds their bigrams.
 WORD = re.compile(rf"{_LETTER}+(?:['’]{_LETTER}+)*|[{_UNSPACED}{EMOJI}]")
-_ASCII_WORD = re.compile(r"[a-z0-9]+(?:'[a-z0-9]+)*")
+TOKEN = re.compile(rf"{WORD.pattern}|\n|\S")
+# Most texts are plain English, which str's and bytes' own methods split several times as fast.
+_IN_WORDS = frozenset(string.ascii_letters + string.digits + "' ")
+_ONLY_WORDS = bytes(code if chr(code) in _IN_WORDS else ord(" ") for code in range(256))
+_LONE_APOSTROPHE = re.compile(r"'(?:(?![A-Za-z0-9])|(?<![A-Za-z0-9]'))")
 _NOT_ENGLISH = re.compile(r"[^\x00-\x7f\u2010-\u2027]")  # dashes and curly quotes are no letters
 _UNSPACED_BIGRAM = re.compile(rf"(?=([{_UNSPACED}]{{2}}))")
 
@@ -32,14 +38,30 @@ FUNCTION_WORDS = frozenset(
 def words(text: str) -> list[str]:
     """The lower-cased words of a text, in order."""
     text = text.lower().replace("’", "'")
-    if text.isascii() or not _NOT_ENGLISH.search(text):
-        return _ASCII_WORD.findall(text)
-    return WORD.findall(text)
+    if not is_plain(text):
+        return WORD.findall(text)
+    spaced = _LONE_APOSTROPHE.sub(" ", text).encode("ascii", "replace").translate(_ONLY_WORDS)
+    return spaced.decode().split()
+
+
+def tokens(text: str) -> list[str]:
+    """Its words as they were typed, its marks and its line ends: what TOKEN finds."""
+    text = text.replace("’", "'")
+    if not is_plain(text):
+        return [unicodedata.normalize("NFC", token) for token in TOKEN.findall(text)]
+    text = _LONE_APOSTROPHE.sub(" ' ", text)
+    for mark in set(text) - _IN_WORDS:
+        text = text.replace(mark, " " if mark.isspace() and mark != "\n" else f" {mark} ")
+    return list(filter(None, text.split(" ")))
+
+
+def is_plain(text: str) -> bool:
+    return text.isascii() or not _NOT_ENGLISH.search(text)
 
 
 def bigrams(text: str) -> list[str]:
     """Pairs of neighbouring characters in scripts that put no space between words."""
-    return [] if text.isascii() else _UNSPACED_BIGRAM.findall(text)
+    return [] if is_plain(text) else _UNSPACED_BIGRAM.findall(text)
 
 
 @lru_cache(maxsize=1 << 17)
@@ -49,8 +71,8 @@ def stem(word: str) -> str:
         return _STEMMER.stemWord(word)
 
 
-def content_stems(tokens: Iterable[str]) -> set[str]:
-    return {stem(word) for word in set(tokens) - FUNCTION_WORDS}
+def content_stems(found: Iterable[str]) -> set[str]:
+    return set(map(stem, set(found) - FUNCTION_WORDS))
 
 
 def encodable(text: str) -> str:

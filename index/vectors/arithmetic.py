@@ -4,7 +4,7 @@ import numpy as np
 
 
 def lengths(vectors: np.ndarray) -> np.ndarray:
-    return np.sqrt(np.vecdot(vectors, vectors)[..., None]) + np.float32(1e-12)
+    return np.sqrt(np.vecdot(vectors, vectors)[..., None]) + 1e-12
 
 
 def unit(vectors: np.ndarray) -> np.ndarray:
@@ -21,5 +21,11 @@ def top(scores: np.ndarray, count: int) -> np.ndarray:
 
 
 def log_softmax(scores: np.ndarray) -> np.ndarray:
-    shifted = scores - scores.max()
-    return shifted - np.log(np.exp(shifted).sum())
+    """Along the last axis."""
+    shifted = scores - scores.max(axis=-1, keepdims=True)
+    return shifted - np.log(np.exp(shifted).sum(axis=-1, keepdims=True))
+
+
+def by_row(rows: np.ndarray, matrix: np.ndarray) -> np.ndarray:
+    """A product taken a row at a time, since one of whole batches rounds differently in each."""
+    return (rows[:, None] @ matrix)[:, 0]

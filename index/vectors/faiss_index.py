@@ -13,13 +13,12 @@ from ..errors import first_line
 from ..models.devices import Device, cuda_failed, try_cuda
 from ..progress import log
 from .fixed_point import PRODUCT_SCALE, to_fixed
+from .sparse import PADDING
 
-MOST_EXACT = 40_000  # vectors. Past it, some recall is traded for time; see `bench scale`.
+MOST_EXACT = 8_000  # vectors. Past it, some recall is traded for time; see `bench scale`.
 RECALL = 0.975  # of the ten nearest, which a clustered index is set to reach
 _WORTH_THREADS = 1024  # queries
 _SPARE = 8  # fetched beyond the count, to see ties at the edge
-
-Hits = tuple[np.ndarray, np.ndarray]  # ids and scores, best first
 
 
 @cache
@@ -51,7 +50,9 @@ class FaissIndex:
         if count > MOST_EXACT:
             clusters = int(4 * count**0.5)
             sample = vectors[:: max(count // (40 * clusters), 1)]
-            means = faiss().Kmeans(width, clusters, niter=8, spherical=True, seed=0)
+            means = faiss().Kmeans(
+                width, clusters, niter=8, spherical=True, seed=0, min_points_per_centroid=1
+            )
             means.train(np.ascontiguousarray(sample, np.float32))
             index.add(to_fixed(means.centroids))
             # Half floats halve what a search reads, and whole numbers stay whole in them.
@@ -100,16 +101,13 @@ class FaissIndex:
             cuda_failed(device, "faiss", first_line(error))
             log.warning("faiss runs on the CPU (%s).", first_line(error))
 
-    def search(self, queries: np.ndarray, count: int) -> list[Hits]:
-        if not self._index.ntotal:
-            return [(np.zeros(0, np.int64), np.zeros(0, np.float32))] * len(queries)
-        hits = []
-        for scores, ids in zip(*self._search(to_fixed(queries), count + _SPARE), strict=True):
-            # faiss pads with -1, and which of several tied vectors it keeps depends on the batch.
-            kept = np.flatnonzero((ids >= 0) & (scores > scores[-1]))
-            order = kept[np.lexsort((ids[kept], -scores[kept]))][:count]
-            hits.append((ids[order], scores[order] / PRODUCT_SCALE))
-        return hits
+    def search(self, queries: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+        """Ids and scores: a padded row for each query, best first."""
+        scores, ids = self._search(to_fixed(queries), count + _SPARE)
+        # Which of several tied vectors faiss keeps depends on the batch, so those at the edge go.
+        found = (scores > scores[:, -1:])[:, :count]
+        ordered = np.take_along_axis(ids, np.lexsort((ids, -scores))[:, :count], axis=1)
+        return np.where(found, ordered, PADDING), found * scores[:, :count] / PRODUCT_SCALE
 
     def add(self, vectors: np.ndarray) -> None:
         self._on_cpu.add(to_fixed(vectors))

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from .arithmetic import by_row
+
 AXES = 192  # of 768. More keep finer shades of a prompt, and slow every later product.
 
 
@@ -27,5 +29,5 @@ class PCA:
     def coordinates(self, vectors: np.ndarray) -> np.ndarray:
         return (vectors - self.mean) @ self.axes
 
-    def vector(self, coordinates: np.ndarray) -> np.ndarray:
-        return self.mean + self.axes @ coordinates
+    def vectors(self, coordinates: np.ndarray) -> np.ndarray:
+        return self.mean + by_row(coordinates, self.axes.T)

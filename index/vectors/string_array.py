@@ -1,6 +1,6 @@
 """A list of strings in two arrays, so that it can be memory-mapped."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -21,6 +21,9 @@ class StringArray:
 
     def __len__(self) -> int:
         return len(self.starts) - 1
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.take(np.arange(len(self))))
 
     def take(self, positions: np.ndarray) -> list[str]:
         data = self.data.data

@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
-from ...index.text.alignment import Side
 from ...index.text.sentences import sentences
 from ...index.text.shape import BULLET, NUMBERED
+from ...index.text.side import Side
 from ...index.text.words import EMOJI
 from .regularity import Observed, Regularity, share
 from .traits import lost_anyway

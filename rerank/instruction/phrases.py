@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import partial
 
-from ...index.text.alignment import TOKEN, Side
-from ...index.text.words import EMOJI, FUNCTION_WORDS, stem, words
+from ...index.text.side import Side
+from ...index.text.words import EMOJI, FUNCTION_WORDS, TOKEN, stem, words
 from .regularity import MOSTLY, Observed, Regularity, listed, share
 from .traits import lost_anyway
 

@@ -5,11 +5,11 @@ from collections.abc import Callable, Iterator, Sequence
 
 from ...index.intents.checks.grammar import FIRST_PLURAL, FIRST_SINGULAR, PAST, SECOND, THIRD
 from ...index.intents.checks.wording import HEDGES, NUMBER_WORDS
-from ...index.text.alignment import Side
 from ...index.text.kind import GREETING
 from ...index.text.lexicon import is_english, verb_forms
 from ...index.text.sentences import sentences
 from ...index.text.shape import BULLET, NUMBERED
+from ...index.text.side import Side
 from ...index.text.swaps import spelling_of
 from ...index.text.word_classes import by_class
 from ...index.text.words import EMOJI, FUNCTION_WORDS, words

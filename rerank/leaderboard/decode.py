@@ -1,13 +1,12 @@
 """Leaderboard decoding: find a text whose embedding lies near a belief's vector."""
 
-from collections.abc import Container, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.random import default_rng
 
 from ...index.models.scorer import Scorer
-from ...index.text.keywords import keywords
 from ...index.vectors.arithmetic import unit
 from ..answer import Answer
 from ..fusion import HINT_SHARE, Belief, hinted
@@ -16,11 +15,12 @@ from .pieces import CENTRING, joined, pieces
 from .word_effects import WordEffects
 
 MAX_TOKENS = 120
-DEFAULT_EFFORT = 3  # scorer calls a pair; docs/benchmarks.md plots score against time
+DEFAULT_EFFORT = 0  # scorer calls a pair; the first few gain nothing, see docs/benchmarks.md
 GPU_WIDTH = 16  # edits of one text that are judged at once; a CPU takes one
-_JOINED = 3  # candidates. More hedge better, and lengthen each scorer call; tuned on gemma_dev.
+_JOINED = 3  # prompts. More hedge better, and lengthen each scorer call; tuned on gemma_dev.
 _PROMPT_PIECES = 24  # of one candidate
 _READ_SHARE = 0.5  # of the vector: a prompt read off the pair is as good as all the rest
+_ANSWER_SHARE = 0.1  # for any other readable answer, whose kind of text no candidate knows
 _SURE = 0.985  # a candidate this close to the vector needs no help
 
 
@@ -94,12 +94,12 @@ class Decoder:
         target = unit(belief.vector)
         closeness = belief.candidates.vectors @ target
         lone = belief.candidates.prompts[closeness.argmax()]
-        sure = closeness.max() >= _SURE and not answer.read_prompt and len(vectors) == len(extras)
+        is_whole = len(vectors) == len(extras) or len(extras) == 1  # no hint is left unheard
+        sure = closeness.max() >= _SURE and not answer.read_prompt and is_whole
         if sure and "</s>" not in lone and self.fits(lone):
             return Draft(lone, target, 0, seed)
-        chosen = prune(choose(belief, target, _JOINED - len(extras)), belief, self.effects.rows)
-        text = self.carried(" ".join([*(text for text, _ in extras), chosen]))
-        return Draft(text, target, calls, seed)
+        given = [text for text, _ in extras]
+        return Draft(self.carried(hedged(given, answer.vector, belief)), target, calls, seed)
 
     def _shifted(self, belief: Belief) -> Belief:
         """Only the doubtful part of the vector leans on the mean, so only that moves with it."""
@@ -115,44 +115,31 @@ class Decoder:
 
     def carried(self, text: str) -> str:
         parts = pieces(text)
-        while not self.fits(whole := joined([*parts, *pieces(self.carrier)])):
+        while not self.fits(whole := joined([*parts, self.carrier])):
             del parts[-1]
         return whole
 
 
 def _extras(answer: Answer) -> list[tuple[str, float]]:
-    """The texts that go in beside the candidates, with their shares of the vector."""
-    texts = (answer.read_prompt, answer.hint, answer.model_prompt)
-    shares = zip(map(_plain, texts), (_READ_SHARE, HINT_SHARE, HINT_SHARE), strict=True)
-    return [(text, share) for text, share in shares if text]
+    """The texts that go in before the candidates, with their shares of the vector."""
+    if answer.belief is None:
+        return []
+    own = _READ_SHARE if answer.read_prompt else _ANSWER_SHARE
+    texts = (answer.candidates[0].prompt, answer.hint, answer.model_prompt)
+    shares = zip(texts, (own, HINT_SHARE, HINT_SHARE), strict=True)
+    return [(_plain(text), share) for text, share in shares if text]
 
 
-def choose(belief: Belief, target: np.ndarray, count: int = _JOINED) -> list[str]:
-    """The candidates whose average is nearest the target: each covers what the others miss."""
-    chosen: list[int] = []
-    total = np.zeros_like(target)
-    for _ in range(min(count, len(belief.candidates.prompts))):
-        merits = unit(total + belief.candidates.vectors) @ target
-        merits[chosen] = -1
-        chosen.append(int(merits.argmax()))
-        total = total + belief.candidates.vectors[chosen[-1]]
-    return [belief.candidates.prompts[position] for position in chosen]
-
-
-def prune(prompts: Sequence[str], belief: Belief, common: Container[str]) -> str:
-    """Join prompts without the adverbs and rare words that the other candidates do not back."""
-    candidates = list(
-        zip(belief.candidates.prompts, belief.candidates.probabilities.tolist(), strict=True)
-    )
-
-    def pays(piece: str) -> bool:
-        word = piece.lower()
-        if piece in common and not word.endswith("ly"):
-            return True
-        backing = [p for text, p in candidates if word in text.lower() and word in keywords(text)]
-        return not backing or sum(backing) >= 0.02
-
-    return joined([piece for prompt in prompts for piece in pieces(_plain(prompt)) if pays(piece)])
+def hedged(given: list[str], vector: np.ndarray, belief: Belief) -> str:
+    """The readable answer, of this `vector`, and the candidates that cover what it misses."""
+    candidates, texts = belief.candidates, list(given)
+    merits = np.zeros(len(candidates.prompts))
+    merits[candidates.prompts == given[0]] = -np.inf
+    for _ in range(min(_JOINED - len(given), int(np.isfinite(merits).sum()))):
+        best = int((merits + unit(vector + candidates.vectors) @ belief.vector).argmax())
+        merits[best], vector = -np.inf, vector + candidates.vectors[best]
+        texts.append(candidates.prompts[best])
+    return " ".join(map(_plain, texts))
 
 
 def _plain(text: str) -> str:

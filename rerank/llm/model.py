@@ -8,6 +8,7 @@ from typing import Any
 
 from ...index.errors import ModelError, first_line
 from ...index.models.devices import Device, cuda_failed, try_cuda
+from ...index.models.hub import downloads, on_disk
 from ...index.models.runtime import threads
 from ...index.progress import log, task
 
@@ -46,13 +47,13 @@ def locate(name: str, yes: Consent) -> Path:
 
     repo, file = "/".join(parts[:2]), parts[2]
     try:
-        if isinstance(cached := hub.try_to_load_from_cache(repo, file), str):
-            return Path(cached)
+        if cached := on_disk(repo, file):
+            return cached
         size = hub.get_hf_file_metadata(hub.hf_hub_url(repo, file)).size or _ASK_ABOVE
         question = f"Download {repo}/{file} ({size / 1e9:.1f} GB)?"
         if size < _ASK_ABOVE or (yes(question) if callable(yes) else yes):
             with task(f"Downloading {file}"):
-                return Path(hub.hf_hub_download(repo, file))
+                return Path(hub.hf_hub_download(repo, file, cache_dir=downloads()))
     except Exception as error:  # the hub client has many kinds
         raise ModelError(
             f"Cannot fetch {repo}/{file} ({first_line(error)}). Check the name, or give a file."

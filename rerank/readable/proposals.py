@@ -1,5 +1,6 @@
 """Candidates that no bank holds: prompts composed of the probable intents, or stated by a reply."""
 
+from functools import lru_cache
 from itertools import combinations
 
 import numpy as np
@@ -34,27 +35,28 @@ def propose(belief: Belief, prompts: PromptIndex, kind: str, count: int) -> Cand
 
     def alone(intent: int) -> list[Proposal]:
         wordings = [read[intent]] if intent in read else INTENTS[intent].wordings
-        first = FIRST_WORDING[intent]
+        first = int(FIRST_WORDING[intent])
         return [(text, vectors[first + n], (intent,)) for n, text in enumerate(wordings)]
 
     proposals, leading = [], []
     for family in FAMILIES[top(p[FAMILIES], count)].tolist():
         leading.append(likeliest_of(family, p))
         proposals += alone(family) if leading[-1] == family else alone(leading[-1]) + alone(family)
+    firsts = {intent: alone(intent)[0] for intent in leading[:MOST_INTENTS]}
     for size in range(2, MOST_INTENTS + 1):
         for intents in combinations(sorted(leading[:MOST_INTENTS], key=_place), size):
-            texts, parts, _ = zip(*(alone(intent)[0] for intent in intents), strict=True)
-            proposals.append((composed(list(texts)), unit(np.sum(parts, axis=0)), intents))
+            texts, parts, _ = zip(*map(firsts.__getitem__, intents), strict=True)
+            proposals.append((composed(texts), sum(parts[1:], parts[0]), intents))
     texts = [text.replace("{}", f"this {kind}", 1) + "." for text, _, _ in proposals]
     probabilities = np.zeros(len(proposals), np.float32)
     stated = read.get(NO_INTENT)
     if stated and (asked(stated).details or not stated.startswith("Rewrite this text to be ")):
-        proposals.append((stated, unit(belief.vector), asked(stated).intents))
+        proposals.append((stated, belief.vector, asked(stated).intents))
         texts, probabilities = [*texts, stated], np.append(probabilities, np.float32(_STATED))
     nothing = np.zeros(len(texts), np.float32)
     return Candidates(
         prompts=np.array(texts, object),
-        vectors=np.array([vector for _, vector, _ in proposals]),
+        vectors=unit(np.array([vector for _, vector, _ in proposals])),
         asks=padded([intents for _, _, intents in proposals]),
         details=nothing,
         probabilities=probabilities,
@@ -68,7 +70,8 @@ def _place(intent: int) -> int:
     return int(intent >= FIRST_FORM) - int(FAMILY[intent] == ID_OF["reworded"])
 
 
-def composed(wordings: list[str]) -> str:
+@lru_cache(maxsize=1 << 12)
+def composed(wordings: tuple[str, ...]) -> str:
     """ "Make {} shorter" and "Make {} funny" give "Make {} shorter and funny"."""
     clauses, verb = [wordings[0]], wordings[0].partition("{}")[0]
     for wording in wordings[1:]:

@@ -10,11 +10,11 @@ from ..fusion import Belief, Candidates
 
 # What an answer is worth, where naming a true change is worth 1. All were tuned with
 # `bench quality` on the dev files.
-_WRONG_CLAIM = 0.17  # lower adds second intents more readily, and more of them were not asked for
-_WRONG_GRAMMAR = 1  # more, for a tense, voice or the like, which often change along the way
-_SURE, _BESIDE_SURE = 0.7, 10
+_WRONG_CLAIM = 0.15  # lower adds second intents more readily, and more of them were not asked for
+_WRONG_GRAMMAR = 0.6  # more, for a tense, voice or the like, which often change along the way
+_SURE, _BESIDE_SURE = 0.7, 10  # past that probability of one intent, a wrong claim costs more
 _MEMBER = 0.17  # for naming a family's true member; higher gives more exact answers
-_PLAIN = 0.1  # for "Reword this" alone, which is never wrong; higher says it of more pairs
+_PLAIN = 0.05  # for "Reword this" alone, which is never wrong; higher says it of more pairs
 _DETAIL = 0.12  # for words that no intent explains, unless the reranker is sure of the prompt
 _PROPOSED = 0.05  # for our own plain wording, against a bank's
 _CLOSENESS = 0.3  # for the expected score, which alone would favour vague prompts
@@ -23,23 +23,24 @@ _RULED_OUT = 0.05  # an intent's probability
 _SAME_MEANING = 0.5  # the cosine, measured from the mean prompt
 
 
-def naming(belief: Belief, candidates: Candidates) -> np.ndarray:
+def naming(
+    belief: Belief, candidates: Candidates, probable: np.ndarray | None = None
+) -> np.ndarray:
     """How probably each candidate names a change that was asked for."""
     families = np.sort(FAMILY[candidates.asks])
     families[:, 1:][families[:, 1:] == families[:, :-1]] = NO_INTENT
-    return np.maximum(
-        1 - (1 - belief.intents[families]).prod(axis=1), _unless_ruled_out(belief, candidates)
-    )
+    probable = _unless_ruled_out(belief, candidates) if probable is None else probable
+    return np.maximum(1 - (1 - belief.intents[families]).prod(axis=1), probable)
 
 
 def _unless_ruled_out(belief: Belief, candidates: Candidates) -> np.ndarray:
     """A prompt can be the best on its list, and still ask for what the pair does not show."""
     asks = candidates.asks
-    least = np.where(asks != NO_INTENT, belief.intents[asks], 1).min(axis=1)
+    least = (belief.intents[asks] + (asks == NO_INTENT)).min(axis=1)
     # A bank's specifics are another pair's. This pair's are among the proposals.
-    borrowed = (asks[..., None] == WITH_SPECIFICS).any(axis=(1, 2)) & (candidates.details > 0)
-    trust = (least / _RULED_OUT).clip(0, 1) * ~borrowed
-    return candidates.probabilities * np.where(candidates.stored, 1, trust)
+    borrowed = WITH_SPECIFICS[asks].any(axis=1) & (candidates.details > 0)
+    trust = np.minimum(least / _RULED_OUT, 1) * ~borrowed
+    return candidates.probabilities * np.maximum(candidates.stored, trust)
 
 
 def ranking(belief: Belief, candidates: Candidates, is_open: bool) -> np.ndarray:
@@ -55,11 +56,11 @@ def ranking(belief: Belief, candidates: Candidates, is_open: bool) -> np.ndarray
     wrong_claim = _WRONG_CLAIM * (1 + _BESIDE_SURE * max(belief.intents.max() - _SURE, 0))
     plain = _PLAIN * (belief.intents[ID_OF["replaced word"]] < belief.intents[ID_OF["reworded"]])
     merit = (
-        naming(belief, candidates)
+        naming(belief, candidates, probable)
         - ((wrong_claim + _WRONG_GRAMMAR * OF_GRAMMAR[asks]) * doubts).sum(axis=1)
         - _WRONG_CLAIM * (asks[:, 0] == NO_INTENT) * (1 - probable)
         + _MEMBER * wrong_claim / _WRONG_CLAIM * (claims * (FAMILY[asks] != asks)).sum(axis=1)
-        + _DETAIL * candidates.details.clip(max=3) * (2 * probable - 1)
+        + _DETAIL * np.minimum(candidates.details, 3) * (2 * probable - 1)
         + _PROPOSED * (np.arange(len(asks)) >= len(belief.candidates.asks))
         + plain * ((asks[:, 0] == ID_OF["reworded"]) & (asks[:, 1] == NO_INTENT))
         + _CLOSENESS * closeness

@@ -42,10 +42,9 @@ class Wording:
         self, belief: Belief | None, pair: Pair, count: int, false_alarms: float
     ) -> Answer:
         if belief is None:
-            medoid = Candidate(self.prompts.texts[self.prompts.medoid], 0.0, 0.0)
-            return Answer(
-                pair=pair, belief=None, candidates=[medoid], note=_SHOWS_NOTHING[pair.problem]
-            )
+            medoid = Candidate(self.prompts.medoid, 0.0, 0.0)
+            note, mean = _SHOWS_NOTHING[pair.problem], self.prompts.pca.mean
+            return Answer(pair=pair, belief=None, candidates=[medoid], vector=mean, note=note)
         names_kind = self.open and self.prompts.intents.names_kinds and belief.pairs == 1
         kind = kind_of(pair.original) if names_kind else "text"
         chosen = choose(belief, self.prompts, self.open, kind, count)
@@ -75,9 +74,9 @@ class Wording:
             pair=pair,
             belief=belief,
             candidates=[best, *sorted(others, key=lambda other: -other.confidence)],
+            vector=chosen.vectors[0],
             note="; ".join(filter(None, notes)),
             asks=tuple(asks[asks != NO_INTENT].tolist()),
-            neighbours=belief.neighbours.examples(best.prompt, asks),
             stored=bool(chosen.stored[0]),
             read_prompt=best.prompt if is_read and self.open else "",
         )

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...index import starter
 from ...index.bank.source import Bank
 from ...index.bank.training_set import ROW, TrainingSet
 from ...index.errors import InputError
@@ -16,7 +15,9 @@ from ...index.progress import task
 from ...index.tables import ORIGINAL
 from .build import row_ids
 from .cross_validation import folds, try_pairs
-from .fit import prepare
+from .fit import begin, own_pairs, read
+from .fit_retrieval import sample_of
+from .pretrain import pretrained
 from .refresh import open_or_fit
 
 _FOLDS, _MOST_TRIED = 5, 1_000  # pairs in a fold
@@ -51,27 +52,29 @@ class Check:
 def check(bank: StrPath, *, device: Device = "auto") -> Check:
     source, scorer = Bank.open(bank), Scorer(device)
     opened, rows = open_or_fit(bank, scorer, device), source.rows()
-    training = TrainingSet.gather(rows, source.settings.starter, starter.FOLDER)
-    ids, results = row_ids(rows), []
-    with task("Cross-validating", _FOLDS + 1) as advance:
-        retrieval = prepare(training, scorer, opened.text_encoder, opened.folder.parent)
-        *_, intents, own = retrieval.on_all_rows()
-        sample = training.rows[retrieval.sample]
-        fold_of = np.where(retrieval.own[retrieval.sample], folds(sample[ORIGINAL], _FOLDS), -1)
-        for fold in range(_FOLDS):
-            advance(1)
-            kept, held = np.flatnonzero(fold_of != fold), np.flatnonzero(fold_of == fold)
-            tried = np.random.default_rng(fold).permutation(held)[:_MOST_TRIED].tolist()
-            if not (len(kept) and tried):
-                continue
-            pairs = try_pairs(retrieval, intents, own, kept, tried)
-            for position, pair in zip(tried, pairs, strict=True):
-                found = opened.fitted.ranker(pair.shortlist, pair.signals)
-                true, best = training.answers[pair.true_id], pair.shortlist.texts[found.argmax()]
-                row = ids[int(sample[ROW][position])]
-                results.append(Suspect(row, true, best, round(float(found.max()), 3)))
-    if not results:
+    training, cache = TrainingSet.of_bank(rows, source.settings.starter), opened.folder.parent
+    by_original = folds(training.rows[ORIGINAL].gather(sample_of(training)), _FOLDS)
+    if len(set(by_original)) < 2:
         raise InputError(f"{bank} has too few pairs to check. Add some with `bank add`.")
+    prompts, start = begin(training, pretrained(scorer), scorer, cache)
+    retrieval = read(training, prompts, start, scorer, opened.text_encoder, cache)
+    intents, ids, results = opened.fitted.intents, row_ids(rows), []
+    own = own_pairs(retrieval.on_all_rows(), intents)
+    with task("Cross-validating", _FOLDS) as advance:
+        for fold in np.unique(by_original):
+            kept, held = np.flatnonzero(by_original != fold), np.flatnonzero(by_original == fold)
+            tried = np.random.default_rng(fold).permutation(held)[:_MOST_TRIED]
+            pairs = try_pairs(retrieval, intents, own, kept, tried)
+            found = opened.fitted.ranker(pairs.shortlists, pairs.signals)
+            best = pairs.shortlists.ids[np.arange(len(found)), found.argmax(axis=1)]
+            results += map(
+                Suspect,
+                ids.gather(training.rows[ROW].gather(retrieval.sample[tried])),
+                prompts.texts.take(pairs.true_ids),
+                prompts.texts.take(best),
+                found.max(axis=1).astype(float).round(3).tolist(),
+            )
+            advance(1)
     wrong = [result for result in results if result.likelier != result.prompt]
     totals = Counter(result.prompt for result in results)
     mistakes = Counter((result.prompt, result.likelier) for result in wrong).most_common(_LISTED)

@@ -2,6 +2,7 @@
 
 import zlib
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
@@ -9,129 +10,115 @@ import polars as pl
 from ...index.bank.candidates import fetch
 from ...index.bank.intent_index import are_kin
 from ...index.bank.prompt_index import PromptIndex
-from ...index.bank.training_set import OWN
 from ...index.difference.kernel_encoder import KernelEncoder
-from ...index.difference.pair_encoder import NO_PROMPT
 from ...index.intents.table import NO_INTENT
 from ...index.models.scorer import scorer_reads
+from ...index.progress import task
 from ...index.tables import ORIGINAL, PROMPT
 from ...index.vectors.arithmetic import unit
-from ...rerank.confidence import Confidence, confidence_signals
-from ...rerank.expected_score import (
-    OWN_DOMAIN_SHIFT,
-    STARTER_DOMAIN_SHIFT,
-    ExpectedScore,
-    score_signals,
-)
+from ...rerank.confidence import confidence_signals
+from ...rerank.expected_score import score_signals
 from ...rerank.forest import Forest
 from ...rerank.fusion import Belief, Candidates, Fusion
 from ...rerank.intents import IntentModel
 from ...rerank.profiles import OwnPairs
-from ...rerank.ranker import HeldOut
+from ...rerank.ranker import HeldOut, Ranker
 from ...rerank.readable.wording import choose
 from ...rerank.signals import measure
 from .fit_retrieval import RetrievalFit
 
-FOLDS, _ORIGINAL_FOLDS = 3, 5
+ORIGINAL_FOLDS, _FOLDS = 5, 3
 _MOST_HELD_OUT = 1_200  # a fold. More steady the ranker's weights, and lengthen every build.
-_ENOUGH_OWN = 40  # pairs of a closed bank; with fewer, the starter's help to weigh the signals
 _SAME_CHANGE = 0.5  # the cosine from the mean prompt, for a true prompt of no known intent
 
 
-def hold_out(
-    fold: int, retrieval: RetrievalFit, intent_model: IntentModel, own_pairs: OwnPairs
-) -> list[HeldOut]:
-    """Hold out some originals, and hide a third of the prompts.
+def hold_out(retrieval: RetrievalFit, intent_model: IntentModel, own: OwnPairs) -> list[HeldOut]:
+    """Each fold holds out some originals, and hides a third of the prompts.
 
     The held-out pairs whose prompt is hidden show a bank that lacks the true prompt, and the rest
     one that holds it, so a single reranker learns both.
     """
-    training, sample = retrieval.training, retrieval.sample
-    rows = training.rows.select(ORIGINAL, PROMPT, OWN)[sample]
-    held = retrieval.is_pair[sample] & (folds(rows[ORIGINAL], _ORIGINAL_FOLDS) == fold)
-    unknown = folds(rows[PROMPT], FOLDS) == fold
-    hidden = folds(training.answers, FOLDS) == fold
-    own = rows[OWN].to_numpy()
-    if training.novelty <= 0.5:  # a complete set is met whole
-        unknown, hidden = unknown & False, None
-    kept = np.flatnonzero(~held & ~unknown)
-    tried = np.random.default_rng(fold).permutation(np.flatnonzero(held))
-    if not training.open:
-        tried = tried[np.argsort(~own[tried], kind="stable")]
-        if len(own_pairs.prompts) >= _ENOUGH_OWN:
-            tried = tried[own[tried]]
-    tried = tried[:_MOST_HELD_OUT].tolist()
-    return (
-        try_pairs(retrieval, intent_model, own_pairs, kept, tried, hidden)
-        if len(kept) and tried
-        else []
-    )
+    training, sample, prompts = retrieval.training, retrieval.sample, retrieval.prompts
+    by_original = folds(training.rows[ORIGINAL].gather(sample), ORIGINAL_FOLDS)
+    by_prompt, found = folds(list(prompts.texts), _FOLDS), []
+    with task("Cross-validating", _FOLDS) as advance:
+        for fold in range(_FOLDS):
+            held = training.is_pair[sample] & (by_original == fold)
+            hidden = (by_prompt == fold) & (training.novelty > 0.5)  # a complete set is met whole
+            kept = np.flatnonzero(~held & ~hidden[retrieval.ids[sample]])
+            tried = np.random.default_rng(fold).permutation(np.flatnonzero(held))[:_MOST_HELD_OUT]
+            if len(kept) and len(tried):
+                found.append(try_pairs(retrieval, intent_model, own, kept, tried, hidden))
+            advance(1)
+    return found
 
 
 def try_pairs(
     retrieval: RetrievalFit,
     intent_model: IntentModel,
-    own_pairs: OwnPairs,
+    own: OwnPairs,
     kept: np.ndarray,
-    tried: list[int],
+    tried: np.ndarray,
     hidden: np.ndarray | None = None,
-) -> list[HeldOut]:
+) -> HeldOut:
     """Fit to the rows `kept`, and shortlist those `tried`. Both are positions in the sample."""
-    training, sample, prompts = retrieval.training, retrieval.sample, retrieval.prompts
-    rows, own = training.rows.select(PROMPT)[sample], retrieval.own[sample]
-    forest = Forest.fit(own_pairs.take(np.isin(own_pairs.positions, kept)))
-    model, known = retrieval.on_fold(kept)
-    embeddings = KernelEncoder(model, retrieval.scorer).embed_changes(
-        [retrieval.changes[i] for i in tried], [retrieval.encoded[i] for i in tried]
-    )
-    shortlists = fetch(embeddings, prompts, known, hidden)
-    inexact, targets, held_out = 1 - 0.9 * training.novelty, retrieval.targets, []
-    for i, embedding, shortlist in zip(tried, embeddings, shortlists, strict=True):
-        intents, true = intent_model(embedding), targets.text_of[sample[i]]
-        pair = HeldOut(
-            embedding=embedding,
-            shortlist=shortlist,
-            intents=intents,
-            signals=measure(embedding, shortlist, intents, forest),
-            true_vector=targets.vectors[true],
-            true_id=int(retrieval.answer_ids[sample[i]]),
-            true_asks=targets.asks[true],
-            exactness=inexact if training.open and scorer_reads(rows[PROMPT][i]) else 1,
-            weight=1.0 if own[i] or training.open else 0.02,
-            own=bool(own[i]),
-        )
-        held_out.append(pair)
-    return held_out
-
-
-def calibrate(
-    held_out: Sequence[HeldOut], beliefs: Sequence[Belief], prompts: PromptIndex, fusion: Fusion
-) -> tuple[Confidence, ExpectedScore]:
-    right, scores, for_confidence, for_score = [], [], [], []
-    for pair, belief in zip(held_out, beliefs, strict=True):
-        answer = choose(belief, prompts, fusion.open)
-        exact = pair.true_id != NO_PROMPT and answer.prompts[0] == prompts.texts[pair.true_id]
-        right.append(exact or (fusion.open and _names(answer, pair, prompts.pca.mean)))
-        score = float(answer.vectors[0] @ pair.true_vector) ** 3
-        # Prompts that the scorer cannot read score one against each other, so those go by text.
-        scores.append(0.4 if score > 0.999 and not exact and pair.exactness == 1 else score)
-        for_confidence.append(confidence_signals(belief, answer, fusion.open))
-        for_score.append(score_signals(belief, answer))
-    weights = np.array([pair.weight for pair in held_out])
-    starter = float(weights @ [not pair.own for pair in held_out] / (weights.sum() + 1e-9))
-    shift = starter * STARTER_DOMAIN_SHIFT + (1 - starter) * OWN_DOMAIN_SHIFT * fusion.novelty
-    # A closed bank can never answer a starter pair with its very prompt.
-    judged = weights * [pair.own or fusion.open for pair in held_out]
-    return (
-        Confidence.fit(np.array(for_confidence), np.array(right), judged, starter * fusion.open),
-        ExpectedScore.fit(np.array(for_score), np.array(scores), weights, shift),
+    training, rows, fitted = retrieval.training, retrieval.sample[tried], retrieval.on_fold(kept)
+    forest = Forest.fit(own.take(np.isin(own.positions, kept)))
+    encoder = KernelEncoder(fitted.model(), retrieval.scorer)
+    embeddings = encoder.embed_changes(*retrieval.describe(tried))
+    shortlists = fetch(embeddings, retrieval.prompts, fitted.index(), hidden)
+    intents = intent_model(embeddings)
+    is_read = np.array(list(map(scorer_reads, training.rows[PROMPT].gather(rows))))
+    return HeldOut(
+        embeddings=embeddings,
+        shortlists=shortlists,
+        intents=intents,
+        signals=measure(embeddings, shortlists, intents, forest),
+        true_ids=retrieval.ids[rows],
+        exactness=np.where(is_read & training.open, 1 - 0.9 * training.novelty, 1),
     )
 
 
-def _names(answer: Candidates, pair: HeldOut, mean: np.ndarray) -> bool:
-    if pair.true_asks[0] == NO_INTENT:
-        return bool(unit(answer.vectors[0] - mean) @ unit(pair.true_vector - mean) > _SAME_CHANGE)
-    return bool(are_kin(answer.asks[0], pair.true_asks))
+@dataclass(frozen=True)
+class Judged:
+    """The answers to held-out pairs, an entry each."""
+
+    answered: list[tuple[Belief, Candidates]]
+    right: np.ndarray
+    scores: np.ndarray
+    for_confidence: np.ndarray
+    for_score: np.ndarray
+
+    @classmethod
+    def of(cls, held_out: Sequence[HeldOut], ranker: Ranker, fusion: Fusion) -> "Judged":
+        answered, rows = [], []
+        for fold in held_out:
+            lists, prompts = fold.shortlists, fold.shortlists.prompts
+            found = fusion(fold.embeddings, lists, fold.intents, ranker(lists, fold.signals))
+            for belief, true, exactness in zip(found, fold.true_ids, fold.exactness, strict=True):
+                answer = choose(belief, prompts, fusion.open)
+                exact = answer.prompts[0] == prompts.texts[true]
+                score = float(answer.vectors[0] @ prompts.vectors[true]) ** 3
+                # Prompts that the scorer cannot read score one against each other.
+                is_blind = score > 0.999 and not exact and exactness == 1
+                answered.append((belief, answer))
+                rows.append(
+                    (
+                        exact or (fusion.open and _names(answer, true, prompts)),
+                        0.4 if is_blind else score,
+                        confidence_signals(belief, answer, fusion.open)[0],
+                        score_signals(belief, answer)[0],
+                    )
+                )
+        return cls(answered, *map(np.array, zip(*rows, strict=True)))
+
+
+def _names(answer: Candidates, true: int, prompts: PromptIndex) -> bool:
+    asks, mean = prompts.intents.asks[true], prompts.pca.mean
+    if asks[0] == NO_INTENT:
+        likeness = unit(answer.vectors[0] - mean) @ unit(prompts.vectors[true] - mean)
+        return bool(likeness > _SAME_CHANGE)
+    return bool(are_kin(answer.asks[0], asks))
 
 
 def folds(texts: Sequence[str] | pl.Series, count: int) -> np.ndarray:

@@ -23,6 +23,7 @@ from ..score import Metric
 from .build import add
 from .fit import fit
 from .open import OpenBank
+from .pretrain import pretrained
 
 _COLUMNS = (ORIGINAL, REWRITTEN, PROMPT, "origin", "evolved_from")
 _SHORT = 60, 400  # characters of an original that the model rewrites
@@ -69,16 +70,15 @@ def evolve(
         Metric(device),
         source.rows().select(roles),
     )
-    parents = sorted(TrainingSet.gather(rows, "learn", starter.FOLDER).own_prompts)
+    parents = TrainingSet.of_bank(rows, "learn").prompts
     originals = _short(rows) or _short(starter.pairs(starter.FOLDER))
 
     def score(extra: pl.DataFrame) -> float:
         current, encoder = recoverer, recoverer.banks[0].text_encoder
         if len(extra):
-            training = TrainingSet.gather(
-                pl.concat([rows, extra[roles]]), source.settings.starter, starter.FOLDER
-            )
-            fitted = fit(training, recoverer.scorer, encoder, source.folder / DERIVED)
+            training = TrainingSet.of_bank(pl.concat([rows, extra[roles]]), source.settings.starter)
+            base = pretrained(recoverer.scorer)
+            fitted = fit(training, base, recoverer.scorer, encoder, source.folder / DERIVED)
             current = Recoverer(
                 [OpenBank(source, Path(), fitted, recoverer.scorer, encoder)],
                 recoverer.scorer,

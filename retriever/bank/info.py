@@ -4,10 +4,13 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from ...index.bank.source import FORMAT, Bank
+from ...index import starter
+from ...index.bank.source import FORMAT, Bank, Settings
+from ...index.bank.training_set import TrainingSet
+from ...index.errors import MissingExtra
 from ...index.files import StrPath
 from ...index.models.devices import Device
-from ...index.models.download import SCORER
+from ...index.models.published import SCORER
 from ...index.models.scorer import Scorer
 from .export import starter_rows
 from .open import OpenBank
@@ -31,17 +34,42 @@ class Info:
 
 def info(bank: StrPath | None = None, *, device: Device = "auto") -> Info:
     """What a bank holds, and what runs where."""
-    if bank is not None:
-        Bank.open(bank).rows()  # the full check for damage
+    rows = None if bank is None else Bank.open(bank).rows()  # the full check for damage
     scorer = Scorer(device)
-    return describe(open_or_fit(bank, scorer, device), scorer)
+    try:
+        return describe(open_or_fit(bank, scorer, device), scorer)
+    except MissingExtra as error:
+        if bank is None or rows is None:
+            raise
+        return _unfitted(Bank.open(bank), rows, str(error))
+
+
+def _unfitted(bank: Bank, rows: pl.DataFrame, reason: str) -> Info:
+    """Of a bank whose `--encoder` cannot run here."""
+    training = TrainingSet.of_bank(rows, bank.settings.starter)
+    others = TrainingSet.of_starter(starter.FOLDER).prompts if training.open else []
+    return Info(
+        folder=str(bank.folder),
+        format=FORMAT,
+        rows=len(rows),
+        pairs=len(training.rows),
+        prompts=len(training.prompts),
+        answers=len({*training.prompts, *others}),
+        left_out=training.left_out,
+        starter=_use(bank.settings, training.open),
+        tuned=bool(bank.tuned),
+        runs_on={f"pair encoder ({bank.settings.encoder})": f"nowhere. {reason}"},
+    )
+
+
+def _use(settings: Settings, is_open: bool) -> str:
+    if settings.starter == "none":
+        return "not used"
+    return "answered from" if is_open else "learned from"
 
 
 def describe(opened: OpenBank, scorer: Scorer, added: int | None = None) -> Info:
     bank, fitted, encoder = opened.bank, opened.fitted, opened.text_encoder
-    uses = "answered from" if fitted.fusion.open else "learned from"
-    if opened.settings.starter == "none":
-        uses = "not used"
     runs_on = {f"pair encoder ({SCORER}, static)": "CPU (NumPy)"}
     if encoder:
         runs_on[f"pair encoder ({encoder.model.name})"] = encoder.runtime.where
@@ -53,11 +81,11 @@ def describe(opened: OpenBank, scorer: Scorer, added: int | None = None) -> Info
         folder=str(bank.folder) if bank else "the starter bank (model-written)",
         format=FORMAT,
         rows=rows.select(pl.len()).collect().item(),
-        pairs=fitted.own_pairs if bank else len(fitted.pairs.prompt_ids),
+        pairs=fitted.own_pairs if bank else len(fitted.pairs.originals),
         prompts=fitted.own_prompts if bank else len(fitted.prompts),
         answers=len(fitted.prompts),
         left_out=fitted.left_out,
-        starter=uses,
+        starter=_use(opened.settings, fitted.fusion.open),
         tuned=bool(bank.tuned) if bank else True,
         runs_on=runs_on,
         added=added,

@@ -6,11 +6,8 @@ from pathlib import Path
 from ...index import starter
 from ...index.bank.source import DERIVED, Bank
 from ...index.files import cache_folder, digest
-from ...index.intents import table
-from ...index.models.download import EXPORT_VERSION
 from ...index.models.encoders import Encoder
-from ...index.models.scorer import Scorer
-from .fit import FIT_VERSION
+from .pretrained import source_digest
 
 PACKED_STARTER = "starter/packed"
 
@@ -26,11 +23,7 @@ def derived_folders(bank: Bank | None) -> list[Path]:
     return [inside, cache_folder() / "banks" / digest(str(bank.folder.resolve()))]
 
 
-def fingerprint(bank: Bank | None, scorer: Scorer, encoder: Encoder | None) -> str:
+def fingerprint(bank: Bank | None, encoder: Encoder | None) -> str:
     """Names all that a fit depends on."""
     source = [bank.rows_digest, bank.settings.starter] if bank else []
-    if not bank or bank.settings.starter != "none":
-        source.append(starter.text_digest(starter.FOLDER))
-    source += [file.read_text("utf-8") for file in table.FILES]
-    models = [model.model.revision for model in (scorer, encoder) if model]
-    return digest(str(FIT_VERSION), EXPORT_VERSION, *source, *models)
+    return digest(source_digest(), *source, encoder.model.revision if encoder else "")

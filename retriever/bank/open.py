@@ -37,7 +37,7 @@ class OpenBank:
         if bank:
             bank.check()
         encoder = text_encoder(bank, device)
-        name = fingerprint(bank, scorer, encoder)
+        name = fingerprint(bank, encoder)
         for parent in derived_folders(bank):
             if fitted := derived.load(parent / name, Fitted):
                 return cls(bank, parent / name, fitted, scorer, encoder)

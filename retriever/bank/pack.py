@@ -15,15 +15,16 @@ from ...index.bank import derived
 from ...index.bank.source import DERIVED
 from ...index.errors import InputError, ModelError
 from ...index.files import StrPath
-from ...index.models.download import model_folder
+from ...index.models.download import Model, model_folder, write_card
 from ...index.models.scorer import Scorer
 from ...index.progress import log, task
 from ...index.tables import ORIGINAL, PROMPT, REWRITTEN
 from ...index.vectors.string_array import StringArray
 from .locations import PACKED_STARTER, fingerprint
+from .pretrained import shipped_file
 from .refresh import open_or_fit
 
-# All that answering imports. Building needs torch and scikit-learn, and is not for a pack.
+# All that answering imports. Building needs more, and is not for a pack.
 _NEEDS = (
     "filelock joblib lemminflect numpy platformdirs polars py3langid pystemmer rapidfuzz tokenizers"
 ).split()
@@ -44,7 +45,7 @@ def pack(
         draft = Path(scratch) / "pack"
         _download_wheels(draft / "wheels", python_version, gpu)
         models = draft / "cache" / "models"
-        shutil.copytree(scorer.model.folder, models / scorer.model.folder.name)
+        _copy(scorer.model, models / scorer.model.folder.name, gpu)
         parent, fitted = draft / "cache" / PACKED_STARTER, opened.fitted
         if source := opened.bank:
             parent, settings = draft / "bank" / DERIVED, source.settings
@@ -52,20 +53,18 @@ def pack(
                 settings = replace(
                     settings, encoder=f"packed/{Path(opened.text_encoder.model.name).name}"
                 )
-                shutil.copytree(
-                    opened.text_encoder.model.folder,
-                    models / model_folder(str(settings.encoder)).name,
-                )
+                name = model_folder(str(settings.encoder)).name
+                _copy(opened.text_encoder.model, models / name, gpu)
             parent.mkdir(parents=True)
             no_rows = pl.DataFrame(schema=dict.fromkeys((ORIGINAL, REWRITTEN, PROMPT), pl.String))
             source = replace(source, folder=parent.parent, settings=settings).with_rows(no_rows)
             source.commit()
             blank = StringArray.of([""] * len(fitted.pairs.originals))
             fitted = replace(fitted, pairs=replace(fitted.pairs, originals=blank, rewrites=blank))
-        derived.save(parent / fingerprint(source, scorer, opened.text_encoder), fitted)
+        derived.save(parent / fingerprint(source, opened.text_encoder), fitted)
         packages = Path(starter.__file__).parents[2]
         for name in ("index", "rerank", "retriever"):
-            skipped = shutil.ignore_patterns("__pycache__")
+            skipped = shutil.ignore_patterns("__pycache__", shipped_file().name)
             shutil.copytree(packages / name, draft / "code" / "unprompt" / name, ignore=skipped)
         shutil.copy(Path(__file__).with_name("submit.py"), draft)
         draft.rename(target)
@@ -75,6 +74,16 @@ def pack(
         f"{len(fitted.prompts):,}",
     )
     return target
+
+
+def _copy(model: Model, folder: Path, gpu: bool) -> None:
+    """With the graphs that the notebook will run, and a card that serves under any name."""
+    for precision in ("int8", "float32") if gpu else ("int8",):
+        model.graph(precision)
+    unused = shutil.ignore_patterns(*[] if gpu else ["float32.*"])
+    shutil.copytree(model.folder, folder, ignore=unused)
+    write_card(folder, model.revision, model.max_tokens)
+    (folder / "vocabulary.sizes").write_text("{}")
 
 
 def _download_wheels(folder: Path, python_version: str | None, gpu: bool) -> None:

@@ -1,6 +1,5 @@
 """Keep a bank's derived part current: fit and store one wherever none loads."""
 
-from ...index import starter
 from ...index.bank import derived
 from ...index.bank.source import Bank, locked
 from ...index.bank.training_set import TrainingSet
@@ -11,7 +10,8 @@ from ...index.models.scorer import Scorer
 from ...index.progress import log
 from .fit import Fitted, fit
 from .locations import derived_folders, fingerprint
-from .open import STARTER_SETTINGS, OpenBank, text_encoder
+from .open import OpenBank, text_encoder
+from .pretrain import pretrained
 
 
 def open_or_fit(folder: StrPath | None, scorer: Scorer, device: Device) -> OpenBank:
@@ -28,7 +28,7 @@ def open_or_fit(folder: StrPath | None, scorer: Scorer, device: Device) -> OpenB
             bank = bank and Bank.open(bank.folder)
             opened = OpenBank.load(bank, scorer, device)
             if opened is None:
-                log.info("Building %s. This happens once.", folder or "the starter bank")
+                log.info("Indexing %s. This happens once.", folder or "the starter bank")
                 opened = fit_and_store(bank, scorer, device)
                 derived.sweep(opened.folder)
     opened.fitted.prompts.index.move(device)
@@ -39,10 +39,9 @@ def open_or_fit(folder: StrPath | None, scorer: Scorer, device: Device) -> OpenB
 def fit_and_store(bank: Bank | None, scorer: Scorer, device: Device) -> OpenBank:
     """The caller holds the lock."""
     encoder, parent = text_encoder(bank, device), derived_folders(bank)[-1]
-    settings = bank.settings if bank else STARTER_SETTINGS
-    training = TrainingSet.gather(bank.rows() if bank else None, settings.starter, starter.FOLDER)
-    folder = parent / fingerprint(bank, scorer, encoder)
-    derived.save(folder, fit(training, scorer, encoder, parent))
+    training = TrainingSet.of_bank(bank.rows(), bank.settings.starter) if bank else TrainingSet()
+    folder = parent / fingerprint(bank, encoder)
+    derived.save(folder, fit(training, pretrained(scorer), scorer, encoder, parent))
     fitted = derived.load(folder, Fitted)
     if fitted is None:
         raise BankError(f"{parent} did not keep what was written to it. Check the disk.")

@@ -17,8 +17,8 @@ import sys
 from unprompt.retriever import recover
 
 bank, pairs, out, *seconds = sys.argv[1:]
-limit = float(seconds[0]) if seconds else None
-print(recover(pairs, out, bank=bank or None, mode="leaderboard", time_limit=limit, raw=True))
+search = {"time_limit": float(seconds[0]), "effort": 256} if seconds else {}
+print(recover(pairs, out, bank=bank or None, mode="leaderboard", raw=True, **search))
 """
 
 if __name__ == "__main__":

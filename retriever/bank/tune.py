@@ -77,7 +77,7 @@ def tune(
     search = mean_prompts(state["mean_prompt"], target, scorer, fitted.effects, random)
     _run(search, "mean_prompt", 60 * minutes * _MEAN_PROMPT_TIME, state, save)
 
-    prefixes = fitted.carrier_set.prefixes.take(np.arange(len(fitted.carrier_set.targets)))
+    prefixes = list(fitted.carrier_set.prefixes)
     targets, half = fitted.carrier_set.targets, len(prefixes) // 2
 
     def held_out(carrier: str) -> float:

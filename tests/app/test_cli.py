@@ -1,6 +1,8 @@
 import json
+import os
 import subprocess
 import sys
+from importlib.metadata import version
 
 import polars as pl
 import pytest
@@ -11,6 +13,12 @@ PAIR = ["--original", "We leave at six.", "--rewritten", "Arr, we set sail at si
 def test_help_imports_no_heavy_library():
     program = "import sys, unprompt.app.cli; print({'numpy', 'polars', 'faiss'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", program], text=True) == "set()\n"
+
+
+def test_it_tells_its_version_and_completes_its_commands(run):
+    assert run("--version").stdout == f"unprompt {version('unprompt')}\n"
+    typed = {"_UNPROMPT_COMPLETE": "complete_bash", "COMP_WORDS": "unprompt re", "COMP_CWORD": "1"}
+    assert run(env=os.environ | typed).stdout.split() == ["recover"]
 
 
 def test_one_pair_prints_its_prompt_first_or_json(run, starter, tmp_path):

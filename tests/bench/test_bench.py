@@ -8,7 +8,6 @@ from unprompt.bench.baseline import MODEL, PlainPipeline
 from unprompt.bench.methods import READABLE
 from unprompt.bench.naming import calibration, names_an_intent
 from unprompt.bench.statistics import interval, token_f1
-from unprompt.bench.stopwatch import process
 from unprompt.bench.synthetic import synthetic
 
 
@@ -52,7 +51,7 @@ def test_quality_scores_every_method_and_leaves_out_known_pairs(small_bank, know
     assert scores[READABLE] > scores["constant"] + 0.2
     assert {
         "plain pipeline",
-        "+ fusion",
+        "+ fusion (leaderboard mode)",
         "+ ensemble",
         "effort 2",
         f"readable, {MODEL}",
@@ -85,11 +84,7 @@ def test_scale_reports_each_step_as_a_ratio(starter, monkeypatch):
         work(*arguments)
         return {4: 0.002, 5: 0.01, 6: 0.12}.get(len(str(len(str(arguments[0])))), 1)
 
-    def without_starter(words):
-        return process([*words, "--starter", "none"] if "build" in words else words)
-
     monkeypatch.setattr(import_module("unprompt.bench.scale"), "seconds", seconds)
-    monkeypatch.setattr(import_module("unprompt.bench.scale"), "process", without_starter)
     report = bench.scale([20], prompts=5, rows=2)
     assert report.banks.select("pairs", "recall@10").rows() == [(20, None)]
     assert report.tables["rows"].to_list() == [2, 20]
@@ -109,7 +104,7 @@ def test_synthetic_pairs_have_the_stated_size():
     assert set(pairs["original_text"].str.split(" ").list.len()) == {100}
 
 
-def test_one_table_is_split_by_prompt(thin_starter, five):
+def test_one_table_is_split_by_prompt(five):
     report = bench.quality(five, split=0.5, rows=3, plain=False)
     assert not report.rows["seen"].any()
     assert report.facts[0].startswith("3 pairs")

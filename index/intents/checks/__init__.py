@@ -24,7 +24,7 @@ OF_GRAMMAR = np.array([*(intent.check in vars(grammar) for intent in INTENTS), F
 
 def run_checks(edits: Edits) -> list[Finding]:
     """In the order of NAMES, and then one for the intents that have no check."""
-    return [*(check(edits) for check in _CHECKS), UNKNOWN]
+    return [check(edits) for check in _CHECKS] + [UNKNOWN]
 
 
 def disproves(pair: Pair, prompt: str) -> bool:

@@ -48,7 +48,7 @@ def examples(found: list[str]) -> str:
 
 
 def among(tokens: Counter[str], kind: frozenset[str]) -> list[str]:
-    return ['"I"' if token == "i" else f'"{token}"' for token in tokens if token in kind]
+    return ['"I"' if t == "i" else f'"{t}"' for t in filter(kind.__contains__, tokens)]
 
 
 def word_set(text: str) -> frozenset[str]:

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from functools import wraps
 
-from ...text.alignment import Side
 from ...text.lexicon import verb_forms
+from ...text.side import Side
 from .finding import DISPROVED, UNKNOWN, Edits, Finding, among, counted, examples, proves, word_set
 
 Check = Callable[[Edits], Finding]

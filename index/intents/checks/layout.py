@@ -3,9 +3,9 @@
 import json
 import re
 
-from ...text.alignment import Side
 from ...text.kind import GREETING
 from ...text.shape import BULLET, HEADING, NUMBERED, SPEAKER
+from ...text.side import Side
 from .finding import DISPROVED, UNKNOWN, Edits, Finding, counted, proves, word_set
 
 _NUMBERS = "zero one two three four five six".split()
@@ -50,10 +50,14 @@ def longer(e: Edits) -> Finding:
 
 
 def punctuation(e: Edits) -> Finding:
-    marks = [token in _MARKS or "'" in token for token in (*e.gone, *e.came)]
-    if not any(marks) and not e.of_kinds("mark", "mark_added", "mark_removed"):
+    changed = [*e.gone, *e.came]
+    if (
+        _MARKS.isdisjoint(changed)
+        and "'" not in "".join(changed)
+        and not e.of_kinds("mark", "mark_added", "mark_removed")
+    ):
         return DISPROVED
-    only = all(marks) and e.same_words
+    only = e.same_words and all(token in _MARKS or "'" in token for token in changed)
     return Finding(only, "only the punctuation changed" if only else "")
 
 
@@ -172,6 +176,8 @@ def questions(e: Edits) -> Finding:
 
 def _is_verse(side: Side) -> bool:
     """A letter has short lines too, but blank ones between most of them."""
+    if len(side.text) > 100 * len(side.lines):
+        return False
     if GREETING.match(side.text) and side.text.count("\n\n") > len(side.lines) / 3:
         return False
     unlisted = [line for line in side.lines if not (BULLET.match(line) or NUMBERED.match(line))]

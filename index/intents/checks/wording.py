@@ -5,7 +5,7 @@ from collections import Counter
 
 from ...text.language import ENGLISH, language
 from ...text.lexicon import is_english
-from ...text.words import EMOJI, FUNCTION_WORDS, stem
+from ...text.words import EMOJI, FUNCTION_WORDS, is_plain, stem
 from .finding import DISPROVED, UNKNOWN, Edits, Finding, among, counted, examples, proves, word_set
 from .grammar import english
 
@@ -204,24 +204,24 @@ def _gain(e: Edits, pattern: re.Pattern[str]) -> int:
 
 
 def masked(e: Edits) -> Finding:
-    marked = any(token[0] in "[<{█*" or token.startswith("xxx") for token in e.came)
+    marked = "xxx" in e.new.spaced or not e.came.keys().isdisjoint("[<{█*")
     if marked and (gain := _gain(e, _PLACEHOLDER)) > 0:
         return Finding(e.share(2 * gain), f"{counted(gain, 'placeholder')} put in")
     return UNKNOWN if any(token.title() in e.old.text for token in list(e.gone)[:50]) else DISPROVED
 
 
 def emoji_added(e: Edits) -> Finding:
-    gain = 0 if e.new.text.isascii() else _gain(e, _EMOJI)
+    gain = 0 if is_plain(e.new.text) else _gain(e, _EMOJI)
     return proves(gain > 0, f"{gain} emoji added")
 
 
 def emoji_removed(e: Edits) -> Finding:
-    loss = 0 if e.old.text.isascii() else -_gain(e, _EMOJI)
+    loss = 0 if is_plain(e.old.text) else -_gain(e, _EMOJI)
     return proves(loss > 0, f"{loss} emoji removed")
 
 
 def dashes_removed(e: Edits) -> Finding:
-    loss = -_gain(e, _DASH) if e.gone.keys() & set("—–-") else 0
+    loss = -_gain(e, _DASH) if any(map(e.gone.get, "—–-")) else 0
     return _shift(e, loss, 0, f"{loss} {'dash' if loss == 1 else 'dashes'} removed")
 
 
@@ -239,7 +239,7 @@ def alliteration(e: Edits) -> Finding:
 def translated(e: Edits) -> Finding:
     before, after = e.old.languages, e.new.languages
     same = sum(probability * after.get(name, 0) for name, probability in before.items())
-    if same > 0.1 or len(set(e.old.words) & set(e.new.words)) > 0.45 * len(set(e.new.words)):
+    if same > 0.1 or len(e.old.vocabulary & e.new.vocabulary) > 0.45 * len(e.new.vocabulary):
         return DISPROVED
     if Counter(e.old.text) == Counter(e.new.text):  # the same letters, in another order
         return DISPROVED

@@ -1,14 +1,20 @@
+import os
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 import sentencepiece
-from huggingface_hub import hf_hub_download
 from hypothesis import given
 from hypothesis import strategies as st
+from tokenizers import Tokenizer
 from unprompt.index.errors import DeviceError, ModelError
 from unprompt.index.models import runtime
 from unprompt.index.models.devices import gpu_present
-from unprompt.index.models.download import REVISIONS, SCORER
+from unprompt.index.models.download import prepare
 from unprompt.index.models.encoders import Encoder
+from unprompt.index.models.hub import fetch
+from unprompt.index.models.published import MINI_LM, PUBLISHED, READER, SCORER
 from unprompt.index.models.scorer import Scorer
 from unprompt.index.vectors.arithmetic import unit
 
@@ -20,16 +26,29 @@ def exact():
     return Scorer("cpu", exact=True)
 
 
-def test_float32_matches_sentence_transformers(exact):
-    ids = np.array([exact.tokens(text) for text in TEXTS[1:2]])
-    reference = runtime.torch_forward(exact.model, "cpu")(ids, np.ones_like(ids))
-    np.testing.assert_allclose(exact.encode(TEXTS)[1], reference[0], atol=1e-5)
+@pytest.mark.parametrize(
+    ("name", "kind"), [(SCORER, "encoder"), (MINI_LM, "encoder"), (READER, "reader")]
+)
+def test_our_graphs_and_tokens_match_the_reference(name, kind):
+    import torch
+    from unprompt.index.models.onnx_export import network
+
+    model, reference = prepare(name, kind), network(name, kind)
+    texts = ["Où est “le café”?", " ".join(TEXTS * 6)]
+    ids, mask = map(reference.tokenizer(texts, padding=True).get, ("input_ids", "attention_mask"))
+    ours = Tokenizer.from_file(str(model.folder / "tokenizer.json")).encode(texts[0]).ids
+    assert ours == ids[0][: sum(mask[0])]
+    found = runtime.Runtime(model, "cpu", exact=True)(np.array(ids), np.array(mask))
+    expected = reference(torch.tensor(ids), torch.tensor(mask)).detach().numpy()
+    if kind == "reader":
+        found, expected = (logits[np.array(mask) > 0] for logits in (found, expected))
+    np.testing.assert_allclose(unit(found), unit(expected), atol=1e-4)
 
 
 def test_padding_changes_no_vector(exact):
     ids = np.array([[*exact.tokens(TEXTS[0]), 0, 0, 0]])
     padded = exact.runtime(ids, (ids > 0).astype(np.int64))[0]
-    np.testing.assert_allclose(padded, exact.encode(TEXTS)[0], atol=1e-5)
+    np.testing.assert_allclose(unit(padded), exact.encode(TEXTS)[0], atol=1e-5)
 
 
 def test_int8_is_near_float32_and_blind_to_its_batch(scorer, exact):
@@ -40,7 +59,7 @@ def test_int8_is_near_float32_and_blind_to_its_batch(scorer, exact):
 
 @pytest.mark.parametrize("text", ["Go on.</s>", "<pad> a <extra_id_0>", "naïve  café\nlucrarea"])
 def test_tokens_are_those_of_the_leaderboards_sentencepiece(scorer, text):
-    file = hf_hub_download(SCORER, "spiece.model", revision=REVISIONS[SCORER])
+    file = str(fetch(SCORER, "spiece.model", PUBLISHED[SCORER].revision))
     assert scorer.tokens(text) == [*sentencepiece.SentencePieceProcessor(file).encode(text), 1]
 
 
@@ -59,12 +78,32 @@ def test_an_answer_past_128_tokens_loses_its_end_token(exact):
 
 
 def test_a_full_encoder_reads_past_its_token_limit():
-    encoder = Encoder("sentence-transformers/all-MiniLM-L6-v2", "cpu")
+    encoder = Encoder(MINI_LM, "cpu")
     start = "The meeting went on. " * 60
     first, second = (
         encoder.encode_whole(start + end * 20) for end in ("Cats purr. ", "Tax is due. ")
     )
     assert first @ second < 0.95
+
+
+def test_any_other_model_is_converted_by_torch(tmp_path, monkeypatch):
+    from sentence_transformers import SentenceTransformer
+
+    SentenceTransformer(MINI_LM).save(str(tmp_path / "mine"))
+    expected = Encoder(MINI_LM, "cpu", exact=True).encode(TEXTS)
+    monkeypatch.setenv("UNPROMPT_CACHE", str(tmp_path / "cache"))
+    found = Encoder(str(tmp_path / "mine"), "cpu").encode(TEXTS)
+    assert np.vecdot(found, expected).min() > 0.98
+
+
+def test_unprompt_cache_takes_the_downloads_too(tmp_path):
+    program = (
+        f"from unprompt.index.models.hub import fetch; print(fetch({MINI_LM!r}, 'config.json'))"
+    )
+    folders = {"UNPROMPT_CACHE": str(tmp_path / "ours"), "HF_HUB_CACHE": str(tmp_path / "shared")}
+    path = subprocess.check_output([sys.executable, "-c", program], env=os.environ | folders)
+    assert path.decode().startswith(str(tmp_path / "ours"))
+    assert not (tmp_path / "shared").exists()
 
 
 def test_an_unknown_model_is_a_clear_error(tmp_path):

@@ -8,7 +8,7 @@ from unprompt.index.vectors.clusters import count_clusters
 from unprompt.index.vectors.duplicates import representatives
 from unprompt.index.vectors.faiss_index import FaissIndex
 from unprompt.index.vectors.fixed_point import to_fixed
-from unprompt.index.vectors.postings import Postings
+from unprompt.index.vectors.sparse import PADDING, Postings, Sparse
 
 
 def points(count, width=32, seed=0):
@@ -21,14 +21,14 @@ def test_products_in_fixed_point_are_exact(seed, width):
     assert (vectors @ vectors.T == vectors.astype(int) @ vectors.astype(int).T).all()
 
 
-def test_asking_for_more_than_there_is_gives_no_padding():
-    [(ids, _)] = FaissIndex.build(points(3)).search(points(3)[1:2], 10)
-    assert (ids[0], sorted(ids)) == (1, [0, 1, 2])
+def test_asking_for_more_than_there_is_pads_the_row():
+    [ids], _ = FaissIndex.build(points(3)).search(points(3)[1:2], 5)
+    assert (ids[0], sorted(ids)) == (1, [PADDING, PADDING, 0, 1, 2])
 
 
 def test_ties_do_not_depend_on_the_batch():
     index, queries = FaissIndex.build(np.repeat(points(40), 7, axis=0)), points(300, seed=1)
-    together = [ids.tolist() for ids, _ in index.search(queries, 10)]
+    together = index.search(queries, 10)[0].tolist()
     assert together == [index.search(query[None], 10)[0][0].tolist() for query in queries]
 
 
@@ -39,18 +39,32 @@ def test_a_large_index_is_clustered_keeps_its_recall_and_survives_the_disk(monke
     FaissIndex.build(stored).write(tmp_path / "i")
     index = FaissIndex.read(tmp_path / "i")
     truth = np.argsort(-queries @ stored.T)[:, :10]
-    found = [np.isin(t, hits[0]) for t, hits in zip(truth, index.search(queries, 10), strict=True)]
+    found = [np.isin(t, ids) for t, ids in zip(truth, index.search(queries, 10)[0], strict=True)]
     assert "clustered" in index.where
     assert np.mean(found) >= 0.95
     assert index.recall(queries) == pytest.approx(np.mean(found), abs=0.01)
-    alone = [index.search(query[None], 10)[0] for query in queries]
-    np.testing.assert_array_equal(alone, index.search(queries, 10))
+    alone = [index.search(query[None], 10)[0][0] for query in queries]
+    np.testing.assert_array_equal(alone, index.search(queries, 10)[0])
 
 
-def test_postings_give_the_dense_product():
-    keys, weights = [np.array([0, 2]), np.array([], int), np.array([2])], [[1, 2], [], [5]]
-    product = Postings.of(keys, weights, 4).dot(np.array([2, 3, 0]), np.array([10, 7, 1]), 3)
-    assert product.tolist() == [21, 0, 50]
+def sparse(dense):
+    return Sparse(*np.nonzero(dense), dense[np.nonzero(dense)])
+
+
+@given(st.integers(0, 999))
+def test_postings_give_the_dense_product(seed):
+    rows, queries = (np.maximum(points(n, 6, seed + n), 0) for n in (5, 3))
+    product = Postings.of(sparse(rows), 6).products(sparse(queries)).summed()
+    everything = np.tile(np.arange(5), (3, 1))
+    assert product.at(everything) == pytest.approx(queries @ rows.T, abs=1e-6)
+
+
+@given(st.integers(0, 999))
+def test_a_sparse_row_s_best_columns_are_the_dense_row_s(seed):
+    dense = np.maximum(points(4, 6, seed), 0)
+    best = np.argsort(-dense)[:, :3]
+    expected = np.where(np.take_along_axis(dense, best, axis=1) > 0, best, PADDING)
+    assert sparse(dense).best_columns(4, 3).tolist() == expected.tolist()
 
 
 def test_a_group_of_any_size_keeps_one_member():

@@ -95,7 +95,7 @@ def test_the_known_pairs_shown_share_an_intent_with_the_answer(starter, fresh, p
     assert all(a == b or set(families(a)) & set(families(b)) for a, b in shown)
 
 
-def test_a_closed_bank_tells_languages_apart_by_their_check(thin_starter, fault_pairs, tmp_path):
+def test_a_closed_bank_tells_languages_apart_by_their_check(fault_pairs, tmp_path):
     prompts = ["Put it in German.", "Put it in French.", "Make it sad."]
     bank.build(pl.DataFrame({"prompt": prompts}), tmp_path / "b")
     results = Recoverer.load(tmp_path / "b").recover_many(
@@ -118,4 +118,4 @@ def test_a_table_has_the_expected_score_on_request(small, fresh, pairs_of):
     ],
 )
 def test_intents_compose_into_one_prompt(wordings, whole):
-    assert composed(wordings) == whole
+    assert composed(tuple(wordings)) == whole

@@ -8,7 +8,7 @@ import sys
 import polars as pl
 import pytest
 from unprompt.bench.methods import beliefs_of
-from unprompt.index.difference import kernel_ridge
+from unprompt.index.difference import landmarks
 from unprompt.index.models.scorer import Scorer
 from unprompt.retriever import BankError, InputError, Recoverer, bank, recover
 
@@ -30,7 +30,7 @@ def test_a_bank_of_one_pair_works(known, fresh, tmp_path):
     assert recover(fresh[:1], bank=tmp_path / "b", mode="leaderboard")[PROMPT][0]
 
 
-def test_a_bank_of_prompts_alone_learns_from_the_starter_bank(thin_starter, fresh, tmp_path):
+def test_a_bank_of_prompts_alone_learns_from_the_starter_bank(fresh, tmp_path):
     info = bank.build(fresh.select(PROMPT).unique(), tmp_path / "b")
     assert (info.pairs, info.answers) == (0, 5)
     assert accuracy(tmp_path / "b", fresh) >= 0.9
@@ -58,14 +58,16 @@ def test_a_full_encoder_can_read_the_pairs(known, fresh, tmp_path):
     assert accuracy(tmp_path / "b", fresh) >= 0.9
 
 
-def test_a_bank_too_large_to_fit_exactly_is_read_in_chunks(five, fresh, tmp_path, monkeypatch):
-    monkeypatch.setattr(kernel_ridge, "MOST_EXACT", 60)
-    monkeypatch.setattr(kernel_ridge, "BASIS", 30)
+def test_a_bank_too_large_to_hold_is_read_in_chunks(five, fresh, tmp_path, monkeypatch):
+    monkeypatch.setattr(landmarks, "MOST_LANDMARKS", 50)
+    monkeypatch.setattr("unprompt.retriever.bank.fit_retrieval.MOST_SAMPLED", 80)
+    monkeypatch.setattr("unprompt.retriever.bank.fit_retrieval._CHUNK", 70)
     rest = five.join(fresh, "id", "anti")
     bank.build(rest, tmp_path / "b", starter="none")
     recoverer = Recoverer.load(tmp_path / "b")
     fitted = recoverer.banks[0].fitted
-    assert (len(fitted.encoder.landmarks.dense), len(fitted.pairs.originals)) == (60, len(rest))
+    assert fitted.encoder.landmarks.dense.shape[1] <= 50
+    assert len(fitted.pairs.originals) == len(rest)
     again = beliefs_of(recoverer, rest.select("original_text", "rewritten_text").rows())
     for belief, prompt in zip(again, rest["rewrite_prompt"], strict=True):
         assert prompt in belief.candidates.prompts[belief.candidates.stored]

@@ -15,12 +15,10 @@ PROMPT = "rewrite_prompt"
 
 
 @pytest.fixture(scope="module")
-def templates(root, starter, thin_folder, tmp_path_factory):
+def templates(root, tmp_path_factory):
     folder = tmp_path_factory.mktemp("templates") / "bank"
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("unprompt.index.starter.FOLDER", thin_folder)
-        bank.build(root / "examples/templates.csv", folder)
-        return Recoverer.load(folder)
+    bank.build(root / "examples/templates.csv", folder)
+    return Recoverer.load(folder)
 
 
 @pytest.fixture(scope="module")
@@ -63,7 +61,9 @@ def test_the_stored_trees_answer_as_scikit_learns_do():
     own = OwnPairs(np.arange(60), 5 + np.arange(60) % 3, measures, random.random((60, NO_INTENT)))
     model = ExtraTreesClassifier(200, max_features=0.25, max_leaf_nodes=256, random_state=0)
     model.fit(own.profiles(PROFILE)[1:], own.prompts[1:])
-    found = Forest.fit(own.take(np.arange(1, 60)))(measures[0], own.intents[0], np.array([5, 6, 7]))
+    [found] = Forest.fit(own.take(np.arange(1, 60)))(
+        measures[:1], own.intents[:1], np.array([[5, 6, 7]])
+    )
     assert np.exp(found) - 0.02 == pytest.approx(
         model.predict_proba(own.profiles(PROFILE))[0], abs=1e-3
     )

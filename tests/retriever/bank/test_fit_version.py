@@ -1,7 +1,8 @@
 """FIT_VERSION changes whenever a fit does, so that no stale bank can load.
 
 Small banks are fitted, and each stored array is compared with fit_version.json. After raising the
-version, record them again: UNPROMPT_RECORD=1 scripts/test -k changed_fit
+version, or editing the starter bank, run scripts/pretrain and record them again:
+UNPROMPT_RECORD=1 scripts/test -k changed_fit
 """
 
 import json
@@ -12,13 +13,10 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 import pytest
-from unprompt.index import starter
 from unprompt.index.bank import text_vectors
-from unprompt.index.difference import kernel_ridge
-from unprompt.index.files import cache_folder
 from unprompt.index.models.runtime import Runtime
 from unprompt.retriever import Recoverer, bank
-from unprompt.retriever.bank import fit, locations
+from unprompt.retriever.bank import fit, fit_retrieval, pretrained, refresh
 
 RECORD = Path(__file__).with_name("fit_version.json")
 MINI_LM = "sentence-transformers/all-MiniLM-L6-v2"
@@ -26,21 +24,6 @@ MINI_LM = "sentence-transformers/all-MiniLM-L6-v2"
 ROTATED = re.compile(
     r"axes|coordinates|spread|implied.coefficients|landmarks.dense|regression|forest|faiss"
 )
-
-STARTER_PAIRS = """===
-The shop shuts at five, so come early.
->>> Shout it.
-THE SHOP SHUTS AT FIVE! COME EARLY!
->>> Make it a haiku.
-Shutters fall at five
-come while the light is still young
-the bell waits for you
-"""
-STARTER_PROMPTS = """@ Rewrite this as {}.
-@ Turn this into {}.
-a forecast | skies showers outlook
-a recipe | stir bake serve
-"""
 
 
 def awkward_rows(texts):
@@ -78,40 +61,31 @@ def summary(folder):
 
 
 @pytest.fixture
-def isolated(scorer, tmp_path, monkeypatch):
-    """A tiny starter bank, and models in float32: int8 rounds differently on each CPU."""
-    for kind, text in (("pairs", STARTER_PAIRS), ("prompts", STARTER_PROMPTS)):
-        (tmp_path / "starter" / kind).mkdir(parents=True)
-        (tmp_path / "starter" / kind / "all.txt").write_text(text)
-    (tmp_path / "starter/tuned.json").write_bytes((starter.FOLDER / "tuned.json").read_bytes())
-    (tmp_path / "cache").mkdir()
-    (tmp_path / "cache/models").symlink_to(cache_folder() / "models")
+def in_float32(monkeypatch):
+    """int8 rounds differently on each CPU."""
     start = Runtime.__init__
     monkeypatch.setattr(
         Runtime, "__init__", lambda self, model, *_: start(self, model, "cpu", True)
     )
-    monkeypatch.setattr(starter, "FOLDER", tmp_path / "starter")
-    monkeypatch.setenv("UNPROMPT_CACHE", str(tmp_path / "cache"))
 
 
-def test_a_changed_fit_has_a_new_version(isolated, root, known, tmp_path, monkeypatch):
+def test_a_changed_fit_has_a_new_version(in_float32, root, known, tmp_path, monkeypatch):
     everyday = pl.read_ndjson(root / "bench/everyday.jsonl")
     bank.build([everyday[:60], awkward_rows(everyday)], tmp_path / "open", starter="answer")
     bank.build(known, tmp_path / "closed", starter="learn", encoder=MINI_LM)
-    monkeypatch.setattr(kernel_ridge, "MOST_EXACT", 40)
-    monkeypatch.setattr(kernel_ridge, "BASIS", 20)
+    monkeypatch.setattr(fit_retrieval, "MOST_SAMPLED", 40)
     bank.build(known, tmp_path / "chunked", starter="none")
     fits = {
         f"{kind}: {name}": numbers
         for kind in ("open", "closed", "chunked")
         for name, numbers in summary(tmp_path / kind).items()
     }
-    record = json.loads(RECORD.read_text())
-    if os.environ.get("UNPROMPT_RECORD") and record["version"] < fit.FIT_VERSION:
-        record = {"version": fit.FIT_VERSION} | fits
+    record, version = json.loads(RECORD.read_text()), pretrained.source_digest()
+    if os.environ.get("UNPROMPT_RECORD") and record["version"] != version:
+        record = {"version": version} | fits
         lines = (f"{json.dumps(name)}: {json.dumps(value)}" for name, value in record.items())
         RECORD.write_text("{\n" + ",\n".join(lines) + "\n}\n")
-    assert record.pop("version") == fit.FIT_VERSION, "Record the new version: see above."
+    assert record.pop("version") == version, "Record the new version: see above."
     changed = [
         name
         for name in record | fits
@@ -122,21 +96,15 @@ def test_a_changed_fit_has_a_new_version(isolated, root, known, tmp_path, monkey
 
 def test_a_new_version_fits_again_and_embeds_the_pairs_again(known, tmp_path, monkeypatch):
     bank.build(known[:3], tmp_path / "b", starter="none", encoder=MINI_LM)
-    embedded, embed = [], text_vectors.encoded_difference
+    embedded, embed = [], text_vectors.encoded_differences
     monkeypatch.setattr(
-        text_vectors, "encoded_difference", lambda *a: embedded.append(a) or embed(*a)
+        text_vectors, "encoded_differences", lambda *a: embedded.extend(a[0]) or embed(*a)
     )
     before = Recoverer.load(tmp_path / "b").identity
     assert not embedded
-    for module in (fit, locations):
+    shipped = refresh.pretrained(None)
+    monkeypatch.setattr(refresh, "pretrained", lambda _: shipped)
+    for module in (fit, pretrained):
         monkeypatch.setattr(module, "FIT_VERSION", module.FIT_VERSION + 1)
     assert Recoverer.load(tmp_path / "b").identity != before
     assert len(embedded) == 3
-
-
-def test_new_starter_text_is_learned(isolated, known, tmp_path):
-    before = bank.build(known[:3], tmp_path / "b", starter="answer").answers
-    (starter.FOLDER / "prompts/more.txt").write_text("Make it odd.\n")
-    for read in (starter.text_digest, starter.prompts):
-        read.cache_clear()
-    assert bank.info(tmp_path / "b").answers == before + 1

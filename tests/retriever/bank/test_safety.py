@@ -41,7 +41,7 @@ def test_a_changed_setting_in_the_derived_part_is_fitted_again(own_bank, small, 
     assert not Recoverer.load(own_bank).banks[0].fitted.fusion.open
 
 
-def test_a_bank_of_a_hundred_chinese_prompts_builds(thin_starter, tmp_path):
+def test_a_bank_of_a_hundred_chinese_prompts_builds(tmp_path):
     prompts = [
         f"请改写成{a}{b}的风格" for a in "古今东西南北春夏秋冬" for b in "诗歌文书信话剧报词曲"
     ]

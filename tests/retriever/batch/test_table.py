@@ -64,14 +64,14 @@ def test_beside_a_simulated_gpu_only_model_runs_limit_the_workers(small, monkeyp
     monkeypatch.setenv("OMP_NUM_THREADS", "16")
     auto = Recoverer(small.banks, small.scorer, "auto")
     plans = [
-        workers.plan_workers(auto, Options(mode), 10**6, False)
-        for mode in ("readable", "leaderboard")
+        workers.plan_workers(auto, options, 10**6, False)
+        for options in (Options(), Options("leaderboard", effort=3))
     ]
     assert [(shared.device, count) for shared, count in plans] == [("cpu", 16), ("auto", 4)]
 
 
 def test_slow_rows_are_saved_in_smaller_pieces():
-    choices = Options(), Options("leaderboard"), Options("leaderboard", effort=500)
+    choices = Options(), Options("leaderboard", effort=3), Options("leaderboard", effort=500)
     assert [choice.batch_size for choice in choices] == [128, 64, 8]
 
 

@@ -1,0 +1,145 @@
+"""BERT, RoBERTa and the T5 encoder as ONNX graphs, filled from their published weights.
+
+Writing these out spares every user the gigabytes of torch. The tests hold each to its reference.
+"""
+
+from collections.abc import Callable, Mapping
+from typing import Any, Literal
+
+import numpy as np
+from onnx import ModelProto, NodeProto, TensorProto, helper, numpy_helper
+
+Head = Literal["mean", "first", "spans"]  # a vector by pooling, or an answer's start and end logits
+Weights = Callable[[str], np.ndarray]
+Value = str | np.ndarray | np.generic  # a node's output, or a constant
+
+_MOST_TOKENS = 512
+
+
+class Graph:
+    def __init__(self, weights: Weights, heads: int) -> None:
+        self.weights, self._heads = weights, heads
+        self._nodes: list[NodeProto] = []
+        self._constants: list[TensorProto] = []
+        self.mask = self("Cast", "attention_mask", to=TensorProto.FLOAT)
+        self.length = self("Shape", "input_ids", start=1)
+        padding = self("Unsqueeze", self("Sub", self.mask, np.float32(1)), np.array([1, 2]))
+        self.blocked = self("Mul", padding, np.float32(1e9))  # added to attention's logits
+
+    def __call__(self, operator: str, *inputs: Value, **attributes: Any) -> str:
+        names = [value if isinstance(value, str) else self._constant(value) for value in inputs]
+        output = f"{operator}.{len(self._nodes)}"
+        self._nodes.append(helper.make_node(operator, names, [output], **attributes))
+        return output
+
+    def _constant(self, value: np.ndarray | np.generic) -> str:
+        name = f"constant.{len(self._constants)}"
+        self._constants.append(numpy_helper.from_array(np.asarray(value), name))
+        return name
+
+    def floats(self, name: str) -> np.ndarray:
+        return self.weights(name).astype(np.float32, copy=False)
+
+    def look_up(self, table: np.ndarray, ids: Value) -> str:
+        """A table of half floats stays one, at half the size."""
+        return self("Cast", self("Gather", table, ids), to=TensorProto.FLOAT)
+
+    def first(self, values: Value, axis: int) -> str:
+        """As many along an axis as the texts have tokens."""
+        return self("Slice", values, np.array([0]), self.length, np.array([axis]))
+
+    def linear(self, x: str, name: str, bias: bool = False) -> str:
+        y = self("MatMul", x, self.floats(f"{name}.weight").T)
+        return self("Add", y, self.floats(f"{name}.bias")) if bias else y
+
+    def attention(self, query: str, key: str, value: str, scale: float, bias: str) -> str:
+        def by_head(x: str, *order: int) -> str:
+            split = self("Reshape", x, np.array([0, 0, self._heads, -1]))
+            return self("Transpose", split, perm=order)
+
+        logits = self("MatMul", by_head(query, 0, 2, 1, 3), by_head(key, 0, 2, 3, 1))
+        shares = self("Softmax", self("Add", self("Mul", logits, np.float32(scale)), bias))
+        mixed = self("MatMul", shares, by_head(value, 0, 2, 1, 3))
+        return self("Reshape", self("Transpose", mixed, perm=(0, 2, 1, 3)), np.array([0, 0, -1]))
+
+    def pooled(self, x: str, head: Head) -> str:
+        """The sum stands for the mean, since each vector is then scaled to length one."""
+        if head == "first":
+            return self("Gather", x, np.int64(0), axis=1)
+        inside = self("Mul", x, self("Unsqueeze", self.mask, np.array([2])))
+        return self("ReduceSum", inside, np.array([1]), keepdims=0)
+
+    def model(self, output: str) -> ModelProto:
+        inputs = [
+            helper.make_tensor_value_info(name, TensorProto.INT64, ["batch", "tokens"])
+            for name in ("input_ids", "attention_mask")
+        ]
+        outputs = [helper.make_tensor_value_info(output, TensorProto.FLOAT, None)]
+        graph = helper.make_graph(self._nodes, "model", inputs, outputs, self._constants)
+        return helper.make_model(graph, ir_version=8, opset_imports=[helper.make_opsetid("", 17)])
+
+
+def bert(config: Mapping[str, Any], weights: Weights, head: Head) -> ModelProto:
+    """Also RoBERTa, whose positions start past its padding token's. All tokens are of type 0."""
+    g = Graph(weights, config["num_attention_heads"])
+    root = f"{config['model_type']}." if head == "spans" else ""
+    scale = (config["hidden_size"] / config["num_attention_heads"]) ** -0.5
+
+    def norm(x: str, name: str) -> str:
+        parts = (g.floats(f"{name}.LayerNorm.{part}") for part in ("weight", "bias"))
+        return g("LayerNormalization", x, *parts, epsilon=config["layer_norm_eps"])
+
+    def added(x: str, y: str, name: str) -> str:
+        return norm(g("Add", g.linear(y, f"{name}.dense", bias=True), x), name)
+
+    name = f"{root}embeddings"
+    start = config["pad_token_id"] + 1 if config["model_type"] == "roberta" else 0
+    positions = g.floats(f"{name}.position_embeddings.weight")[start:]
+    positions = positions + g.floats(f"{name}.token_type_embeddings.weight")[0]
+    words = g.look_up(weights(f"{name}.word_embeddings.weight"), "input_ids")
+    x = norm(g("Add", words, g.first(positions, 0)), name)
+    for layer in range(config["num_hidden_layers"]):
+        name = f"{root}encoder.layer.{layer}"
+        query, key, value = (
+            g.linear(x, f"{name}.attention.self.{part}", bias=True)
+            for part in ("query", "key", "value")
+        )
+        x = added(x, g.attention(query, key, value, scale, g.blocked), f"{name}.attention.output")
+        wide = g.linear(x, f"{name}.intermediate.dense", bias=True)
+        gate = g("Add", g("Erf", g("Div", wide, np.float32(2**0.5))), np.float32(1))  # GELU
+        x = added(x, g("Mul", g("Mul", wide, gate), np.float32(0.5)), f"{name}.output")
+    return g.model(g.linear(x, "qa_outputs", bias=True) if head == "spans" else g.pooled(x, head))
+
+
+def t5(config: Mapping[str, Any], weights: Weights, head: Head) -> ModelProto:
+    """The encoder, and sentence-t5's linear layer after the pooling."""
+    g = Graph(weights, config["num_heads"])
+
+    def norm(x: str, name: str) -> str:
+        squares = g("ReduceMean", g("Pow", x, np.float32(2)), axes=[-1])
+        size = g("Sqrt", g("Add", squares, np.float32(config["layer_norm_epsilon"])))
+        return g("Mul", g.floats(f"{name}.weight"), g("Div", x, size))
+
+    buckets = _distance_buckets(config["relative_attention_num_buckets"])
+    buckets = g("Cast", g.first(g.first(buckets, 0), 1), to=TensorProto.INT64)
+    table = g.floats("encoder.block.0.layer.0.SelfAttention.relative_attention_bias.weight")
+    bias = g("Add", g("Gather", table.T, buckets, axis=1), g.blocked)
+    x = g.look_up(weights("encoder.embed_tokens.weight"), "input_ids")
+    for layer in range(config["num_layers"]):
+        name = f"encoder.block.{layer}.layer"
+        y = norm(x, f"{name}.0.layer_norm")
+        query, key, value = (g.linear(y, f"{name}.0.SelfAttention.{part}") for part in "qkv")
+        y = g.attention(query, key, value, 1, bias)
+        x = g("Add", x, g.linear(y, f"{name}.0.SelfAttention.o"))
+        y = g("Relu", g.linear(norm(x, f"{name}.1.layer_norm"), f"{name}.1.DenseReluDense.wi"))
+        x = g("Add", x, g.linear(y, f"{name}.1.DenseReluDense.wo"))
+    return g.model(g.linear(g.pooled(norm(x, "encoder.final_layer_norm"), head), "linear"))
+
+
+def _distance_buckets(count: int) -> np.ndarray:
+    """T5 tells near tokens apart exactly, and far ones, up to 128, on a log scale."""
+    offsets = np.arange(_MOST_TOKENS) - np.arange(_MOST_TOKENS)[:, None]
+    distances, near = np.abs(offsets), count // 4
+    far = near + np.log2(distances.clip(near) / near) / np.log2(128 / near) * near
+    buckets = np.where(distances < near, distances, far.astype(int).clip(max=2 * near - 1))
+    return (buckets + 2 * near * (offsets > 0)).astype(np.uint8)
