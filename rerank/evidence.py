@@ -7,7 +7,9 @@ from typing import Literal
 
 from ..index.bank.pair_index import KnownPair
 from ..index.intents.checks import CHECK_OF, NAMES, Edits, run_checks
+from ..index.intents.checks.finding import Finding
 from ..index.intents.stated import stated_prompt
+from ..index.intents.table import INTENTS, WITH_SPECIFICS
 from ..index.text.alignment import Alignment, Edit
 from ..index.text.chat_reply import unframed, unwrap
 from ..index.text.pair import Pair
@@ -29,6 +31,15 @@ class Span:
     start: int
     end: int
     text: str
+    place: int  # unchanged tokens before it; spans of one place are the two sides of one change
+
+
+@dataclass(frozen=True)
+class Claim:
+    """One part of an answer."""
+
+    text: str
+    finding: str  # what a check found of it; empty where only known pairs speak for it
 
 
 @dataclass(frozen=True)
@@ -36,6 +47,7 @@ class Evidence:
     spans: list[Span]
     changes: list[str]
     neighbours: list[KnownPair]
+    parts: list[Claim]
 
     @classmethod
     def of(
@@ -44,7 +56,7 @@ class Evidence:
         """Of the texts as they were given. What bears on the intents `asks` comes first."""
         pair = Pair.read(original, reply)
         if pair.problem:
-            return cls([], [], [])
+            return cls([], [], [], [])
         bare = unframed(original.strip())
         start, found = original.find(bare), unwrap(bare, reply)
         bare = bare if start >= 0 else original  # undoing a frame can change the text inside
@@ -57,7 +69,17 @@ class Evidence:
         changes = [f'opens with "here is {pair.request}"'] * bool(
             pair.request and stated_prompt(pair)
         )
-        return cls(spans, list(dict.fromkeys([*changes, *_changes(edits, asks)])), list(known))
+        findings = run_checks(edits)
+        changes = list(dict.fromkeys([*changes, *_changes(edits, findings, asks)]))
+        parts = [_claim(intent, findings[CHECK_OF[intent]]) for intent in asks]
+        return cls(spans, changes, list(known), parts)
+
+
+def _claim(intent: int, finding: Finding) -> Claim:
+    wording = INTENTS[intent].wordings[0]
+    if WITH_SPECIFICS[intent]:
+        wording = finding.wording or wording
+    return Claim(wording.replace("{}", "it"), finding.evidence)
 
 
 def excerpt(original: str, rewritten: str, about: Collection[str] = ()) -> tuple[str, str]:
@@ -98,13 +120,15 @@ def _marked(edits: Edits) -> tuple[set[int], set[int]]:
 
 
 def _spans(side: Side, text: str, marked: set[int], offset: int) -> Iterator[Span]:
-    runs: list[list[int]] = []
+    runs: dict[int, tuple[int, int]] = {}
+    place = 0
     for position, token in enumerate(TOKEN.finditer(text)):
-        if position in marked and position - 1 in marked:
-            runs[-1][1] = token.end()
-        elif position in marked:
-            runs.append(list(token.span()))
-    return (Span(side, offset + start, offset + end, text[start:end]) for start, end in runs)
+        if position in marked:
+            runs[place] = runs.get(place, token.span())[0], token.end()
+        else:
+            place += 1
+    for place, (start, end) in runs.items():
+        yield Span(side, offset + start, offset + end, text[start:end], place)
 
 
 # A measure, how far it must move, and what to call a rise and a fall.
@@ -117,8 +141,7 @@ _SHIFTS = (
 _OF_THE_WHOLE = "translated bullets numbered verse speakers as_table emoji_added".split()
 
 
-def _changes(edits: Edits, asks: Sequence[int]) -> Iterator[str]:
-    findings = run_checks(edits)
+def _changes(edits: Edits, findings: Sequence[Finding], asks: Sequence[int]) -> Iterator[str]:
     whole = [findings[NAMES.index(name)] for name in _OF_THE_WHOLE]
     light = min(edits.kept, 1 - edits.fresh)
     plain = [finding for finding in findings if finding.strength * light >= _PLAIN_TO_SEE]

@@ -1,21 +1,20 @@
 """`ask`: answer a question from long texts and tables. Retrieve windows, then read the best."""
 
-import math
 import re
-from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from heapq import nlargest
 from os import PathLike
 from typing import Unpack
 
+import numpy as np
 import polars as pl
 
 from ..index.errors import InputError, require_range
 from ..index.models.devices import Device
+from ..index.models.published import READER
 from ..index.models.reader import QUESTION_TOKENS, Reader
-from ..index.progress import task
+from ..index.progress import check_stop, task
 from ..index.tables import (
     ID,
     ORIGINAL,
@@ -31,28 +30,30 @@ from ..index.tables import (
 )
 from ..index.tables.documents import read_text
 from ..index.tables.sources import TABLES, Part, as_folder, files_in
+from ..index.text.answer_kinds import can_answer
 from ..index.text.language import language
 from ..index.text.windows import windows, word_end, word_start
 from ..index.text.words import FUNCTION_WORDS, bigrams, encodable, stem, words
 
-ENGLISH_READER = "deepset/roberta-base-squad2"
 MULTILINGUAL_READER = "timpal0l/mdeberta-v3-base-squad2"
 MAX_FILE_CHARACTERS = 50_000_000
 _STRETCH, _SHARED = 1_500, 300  # characters; a stretch of English fits in one window
 _READ = 8  # stretches, or more if more answers are wanted
-_FLOOR = 0.1
+_FLOOR = 0.5  # the probability below which the reader has no answer
+_AROUND = 120  # characters that are shown on each side of an answer
 _ABOUT_PAIRS = frozenset(map(stem, "rewrite rewritten original text".split()))
 
 
 @dataclass(frozen=True)
 class Passage:
     answer: str
-    score: float
+    score: float  # the reader's probability
     file: str  # for a table: "FILE, id ID, COLUMN"
     start: int  # the answer's offsets in that text, in code points
     end: int
     passage: str  # the answer with some text on each side
     model: str
+    passage_start: int
 
 
 @dataclass(frozen=True)
@@ -61,7 +62,6 @@ class _Stretch:
     text: str  # the whole text, not a copy
     start: int
     end: int
-    terms: Counter[str]  # of the question's
 
 
 def ask(
@@ -83,11 +83,20 @@ def ask(
         texts = [(encodable(name), encodable(text)) for name, text in files.items()]
     else:
         texts = _texts(files, reading)
-    side = re.search(r"\b(rewrit|original)", question, re.I)
-    stretches = _retrieve(wanted, texts, side[1].lower() if side else "", max(_READ, 2 * top))
-    default = ENGLISH_READER if language(question) in ("English", None) else MULTILINGUAL_READER
+    sides = set(re.findall(r"\bthe (rewrit(?:e|ten text)|original)\b", question.lower()))
+    side = sides.pop() if len(sides) == 1 else ""
+    other = {"": "", "original": REWRITTEN}.get(side, ORIGINAL)
+    texts = ((name, text) for name, text in texts if not (other and name.endswith(other)))
+    stretches = _retrieve(wanted, texts, max(_READ, 2 * top))
+    # The reader cannot know that a text is "the rewrite", unless the text says so.
+    lead = side and f"The {side} says: "
+    default = READER if language(question) in ("English", None) else MULTILINGUAL_READER
     names = [model] if isinstance(model, str) else list(model or [default])
-    return [passage for name in names for passage in _read(question, stretches, name, device)[:top]]
+    return [
+        passage
+        for name in names
+        for passage in _read(question, lead, stretches, name, device)[:top]
+    ]
 
 
 def _terms(text: str) -> Iterator[str]:
@@ -122,63 +131,57 @@ def _texts(files: Source, reading: Reading) -> Iterator[tuple[str, str]]:
             advance(1)
 
 
-def _retrieve(
-    wanted: set[str], texts: Iterable[tuple[str, str]], side: str, count: int
-) -> list[tuple[float, _Stretch]]:
-    """BM25 over stretches, each with its relevance: its score against the best one's."""
-    stretches, holding, total = [], Counter[str](), 0
+def _retrieve(wanted: set[str], texts: Iterable[tuple[str, str]], count: int) -> list[_Stretch]:
+    """A few short texts are read whole. Of more, BM25 picks what shares words with the question."""
+    stretches, terms = [], []
     for file, text in texts:
         for start, _ in windows(len(text), _STRETCH, _SHARED):
             start = word_start(text, start)
             end = word_end(text, start + _STRETCH)
-            terms = Counter(filter(wanted.__contains__, _terms(text[start:end])))
-            holding.update(terms.keys())
-            total += 1
-            if text[start:end].strip() and (terms or total <= count):
-                stretches.append(_Stretch(file, text, start, end, terms))
+            if text[start:end].strip():
+                check_stop()
+                stretches.append(_Stretch(file, text, start, end))
+                terms.append(list(filter(wanted.__contains__, _terms(text[start:end]))))
+    if len(stretches) <= count:
+        return stretches
+    if not any(terms):
+        return []
+    from bm25s import BM25
 
-    def weight(stretch: _Stretch) -> float:
-        score = sum(
-            math.log(1 + (total - holding[term] + 0.5) / (holding[term] + 0.5)) * n / (n + 0.6)
-            for term, n in stretch.terms.items()
-        )
-        other_side = (
-            side and stretch.file.endswith((ORIGINAL, REWRITTEN)) and side not in stretch.file[-15:]
-        )
-        return (score + 0.1) * (0.3 if other_side else 1)
-
-    # A few short texts can be read whole. In more, only what shares a word with the question is.
-    best = nlargest(count, (s for s in stretches if s.terms or total <= count), key=weight)
-    return [(weight(stretch) / weight(best[0]), stretch) for stretch in best]
+    index = BM25(b=0)  # only the question's words are kept, so lengths would mislead
+    index.index(terms, show_progress=False)
+    scores = index.get_scores(sorted(wanted))
+    return [stretches[at] for at in np.argsort(-scores, kind="stable")[:count] if scores[at] > 0]
 
 
 def _read(
-    question: str, stretches: list[tuple[float, _Stretch]], name: str, device: Device
+    question: str, lead: str, stretches: list[_Stretch], name: str, device: Device
 ) -> list[Passage]:
     if not stretches:
         return []
     reader = _reader(name, device)
     if reader.count(question) > QUESTION_TOKENS:
         raise InputError(f"The question is over {QUESTION_TOKENS} tokens. Shorten it.")
-    asked = set(_terms(question))
-    found: dict[tuple[str, int], Passage] = {}
-    for relevance, stretch in stretches:
+    found = []
+    for stretch in stretches:
         text = stretch.text
-        for first, last in reader.windows(text[stretch.start : stretch.end], question):
+        for first, last in reader.windows(text[stretch.start : stretch.end], lead + question):
             offset = stretch.start + first
-            extract = reader.read(question, text[offset : stretch.start + last])
+            extract = reader.read(question, text[offset : stretch.start + last], lead)
             start, end = offset + extract.start, offset + extract.end
-            around = text[max(start - 150, 0) : end + 150]
-            # A reader trained on answerable questions always points somewhere: ask for context too.
-            topic = asked - _ABOUT_PAIRS
-            backing = len(topic & set(_terms(around))) / len(topic) if topic else 1
-            floor = 0.5 if asked & _ABOUT_PAIRS else 0.05
-            score = round(extract.probability * relevance * max(backing, floor) ** 0.9, 3)
-            known = found.get((stretch.file, start))
-            if extract.margin > 0 and score >= _FLOOR and (not known or score > known.score):
-                passage = Passage(text[start:end], score, stretch.file, start, end, around, name)
-                found[stretch.file, start] = passage
-    return sorted(found.values(), key=lambda passage: -passage.score)
+            if extract.probability >= _FLOOR and can_answer(question, text[start:end]):
+                before = word_start(text, max(start - _AROUND, 0))
+                around, score = (
+                    text[before : word_end(text, end + _AROUND)],
+                    round(extract.probability, 3),
+                )
+                found.append(
+                    Passage(text[start:end], score, stretch.file, start, end, around, name, before)
+                )
+    best: dict[tuple[str, int], Passage] = {}
+    for passage in sorted(found, key=lambda passage: -passage.score):
+        best.setdefault((passage.file, passage.start), passage)  # windows overlap
+    return list(best.values())
 
 
 @lru_cache(maxsize=2)

@@ -10,6 +10,7 @@ from ..index.errors import InputError, require_choice, require_range
 from ..index.files import StrPath
 from ..index.models.devices import Device
 from ..index.models.encoders import Encoder, encode_distinct
+from ..index.models.published import MXBAI
 from ..index.tables import (
     ORIGINAL,
     PROMPT,
@@ -31,7 +32,7 @@ from ..index.vectors.duplicates import representatives
 
 Layout = Literal["same", "kaggle", "instruction"]
 
-DEDUP_MODEL, DEDUP_THRESHOLD = "mixedbread-ai/mxbai-embed-large-v1", 0.93
+DEDUP_MODEL, DEDUP_THRESHOLD = MXBAI, 0.93
 _INSTRUCTION = {PROMPT: "instruction", ORIGINAL: "input", REWRITTEN: "output"}
 
 

@@ -11,6 +11,8 @@ from ..index.tables import ID, ORIGINAL, REWRITTEN
 from ..rerank.instruction.assemble import Instruction
 from .recoverer import Recoverer
 
+_MOST_IDS = 1_000
+
 Example = tuple[str, str, str]  # an id, an original and its rewrite
 
 
@@ -23,6 +25,7 @@ class Part:
     of: int  # that could show it
     confidence: float
     example: Example | None
+    ids: list[str]  # of the first thousand pairs that show it
 
 
 @dataclass(frozen=True)
@@ -72,7 +75,7 @@ def tally(
     """Try every part on every row. `rows` has the id and the two texts."""
     shown, tried = np.zeros((2, len(instruction.parts)), int)
     examples: dict[int, tuple[tuple[bool, int], Example]] = {}
-    misfits, ratios = [], []
+    misfits, ratios, ids = [], [], [list[str]() for _ in instruction.parts]
     observed = recoverer.observe(rows.select(ORIGINAL, REWRITTEN).iter_rows())
     for row, (seen, _) in zip(
         rows.select(ID, ORIGINAL, REWRITTEN).iter_rows(), observed, strict=True
@@ -87,13 +90,17 @@ def tally(
             misfits.append(row[0])
         ratios.append(len(seen.pair.rewritten) / len(seen.pair.original))
         for part in (at for at, verdict in enumerate(verdicts) if verdict):
+            if shown[part] <= _MOST_IDS:
+                ids[part].append(row[0])
             # The shortest is the quickest to read, but each part should have one of its own.
             taken = any(kept[1] is row for other, kept in examples.items() if other != part)
             cost = taken, len(row[1]) + len(row[2])
             if part not in examples or cost < examples[part][0]:
                 examples[part] = cost, row
     parts = [
-        Part(text, int(shown[at]), int(tried[at]), round(min(confidence, 0.99), 3), example)
+        Part(
+            text, int(shown[at]), int(tried[at]), round(min(confidence, 0.99), 3), example, ids[at]
+        )
         for at, (text, (_, confidence)) in enumerate(
             zip(instruction.clauses, instruction.parts, strict=True)
         )

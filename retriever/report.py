@@ -53,9 +53,13 @@ def table_name(source: Source) -> str:
 
 
 def write_report(path: StrPath, title: str, sections: Iterable[str]) -> None:
-    body = "\n".join(f"<section>{section}</section>" for section in sections)
     with replacing(Path(path)) as draft:
-        draft.write_text(_PAGE.format(title=escape(title), sections=body), "utf-8", "replace")
+        draft.write_text(report_page(title, sections), "utf-8", "replace")
+
+
+def report_page(title: str, sections: Iterable[str]) -> str:
+    body = "\n".join(f"<section>{section}</section>" for section in sections)
+    return _PAGE.format(title=escape(title), sections=body)
 
 
 def audit_section(name: str, audit: Audit) -> str:

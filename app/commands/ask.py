@@ -38,6 +38,8 @@ def ask(
             say(f"{name}:")
         for passage in own:
             say(f"{short(passage.answer, 200)}  ({passage.score:.2f})")
-            say(f"  {passage.file}, {passage.start}-{passage.end}: …{short(passage.passage, 400)}…")
+            start, end = (at - passage.passage_start for at in (passage.start, passage.end))
+            marked = f"{passage.passage[:start]}[[{passage.answer}]]{passage.passage[end:]}"
+            say(f"  {passage.file}, {passage.start}-{passage.end}: {short(marked, 600)}")
         if not own:
             say("No answer was found.")

@@ -9,7 +9,6 @@ from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 MAX_BODY = 32 << 20  # bytes
-MAX_HELD = 256 << 20  # of all the bodies in hand
 
 _HEADERS = [
     (
@@ -34,9 +33,13 @@ def _address(host: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:
         return None
 
 
-def refusal(status: int, detail: str) -> JSONResponse:
-    extra = {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": "1"}}
-    return JSONResponse({"detail": detail}, status, extra.get(status))
+def refusal(status: int, detail: str, **more: object) -> JSONResponse:
+    extra = {
+        401: {"WWW-Authenticate": "Bearer"},
+        408: {"Connection": "close"},
+        503: {"Retry-After": "1"},
+    }
+    return JSONResponse({"detail": detail, **more}, status, extra.get(status))
 
 
 BUSY = "The server is busy. Try again in a moment."
@@ -47,7 +50,6 @@ class Guard:
     app: ASGIApp
     token: str | None
     hosts: frozenset[str]  # names to answer to, besides loopback's
-    held: int = 0
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -58,17 +60,10 @@ class Guard:
                 message["headers"] = [*message["headers"], *_HEADERS]
             await send(message)
 
-        headers = Headers(scope=scope)
-        size = int(headers.get("content-length", 0))
-        if refused := self._refuse(scope["path"], headers, size):
-            return await refused(scope, receive, send_guarded)
-        self.held += size
-        try:
-            await self.app(scope, receive, send_guarded)
-        finally:
-            self.held -= size
+        refused = self._refuse(scope["path"], Headers(scope=scope))
+        await (refused or self.app)(scope, receive, send_guarded)
 
-    def _refuse(self, path: str, headers: Headers, size: int) -> JSONResponse | None:
+    def _refuse(self, path: str, headers: Headers) -> JSONResponse | None:
         authority = headers.get("host", "").lower()
         host = (
             authority[1:].partition("]")[0] if authority[:1] == "[" else authority.partition(":")[0]
@@ -78,7 +73,7 @@ class Guard:
             return refusal(400, "This Host is not served. Start the server with --allow-host.")
         if headers.get("origin", f"//{authority}").lower().partition("//")[2] != authority:
             return refusal(403, "Requests from other sites are refused.")
-        given = headers.get("authorization", "").encode()
+        given = headers.get("authorization", "").encode("latin-1")  # the bytes that were sent
         if (
             self.token
             and path.startswith("/api/")
@@ -87,8 +82,8 @@ class Guard:
             return refusal(401, "Send the server's token as: Authorization: Bearer TOKEN")
         if "transfer-encoding" in headers:
             return refusal(411, "Send the body with a Content-Length.")
-        if size > MAX_BODY:
+        if int(headers.get("content-length", 0)) > MAX_BODY:
             return refusal(
                 413, f"The body is over {MAX_BODY >> 20} MB. Use the command line for this."
             )
-        return refusal(503, BUSY) if self.held + size > MAX_HELD else None
+        return None

@@ -27,7 +27,10 @@ def serve(
     app = create_app(Recoverer.load(bank, device), token, [host, *allow_host])
     try:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
-        listener = socket.create_server((host, port), family=family, backlog=1024)
+        both = host == "::" and socket.has_dualstack_ipv6()
+        listener = socket.create_server(
+            (host, port), family=family, backlog=1024, dualstack_ipv6=both
+        )
     except (OSError, OverflowError) as error:
         raise InputError(
             f"Cannot listen on {host}, port {port} ({error}). Choose another --port."
@@ -37,4 +40,11 @@ def serve(
     log.info(
         "Serving on http://%s:%d", f"[{host}]" if ":" in host else host, listener.getsockname()[1]
     )
-    uvicorn.Server(uvicorn.Config(app, access_log=False, log_level="warning")).run([listener])
+
+    class Server(uvicorn.Server):
+        async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+            app.state.closing.set()  # or it would wait for every job and upload
+            await super().shutdown(sockets)
+
+    config = uvicorn.Config(app, access_log=False, log_level="warning", timeout_graceful_shutdown=3)
+    Server(config).run([listener])

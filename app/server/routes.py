@@ -1,56 +1,76 @@
-"""The HTTP API's routes."""
+"""The HTTP API's routes, and the queue that each kind of work waits in."""
 
-from collections.abc import Callable, Sequence
+import asyncio
+from collections.abc import AsyncIterator, Callable, Sequence
+from contextlib import asynccontextmanager
 from importlib.metadata import version
+from mimetypes import add_type
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
-from fastapi import FastAPI, Request
+from fastapi import FastAPI, Query, Request
 from fastapi.exceptions import RequestValidationError
-from fastapi.responses import JSONResponse
 from fastapi.staticfiles import StaticFiles
+from pydantic import BaseModel
 
 from ... import retriever
-from ...index.errors import InputError, UnpromptError
+from ...index.errors import UnpromptError
+from ...index.progress import task
 from ...index.text.pair import LONG
 from ...retriever.demo import EXAMPLES, Example
-from ...retriever.groups import Group
-from ...retriever.options import BATCH, Options
+from ...retriever.options import BATCH
 from ...retriever.recoverer import Recoverer
-from ...retriever.results import Recovery
-from . import schemas
-from .guard import BUSY, Guard, refusal
+from . import answers, failures, schemas
+from .exchange import Exchange
+from .following import Following
+from .guard import Guard
+from .streaming import with_progress
 from .uploads import table_report
 from .work_queue import Full, WorkQueue
+
+Work = Callable[[Recoverer], BaseModel]
+
+_SHORT_JOB = 300_000  # bytes; about a second's work, unless it searches
+_STOP_SECONDS = 1  # for each queue's thread
 
 
 def create_app(
     recoverer: Recoverer, token: str | None = None, hosts: Sequence[str] = (), queue: int = 256
 ) -> FastAPI:
+    current = Following(recoverer)
+
+    def run(jobs: list[Work]) -> list[BaseModel]:
+        with task("Working"):
+            return [job(current()) for job in jobs]
+
+    # No kind of work waits behind a slower kind, or behind the download of the reader.
+    pairs = WorkQueue(lambda jobs: answers.answer_each(jobs, current()), queue, batch=BATCH)
+    short, long, questions = (WorkQueue(run, max(queue // 4, 1)) for _ in range(3))
+
+    @asynccontextmanager
+    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+        yield
+        for each in (pairs, short, long, questions):
+            each.close(_STOP_SECONDS)
+
     app = FastAPI(
         title="unprompt",
         version=version("unprompt"),
         docs_url=None,  # those pages load scripts from other sites
         redoc_url=None,
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
+        lifespan=lifespan,
     )
+    app.state.closing = asyncio.Event()
+    app.add_middleware(Exchange, closing=app.state.closing)
     app.add_middleware(Guard, token=token, hosts=frozenset(host.lower() for host in hosts))
-    app.add_exception_handler(Full, lambda *_: refusal(503, BUSY))
-    app.add_exception_handler(UnpromptError, _mendable)
-    app.add_exception_handler(RequestValidationError, _invalid)
+    app.add_exception_handler(Full, failures.mendable)
+    app.add_exception_handler(UnpromptError, failures.mendable)
+    app.add_exception_handler(RequestValidationError, failures.invalid)
 
-    def answer_each(jobs: list[schemas.OnePair]) -> list[schemas.Answer]:
-        groups = [Group([(job.original, job.rewritten)]) for job in jobs]
-        options, results = [Options(job.mode, job.top, job.effort) for job in jobs], {}
-        for shared in set(options):
-            positions = [position for position, own in enumerate(options) if own == shared]
-            answers = recoverer.pipeline.run([groups[position] for position in positions], shared)
-            results |= dict(zip(positions, answers, strict=True))
-        return [_answer(results[position], job.evidence) for position, job in enumerate(jobs)]
-
-    # Long jobs have a queue of their own, so that a table never holds up a single pair.
-    quick = WorkQueue(answer_each, queue, batch=BATCH)
-    slow = WorkQueue[Callable[[], Any]](lambda jobs: [job() for job in jobs], max(queue // 4, 1))
+    async def queued(request: Request, work: Work, effort: int | None = None) -> Any:
+        is_short = not effort and len(await request.body()) < _SHORT_JOB
+        return await with_progress(request, lambda: (short if is_short else long).submit(work))
 
     @app.get("/api/health")
     async def health() -> dict[str, str]:
@@ -63,78 +83,51 @@ def create_app(
     @app.post("/api/recover")
     async def recover(job: schemas.OnePair) -> schemas.Answer:
         """One pair's prompt."""
-        Options(job.mode, job.top, job.effort)  # a mistake here must not fail the others in a batch
-        if job.mode == "readable" and len(job.original) + len(job.rewritten) < 10 * LONG:
-            return await quick.submit(job)
-        return await slow.submit(lambda: answer_each([job])[0])
+        searches = answers.options_of(job).calls  # a mistake must fail here, and not a whole batch
+        if not searches and len(job.original) + len(job.rewritten) < 10 * LONG:
+            return await pairs.submit(job)
+        return await short.submit(lambda bank: answers.answer_each([job], bank)[0])
 
     @app.post("/api/batch")
-    async def batch(job: schemas.ManyPairs) -> schemas.Answers:
+    async def batch(job: schemas.ManyPairs, request: Request) -> schemas.Answers:
         """A prompt for each pair."""
-
-        def work() -> schemas.Answers:
-            results = recoverer.recover_many(_texts(job), job.mode, top=job.top, effort=job.effort)
-            return schemas.Answers(results=[_answer(result, job.evidence) for result in results])
-
-        return await slow.submit(work)
+        return await queued(request, lambda bank: answers.batch(job, bank), job.effort)
 
     @app.post("/api/group")
-    async def group(job: schemas.ManyPairs) -> schemas.GroupAnswer:
+    async def group(job: schemas.ManyPairs, request: Request) -> schemas.GroupAnswer:
         """One prompt for pairs that share it."""
+        return await queued(request, lambda bank: answers.group(job, bank))
 
-        def work() -> schemas.GroupAnswer:
-            result = recoverer.recover_group(_texts(job), job.mode, top=job.top, effort=job.effort)
-            each = recoverer.recover_many(_texts(job), top=1) if job.evidence else []
-            return schemas.GroupAnswer(
-                **dict(_answer(result, False)),
-                pairs=[r.evidence for r in each],
-                left_out=result.left_out,
-            )
-
-        return await slow.submit(work)
+    @app.post("/api/audit")
+    async def audit(job: schemas.Pairs, request: Request) -> schemas.AuditReport:
+        """The instruction that pairs share, part by part. A pair's id is its number, from 1."""
+        return await queued(request, lambda bank: answers.audit(job, bank))
 
     @app.post("/api/ask")
-    async def ask(job: schemas.Question) -> schemas.Passages:
+    async def ask(job: schemas.Question, request: Request) -> schemas.Passages:
         """The passages that answer a question; none if there is no answer."""
-        found = await slow.submit(
-            lambda: retriever.ask(job.question, job.texts, top=job.top, device=recoverer.device)
-        )
-        return schemas.Passages(passages=found)
+
+        def work(bank: Recoverer) -> schemas.Passages:
+            found = retriever.ask(job.question, job.texts, top=job.top, device=bank.device)
+            return schemas.Passages(passages=found)
+
+        return await with_progress(request, lambda: questions.submit(work))
 
     upload = {"content": {"application/octet-stream": {"schema": {"format": "binary"}}}}
 
     @app.post("/api/table", openapi_extra={"requestBody": upload})
-    async def table(request: Request) -> schemas.TableReport:
+    async def table(
+        choices: Annotated[schemas.TableChoices, Query()], request: Request
+    ) -> schemas.TableReport:
         """The body is a table of pairs in any format. Tells which prompts made it."""
         body = await request.body()
-        return await slow.submit(lambda: table_report(body, recoverer))
+        return await with_progress(
+            request, lambda: long.submit(lambda bank: table_report(body, choices, bank))
+        )
 
+    add_type(
+        "text/javascript", ".js"
+    )  # Windows' registry may say text/plain, which browsers refuse
+    add_type("text/css", ".css")
     app.mount("/", StaticFiles(directory=Path(__file__).parents[1] / "page", html=True))
     return app
-
-
-def _texts(job: schemas.ManyPairs) -> list[tuple[str, str]]:
-    return [(pair.original, pair.rewritten) for pair in job.pairs]
-
-
-def _answer(result: Recovery, evidence: bool) -> schemas.Answer:
-    return schemas.Answer(
-        prompt=result.prompt,
-        confidence=result.confidence,
-        confidence_in_words=result.confidence_in_words,
-        expected_score=result.expected_score,
-        note=result.note,
-        candidates=result.candidates,
-        evidence=result.evidence if evidence else None,
-    )
-
-
-def _mendable(request: Request, error: Exception) -> JSONResponse:
-    return refusal(400 if isinstance(error, InputError) else 500, str(error))
-
-
-def _invalid(request: Request, error: Any) -> JSONResponse:
-    """FastAPI's own reply would repeat the whole body."""
-    first = error.errors()[0]
-    field = ".".join(map(str, first["loc"]))[:100].encode(errors="replace").decode()
-    return refusal(422, f"{field}: {first['msg']}")

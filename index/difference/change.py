@@ -12,6 +12,7 @@ import numpy as np
 
 from ..intents.checks import NAMES, UNCHECKED, Checked, Edits
 from ..intents.stated import stated_prompt
+from ..progress import check_stop
 from ..text.keywords import keywords
 from ..text.pair import Pair
 from ..text.shape import shape
@@ -57,6 +58,7 @@ class Change:
 
     @classmethod
     def of(cls, pair: Pair) -> "Change":
+        check_stop()
         stated, edits = stated_prompt(pair), Edits(pair.original, pair.rewritten)
         checked = Checked.of(edits)
         added, shapes = dict.fromkeys(keywords(stated), _CUE_WEIGHT), []

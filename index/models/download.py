@@ -77,7 +77,7 @@ def _ensure(name: str, folder: Path, part: str, write: Callable[[Path], None]) -
     if _whole(listing):
         return
     folder.parent.mkdir(parents=True, exist_ok=True)
-    with task(f"Preparing {name}"), FileLock(f"{folder}.lock"):
+    with task(f"Fetching and preparing the model {name}"), FileLock(f"{folder}.lock"):
         if _whole(listing):
             return
         shutil.rmtree(draft, ignore_errors=True)

@@ -5,7 +5,9 @@ from pathlib import Path
 
 from ..errors import ModelError, first_line
 from ..files import cache_folder
-from ..progress import log
+from ..progress import log, task
+
+_WORTH_TELLING = 20e6  # bytes
 
 
 def downloads() -> Path | None:
@@ -28,16 +30,32 @@ def is_shared_already(repo: str) -> bool:
 
 
 def fetch(repo: str, file: str, revision: str | None = None) -> Path:
-    from huggingface_hub import hf_hub_download
+    from huggingface_hub import constants, get_hf_file_metadata, hf_hub_download, hf_hub_url
 
     if path := on_disk(repo, file, revision):
         return path
-    if file == "model.safetensors":
-        log.info("Downloading %s. This happens once.", repo)
     try:
-        return Path(hf_hub_download(repo, file, revision=revision, cache_dir=downloads()))
+        # One try. The download alone would retry for six minutes at a hub that hangs.
+        url = hf_hub_url(repo, file, revision=revision)
+        size = get_hf_file_metadata(url, timeout=constants.HF_HUB_ETAG_TIMEOUT).size or 0
+        notice = f"Fetching the model {repo} ({size / 1e6:,.0f} MB). This happens once."
+        if size > _WORTH_TELLING:
+            log.info("%s", notice)
+        with task(notice if size > _WORTH_TELLING else f"Fetching the model {repo}"):
+            return Path(hf_hub_download(repo, file, revision=revision, cache_dir=downloads()))
     except Exception as error:  # the hub's client has many kinds
-        raise ModelError(
-            f"Cannot download {repo} ({first_line(error)}). Check the free disk space, and that "
-            "huggingface.co can be reached: a model's first use needs it."
-        ) from error
+        raise download_error(repo, error) from error
+
+
+def download_error(repo: str, error: Exception) -> ModelError:
+    from huggingface_hub.errors import GatedRepoError
+
+    if isinstance(error, GatedRepoError):
+        return ModelError(
+            f"{repo} is gated. Accept its terms on its page at huggingface.co, and log in with "
+            "`hf auth login`."
+        )
+    return ModelError(
+        f"Cannot download {repo} ({first_line(error)}). Check the free disk space, and that "
+        "huggingface.co can be reached: a model's first use needs it."
+    )

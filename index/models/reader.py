@@ -21,8 +21,7 @@ _ANSWER_TOKENS = 30
 class Extract:
     start: int  # in the window's text
     end: int
-    probability: float
-    margin: float  # the span's logits over those of "no answer"
+    probability: float  # that the window holds an answer, and that the answer touches this span
 
 
 class Reader:
@@ -42,11 +41,14 @@ class Reader:
             if window := offsets[first:last]:
                 yield window[0][0], window[-1][1]
 
-    def read(self, question: str, window: str) -> Extract:
-        encoding: Encoding = self._tokenizer.encode(question, window)
+    def read(self, question: str, window: str, lead: str = "") -> Extract:
+        """`lead` stands before the window, and holds no answer."""
+        encoding: Encoding = self._tokenizer.encode(question, lead + window)
+        offsets = np.array(encoding.offsets[:WINDOW_TOKENS]) - len(lead)
         ids = np.array([encoding.ids[:WINDOW_TOKENS]])
         logits = self._runtime(ids, np.ones_like(ids))[0]
         inside = np.array([part == 1 for part in encoding.sequence_ids[:WINDOW_TOKENS]])
+        inside &= offsets[:, 0] >= 0
         allowed = inside.copy()
         allowed[0] = True  # the first token stands for "no answer"
         starts, ends = (log_softmax(np.where(allowed, side, -1e4)) for side in logits.T)
@@ -54,8 +56,7 @@ class Reader:
         length = np.arange(len(inside)) - np.arange(len(inside))[:, None]
         spans[(length < 0) | (length >= _ANSWER_TOKENS)] = -np.inf
         first, last = np.unravel_index(spans.argmax(), spans.shape)
-        best = float(spans[first, last])
-        margin = best - float(starts[0] + ends[0])
-        return Extract(
-            encoding.offsets[first][0], encoding.offsets[last][1], float(np.exp(best)), margin
-        )
+        # "Friday" and "on Friday" are one answer, so their probabilities add up.
+        touching = np.exp(spans[: last + 1, first:]).sum()
+        whole = np.exp(spans).sum() + np.exp(starts[0] + ends[0])
+        return Extract(int(offsets[first, 0]), int(offsets[last, 1]), float(touching / whole))

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ..errors import first_line, install_command
-from ..progress import log
+from ..progress import check_stop, log
 from .devices import Device, cuda_failed, try_cuda
 from .download import Model, Precision
 
@@ -26,6 +26,7 @@ class Runtime:
             self._start_cpu()
 
     def __call__(self, ids: np.ndarray, mask: np.ndarray) -> np.ndarray:
+        check_stop()
         try:
             return self._forward(ids, mask)
         except Exception as error:

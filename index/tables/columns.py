@@ -58,9 +58,7 @@ class Columns:
                 raise _missing(frame, role, label)
         fields = {role: field for role, field in found.items() if field}
         if len(set(fields.values())) < len(fields):
-            raise InputError(
-                f"{label}: one column is named for two jobs. Check the --*-column options."
-            )
+            raise InputError(f"{label}: one column is named for two jobs. Give each its own.")
         used = [f"the turns of {chat.column!r}"] if chat and chat_roles else []
         for role, field in fields.items():
             if role != ID:

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
+from ..progress import check_stop
 from .chat_reply import unframed, unwrap
 from .refusal import is_null, is_refusal
 from .sentences import changed_part
@@ -36,6 +37,7 @@ class Pair:
     @classmethod
     def read(cls, original: str | None, rewritten: str | None, prompt: str = "") -> "Pair":
         """A known `prompt` can explain what would otherwise be taken for wrapping."""
+        check_stop()
         if max(len(original or ""), len(rewritten or "")) > MAX_CHARACTERS:
             return cls("", "", problem=TOO_LONG)
         original = unframed(normalize(original))

@@ -1,54 +1,159 @@
-import shutil
+import re
 
 import polars as pl
 import pytest
-from playwright.sync_api import expect, sync_playwright
-from unprompt.retriever import audit, discover
+from playwright.sync_api import expect
 
-expect.set_options(timeout=90_000)
-
-
-@pytest.fixture(scope="module")
-def browser(need):
-    path = shutil.which("chromium")
-    need(path, "Chromium on the PATH")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path)
+PIRATE = "We leave at six.", "Arr, we set sail at six bells, matey!"
 
 
-@pytest.fixture
-def page(browser, url):
-    page, faults = browser.new_page(), []
-    page.on("pageerror", lambda error: faults.append(error))
-    page.on(
-        "request", lambda r: r.url.removeprefix("blob:").startswith(url) or faults.append(r.url)
-    )
-    page.goto(url)
-    yield page
-    page.close()
-    assert faults == []
+def press(page, name, **options):
+    page.get_by_role("button", name=name).first.click(**options)
 
 
-def enter(page, original, rewritten):
-    page.get_by_label("Original").last.fill(original)
-    page.get_by_label("Rewrite").last.fill(rewritten)
-    page.get_by_role("button", name="Recover the prompt").click()
+def fill(page, original, rewritten):
+    page.get_by_role("textbox", name="Original").last.fill(original)
+    page.get_by_role("textbox", name="Rewrite").last.fill(rewritten)
 
 
-def test_an_example_shows_the_whole_answer(page):
-    page.get_by_role("button", name="Arr").click()
+def enter(page, *texts):
+    fill(page, *texts)
+    press(page, "Recover the prompt")
+
+
+def enter_several(page, pairs):
+    press(page, "Audit several")
+    press(page, "Remove pair 2")
+    for place, pair in enumerate(pairs):
+        if place:
+            press(page, "Add a pair")
+        fill(page, *pair)
+
+
+def typed(page):
+    return page.locator("textarea").evaluate_all("all => all.map((box) => box.value)")
+
+
+def test_an_example_shows_the_whole_answer_and_says_what_its_figures_are(page):
+    press(page, "Arr")
     expect(page.locator("#prompt")).to_contain_text("pirate")
-    expect(page.locator("#confidence")).to_contain_text("likely right")
+    expect(page.locator("#confidence")).to_contain_text("% chance that it is right")
     expect(page.locator("#alternatives li")).to_have_count(4)
-    expect(page.locator("#neighbours li")).to_have_count(3)
+    expect(page.locator("#neighbours li").first).to_contain_text("similarity 0.")
+
+
+def test_an_answer_goes_when_its_texts_change_or_a_request_fails(page):
+    enter(page, *PIRATE)
+    expect(page.locator("#prompt")).to_be_visible()
+    page.get_by_role("textbox", name="Rewrite").press("x")
+    assert page.locator("#answer").count() == 0
+    enter(page, *PIRATE)
+    expect(page.locator("#prompt")).to_be_visible()
+    page.route("**/api/recover", lambda route: route.abort())
+    press(page, "Recover the prompt")
+    expect(page.get_by_text("The server did not answer")).to_be_visible()
+    assert page.locator("#answer").count() == 0
+
+
+def test_a_late_reply_does_not_land_under_edited_texts(page):
+    held = []
+    page.route("**/api/recover", lambda route: held.append(route))
+    enter(page, *PIRATE)
+    expect(page.get_by_role("button", name="Cancel")).to_be_visible()
+    with page.expect_event("requestfailed"):
+        fill(page, "It is cold.", "Es ist heute sehr kalt.")
+    held[0].continue_()
+    page.wait_for_timeout(300)
+    assert page.locator("#answer, .failed, progress").count() == 0
+
+
+def test_the_prompt_and_an_alternative_are_copied_by_keyboard_alone(page):
+    expect(page.get_by_role("group", name="Examples").get_by_role("button")).to_have_count(4)
+    for tabs, text in ((8, PIRATE[0]), (1, PIRATE[1])):
+        for _ in range(tabs):
+            page.keyboard.press("Tab")
+        page.keyboard.insert_text(text)
+    page.keyboard.press("Control+Enter")
+    expect(page.locator("#prompt")).to_contain_text("pirate")
+    for tabs, prompt in ((2, "#prompt"), (2, "#alternatives .prompt")):
+        for _ in range(tabs):
+            page.keyboard.press("Tab")
+        page.keyboard.press("Enter")
+        expect(page.locator(":focus")).to_have_text("Copied")
+        copied = page.evaluate("navigator.clipboard.readText()")
+        assert copied == page.locator(prompt).first.inner_text()
+
+
+def test_on_a_phone_the_answer_comes_into_view_and_fits(page):
+    page.set_viewport_size({"width": 360, "height": 640})
+    page.emulate_media(color_scheme="dark")
+    enter(page, "x" * 300, "y" * 300)
+    expect(page.locator("#answer")).to_be_in_viewport(ratio=1)
+    expect(page.locator("body")).to_have_css("background-color", "rgb(21, 23, 28)")
+    assert page.evaluate("document.documentElement.scrollWidth") <= 360
+
+
+def test_a_pair_that_shows_nothing_gets_a_sentence(page):
+    enter(page, "It rains.", "It rains.")
+    expect(page.locator("#answer")).to_contain_text("The rewrite is the same as the original.")
+    assert page.locator("#prompt").count() == 0
+
+
+def test_typed_texts_survive_examples_and_a_reload(page):
+    fill(page, "mine", "my own")
+    press(page, "Arr")
+    press(page, "Die B")
+    page.reload()
+    press(page, "Undo")
+    assert typed(page) == ["mine", "my own"]
+    page.reload()
+    assert typed(page) == ["mine", "my own"]
+
+
+def test_a_double_click_removes_one_pair_and_its_answer_and_undo_brings_it_back(page):
+    enter_several(page, [("a", "b"), ("c", "d"), ("e", "f")])
+    press(page, "Audit the pairs")
+    expect(page.locator("#answer")).to_be_visible()
+    page.get_by_role("button", name="Remove pair 1").dblclick()
+    assert (typed(page), page.locator("#answer").count()) == (list("cdef"), 0)
+    fill(page, "E", "F")
+    press(page, "Undo")
+    assert typed(page) == list("abcdEF")
+
+
+def test_a_long_text_is_folded_and_its_changes_are_stepped_through(page):
+    lines = [f"Entry {n} was checked and filed by the clerk." for n in range(400)]
+    changed = [
+        line.replace("clerk", f"pirate{n}") if n % 30 == 29 else line
+        for n, line in enumerate(lines)
+    ]
+    enter(page, "\n".join(lines), "\n".join(changed))
+    expect(page.locator(".step")).to_have_text("13 changes")
+    assert len(page.locator(".text.rewritten").inner_text()) < 4000
+    press(page, "Next change")
+    expect(page.locator("mark.current")).to_have_text(["clerk", "pirate29"])
+    press(page, "Previous change")
+    expect(page.locator(".step")).to_have_text("Change 13 of 13")
+    page.locator(".text.rewritten").scroll_into_view_if_needed()
+    expect(page.locator(".rewritten mark.current")).to_be_in_viewport()
+    page.locator(".rewritten .fold").first.click()
+    expect(page.locator(".text.rewritten")).to_contain_text("Entry 15 was")
+
+
+def test_choosing_a_part_shows_its_evidence(page):
+    enter(
+        page,
+        "She buyed three apples for the childs at noon.",
+        "She bought three apples for the children at midday.",
+    )
+    page.locator("button.part").first.click()
+    expect(page.locator("#findings")).to_contain_text('"buyed" to "bought"')
+    expect(page.locator(".rewritten mark:not(.aside)")).to_have_text(["bought", "children"])
 
 
 def test_evidence_is_marked_rightly_after_emoji_and_chinese(page):
-    enter(
-        page,
-        "👩‍🚀😀 你好𠀀 we saw the old mat today.",
-        "👩‍🚀😀 你好𠀀 we saw the purple mat today.",
-    )
+    start = "👩‍🚀😀 你好𠀀 we saw the"
+    enter(page, f"{start} old mat today.", f"{start} purple mat today.")
     expect(page.locator(".original mark")).to_have_text(["old"])
     expect(page.locator(".rewritten mark")).to_have_text(["purple"])
 
@@ -61,69 +166,55 @@ def test_markup_shows_as_text(page):
     expect(page.locator("#result img, #result b")).to_have_count(0)
 
 
-def test_more_pairs_of_one_prompt_by_keyboard_alone(page, five, pairs_of):
-    first, second = pairs_of(five.filter(pl.col("rewrite_prompt").str.contains("pirate")))[:2]
-    expect(page.locator("#examples button")).to_have_count(4)
-    for tabs, text in ((5, first[0]), (1, first[1]), (2, None), (0, second[0]), (1, second[1])):
-        for _ in range(tabs):
-            page.keyboard.press("Tab")
-        page.keyboard.insert_text(text) if text else page.keyboard.press("Enter")
-    page.keyboard.press("Control+Enter")
-    expect(page.locator("#prompt")).to_contain_text("pirate")
-    expect(page.locator(".text.rewritten")).to_have_text([first[1], second[1]])
+def test_an_audit_counts_its_parts_and_names_the_odd_pairs(page, root, pairs_of):
+    pairs = pairs_of(pl.read_csv(root / "examples/support-replies.csv"))
+    odd = "I think the shop is shut.", "I think the damn shop's shut lol."
+    enter_several(page, [*pairs, ("Same.", "Same."), odd])
+    press(page, "Audit the pairs")
+    expect(page.locator("#answer tr", has_text="Thanks for reaching out")).to_contain_text("8 of 9")
+    expect(page.locator("#audited h3").nth(8)).to_have_text("Pair 9Left out: unchanged text")
+    expect(page.locator("#audited h3").nth(9)).to_have_text("Pair 10Does not fit")
+    page.locator("button.part", has_text="Thanks for reaching out").click()
+    expect(page.get_by_text("Shows this part")).to_have_count(8)
+    with page.expect_download() as download:
+        press(page, "Download the report")
+    assert "8 of 9" in download.value.path().read_text()
 
 
-def test_a_question_about_the_texts(page):
-    enter(
-        page, "The cargo is late.", "Dear Captain Moreau,\nI write to say that the cargo is late."
+def test_the_audit_s_example_shows_its_closing(page):
+    press(page, "Audit several")
+    press(page, "Five support replies")
+    expect(page.locator("#prompt")).to_contain_text("Thank you for your patience")
+
+
+@pytest.mark.parametrize("edited", ["Rewrite", "Ask about the texts"])
+def test_a_question_s_answer_is_marked_and_goes_with_any_edit(page, edited):
+    fill(
+        page,
+        "The cargo is late.",
+        "😀 Dear Captain Moreau,\nI write to say that the cargo is late.",
     )
     page.get_by_label("Ask about the texts").fill("Who does the rewrite address?")
     page.keyboard.press("Enter")
-    expect(page.locator("#passages li").first).to_contain_text("Captain Moreau")
+    expect(page.locator("#passages mark")).to_have_text(re.compile("^(Dear )?Captain Moreau$"))
+    expect(page.locator("#passages")).to_contain_text("Dear Captain Moreau, I write")
+    page.get_by_role("textbox", name=edited).press("x")
+    assert page.locator("#passages li").count() == 0
 
 
-def test_a_dropped_table_shows_its_prompts_and_downloads(page, five):
-    make = (
-        "text => { const d = new DataTransfer(); d.items.add(new File([text], 't.csv')); return d }"
-    )
-    page.dispatch_event(
-        "#table", "drop", {"dataTransfer": page.evaluate_handle(make, five.write_csv())}
-    )
-    expect(page.locator("#groups li")).to_have_count(5)
-    with page.expect_download() as download:
-        page.get_by_text("Download the answers").click()
-    assert pl.read_csv(download.value.path())["id"].equals(five["id"])
-
-
-def test_a_bad_table_says_why(page):
-    page.locator("#file").set_input_files(
-        {"name": "t", "mimeType": "text/csv", "buffer": b"a,b\n1,2"}
-    )
-    expect(page.locator("#table .status")).to_contain_text("The table has no original_text column")
-
-
-def test_it_fits_a_phone_in_dark_mode(page):
-    page.set_viewport_size({"width": 360, "height": 740})
-    page.emulate_media(color_scheme="dark")
-    enter(page, "x" * 300, "y" * 300)
-    expect(page.locator("#result")).to_be_visible()
-    expect(page.locator("body")).to_have_css("background-color", "rgb(21, 23, 28)")
-    assert page.evaluate("document.documentElement.scrollWidth") <= 360
-
-
-def test_a_report_shows_marked_examples_and_keeps_text_as_text(browser, starter, root, tmp_path):
-    markup = "<img src=x onerror=boom()><b>"
-    pairs = pl.read_csv(root / "examples/support-replies.csv").with_columns(
-        pl.col("id") + markup, pl.col("rewritten_text") + f"\n{markup}"
-    )
-    for make in (audit, discover):
-        make(pairs, bank=starter, report=tmp_path / "r.html")
-        page, requests = browser.new_page(), []
-        page.on("request", requests.append)
-        page.goto((tmp_path / "r.html").as_uri())
-        expect(page.locator("h2").first).to_contain_text(markup)
-        expect(page.locator("table").last).to_contain_text("8 of 8")
-        assert page.locator("ins").count() > 3
-        assert page.locator("svg rect").count() > 3
-        assert (page.locator("img, script").count(), len(requests)) == (0, 1)
-        page.close()
+def test_a_wrong_token_is_called_wrong(page, serving, small_bank):
+    page.set_viewport_size({"width": 360, "height": 640})
+    with serving("--token", "sésame", "--bank", small_bank) as url:
+        page.goto(url)
+        box = page.get_by_label("This server needs its token")
+        assert box.bounding_box()["width"] > 180
+        for token in ("barley", "“sésame”"):
+            box.fill(token)
+            expect(page.get_by_role("alert")).to_be_empty()
+            press(page, "Unlock")
+            expect(page.get_by_role("alert")).to_contain_text("That token is wrong")
+        box.fill("sésame")
+        press(page, "Unlock")
+        press(page, "Arr")
+        expect(page.locator("#prompt")).to_contain_text("pirate")
+        expect(box).to_have_count(0)

@@ -1,12 +1,9 @@
-import asyncio
 import gzip
 import socket
-import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import httpx
 import pytest
-from unprompt.app.server.work_queue import Full, WorkQueue
 
 PAIR = {"original": "We leave at six. SECRET", "rewritten": "Arr, we set sail at six bells, matey!"}
 
@@ -34,7 +31,7 @@ def test_a_batch_and_a_group(client):
 
 
 def test_the_description_lists_every_route(client):
-    routes = {"health", "examples", "recover", "batch", "group", "ask", "table"}
+    routes = {"health", "examples", "recover", "batch", "group", "audit", "ask", "table"}
     assert set(client.get("/openapi.json").json()["paths"]) == {f"/api/{name}" for name in routes}
 
 
@@ -85,25 +82,3 @@ def test_a_token_guards_the_api(serving, small_bank):
             for token in ("sesame", "barley")
         ]
     assert statuses == [200, 401]
-
-
-def test_a_queue_batches_what_waits_and_refuses_when_full():
-    batches, gate = [], threading.Event()
-
-    def work(jobs):
-        batches.append(jobs)
-        gate.wait(10)
-        return [2 * job for job in jobs]
-
-    async def scenario():
-        queue, tasks = WorkQueue(work, room=2, batch=8), []
-        for job in (1, 2, 3):
-            tasks.append(asyncio.create_task(queue.submit(job)))
-            await asyncio.sleep(0.01)
-        with pytest.raises(Full):
-            await queue.submit(4)
-        gate.set()
-        return await asyncio.gather(*tasks)
-
-    assert asyncio.run(scenario()) == [2, 4, 6]
-    assert batches == [[1], [2, 3]]

@@ -1,0 +1,96 @@
+// The pairs of the tabs "one" and "audit". Whatever is removed or replaced can be brought back.
+import { $, button, clipped, counted, h, submitting } from "./dom.js";
+import { forget, send, status } from "./requests.js";
+import { blankPair, save, state } from "./state.js";
+import { SIDES } from "./texts.js";
+
+const AUDIT_EXAMPLE = [
+  ["hey the color you wanted is out of stock, should be back in like 2 weeks", "The colour you chose is out of stock and should return in two weeks. Thank you for your patience."],
+  ["we canceled it, money's going back on your card in a few days", "We have cancelled the order, and your card will be refunded shortly. Thank you for your patience."],
+  ["ugh the repair center is way behind, won't be done till friday", "Our repair centre is running late and will finish on Friday. Thank you for your patience."],
+  ["gonna organize a pickup for the broken chair, someone'll call you", "We will organise a collection of the chair, and a colleague will call you. Thank you for your patience."],
+  ["sorry, the catalog had the wrong price, you'll get the lower one", "The catalogue showed the wrong price, and you will pay the lower one. Thank you for your patience."],
+].map(([original, rewritten]) => ({ original, rewritten }));
+
+const isFilled = (pair) => SIDES.some(([side]) => pair[side].trim());
+const isOwn = (pair) => !pair.isExample && isFilled(pair);
+const textsOf = ({ original, rewritten }) => ({ original, rewritten });
+
+/** The one way to change pairs: no answer outlives the texts that it was for. */
+function edit(tab, change) {
+  forget(tab, `${tab} question`);
+  save(() => change(state[tab]));
+}
+
+function replace(job, pairs) {
+  if (job.pairs.some(isOwn)) job.removed.push({ pairs: job.pairs.filter(isOwn), place: 0 });
+  job.pairs = pairs;
+}
+
+function remove(job, place) {
+  const pairs = job.pairs.splice(place, 1).filter(isFilled);
+  if (pairs.length) job.removed.push({ pairs, place });
+}
+
+function undo(tab, job) {
+  const { pairs, place } = job.removed.pop();
+  if (tab === "one") return replace(job, pairs);
+  if (pairs.some(isOwn)) job.pairs = job.pairs.filter(isOwn);
+  job.pairs.splice(place, 0, ...pairs);
+}
+
+export async function recover(tab) {
+  const pairs = state[tab].pairs.map(textsOf);
+  const done = await (tab === "one" ? send(tab, "recover", pairs[0]) : send(tab, "audit", { pairs }));
+  if (done?.reply) $("#answer")?.scrollIntoView({ block: "nearest" });
+}
+
+function examples(tab) {
+  const load = (pairs) => () => {
+    edit(tab, (job) => replace(job, pairs.map((pair) => ({ ...textsOf(pair), isExample: true }))));
+    recover(tab);
+  };
+  if (tab === "audit") return [button(".small", load(AUDIT_EXAMPLE), "Five support replies")];
+  const all = state.requests.examples?.reply ?? [];
+  return all.map((pair) => button(".small", load([pair]), clipped(pair.rewritten.replace(/^\W+/, ""), 20)));
+}
+
+function pairFields(tab, pair, place, all) {
+  const type = (side) => (event) => edit(tab, () => Object.assign(pair, { [side]: event.target.value, isExample: false }));
+  const removeOnce = (event) => {
+    if (event.detail > 1) return; // a double click's second half would hit the next pair's button
+    edit(tab, (job) => remove(job, place));
+    $("#add").focus({ preventScroll: true });
+  };
+  return h("div.columns.pair", { role: "group", "aria-label": `Pair ${place + 1}` },
+    tab === "audit" && h("div.row.across", null,
+      h("span.quiet", null, `Pair ${place + 1}`),
+      all.length > 1 && button(".small", removeOnce, "Remove", { "aria-label": `Remove pair ${place + 1}` }),
+    ),
+    SIDES.map(([side, label]) => h("label", null, label,
+      h("textarea", { rows: tab === "one" ? 5 : 2, dir: "auto", spellcheck: false, value: pair[side], oninput: type(side) }),
+    )),
+  );
+}
+
+export function editor(tab) {
+  const { pairs, removed } = state[tab];
+  const onkeydown = (event) => event.key === "Enter" && (event.ctrlKey || event.metaKey) && recover(tab);
+  const add = () => {
+    edit(tab, (job) => job.pairs.push(blankPair()));
+    [...document.querySelectorAll("textarea")].at(-2).focus();
+  };
+  const last = removed.at(-1)?.pairs;
+  return h("form", { id: `${tab}-pairs`, onsubmit: submitting(() => recover(tab)), onkeydown },
+    h("div.row", { role: "group", "aria-label": "Examples" }, h("span.quiet", null, "Try"), examples(tab)),
+    h("div", null, pairs.map((pair, place) => pairFields(tab, pair, place, pairs))),
+    h("div.row", null,
+      h("button.primary", null, tab === "one" ? "Recover the prompt" : "Audit the pairs"),
+      tab === "audit" && button("", add, "Add a pair", { id: "add" }),
+      last && button("", () => edit(tab, (job) => undo(tab, job)), `Undo: bring back ${counted(last.length, "pair")}`),
+      h("span.quiet.wide-only", null, "Ctrl + Enter"),
+    ),
+    !state.isSaved && h("p.quiet", null, "The browser cannot store these texts, so a reload would lose them."),
+    status(tab),
+  );
+}
