@@ -1,7 +1,8 @@
-"""Benchmarks: `quality`, `speed` and `scale`, as the commands of those names."""
+"""Benchmarks: `quality`, `speed`, `scale` and `devices`, as the commands of those names."""
 
+from .devices import devices
 from .quality import quality
 from .scale import scale
 from .speed import speed
 
-__all__ = ["quality", "scale", "speed"]
+__all__ = ["devices", "quality", "scale", "speed"]

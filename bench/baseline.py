@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from ..index.models.devices import Device, try_cuda
+from ..index.models.devices import Device, gpu_for
 from ..index.models.download import require_models
 from ..index.models.hub import downloads, is_shared_already
 from ..index.models.vector_cache import cached_vectors
@@ -26,7 +26,7 @@ class PlainPipeline:
         from transformers.utils import logging
 
         logging.disable_progress_bar()
-        cuda = try_cuda(device) and torch.cuda.is_available()
+        cuda = gpu_for(device) and torch.cuda.is_available()
         cache = str(downloads()) if downloads() and not is_shared_already(MODEL) else None
         self._model = SentenceTransformer(
             MODEL, device="cuda" if cuda else "cpu", cache_folder=cache

@@ -94,7 +94,7 @@ def ask_directly(model: LanguageModel, pairs: Pairs) -> list[str]:
 
 def model_stages(recoverer: Recoverer, pairs: Pairs, polisher: Polisher) -> Iterator[Method]:
     def structured() -> list[str]:
-        proposals = (propose(polisher.model, Pair.read(*pair), [], 1)[0] for pair in pairs)
+        proposals = (propose(polisher.model, Pair.read(*pair), [], count=1)[0] for pair in pairs)
         return [proposal.prompt or CONSTANT for proposal in proposals]
 
     def polished() -> list[str]:

@@ -17,6 +17,7 @@ from ..index.bank.candidates import fetch
 from ..index.errors import InputError, require_range
 from ..index.files import StrPath
 from ..index.models.devices import Device
+from ..index.models.hub import downloads
 from ..index.tables import ORIGINAL, PROMPT, REWRITTEN, Reading, Source, label, read_named
 from ..index.text import lexicon
 from ..rerank.llm.model import Consent, LanguageModel
@@ -28,7 +29,7 @@ from ..retriever.options import Options
 from .baseline import PlainPipeline
 from .methods import Pairs, answers, ask_directly
 from .statistics import markdown
-from .stopwatch import one_pair, process, seconds
+from .stopwatch import COMMAND, one_pair, process, seconds
 
 EVERYDAY = Path(__file__).with_name("everyday.jsonl")
 _SINGLES, _MODEL_PAIRS = 100, 4
@@ -155,6 +156,23 @@ def _starts(pair: tuple[str, str], bank: StrPath | None, device: Device) -> pl.D
         (name, *np.median([process(words) for _ in range(3)], axis=0))
         for name, words in commands.items()
     ]
+    with tempfile.TemporaryDirectory(prefix="unprompt-") as scratch:
+        weights = (
+            {"HF_HUB_CACHE": str(folder)} if (folder := downloads()) and folder.exists() else {}
+        )
+        firsts = {
+            "unprompt demo, empty cache": ["demo"],
+            "a bank of 100 pairs, empty cache": [
+                "bank",
+                "build",
+                str(EVERYDAY),
+                "-o",
+                f"{scratch}/bank",
+            ],
+        }
+        for number, (name, words) in enumerate(firsts.items()):
+            cache, words = f"{scratch}/{number}", [*COMMAND, *words, "--device", device]
+            runs.append((name, *process(words, UNPROMPT_CACHE=cache, **weights)))
     table = pl.DataFrame(runs, ["cold start", "seconds", "peak MB"], orient="row")
     return table.with_columns(
         (pl.col("seconds") / pl.col("seconds").first()).alias("of the import")

@@ -1,5 +1,6 @@
 """Time a call, or a whole process with its peak memory."""
 
+import os
 import subprocess
 import sys
 import time
@@ -29,10 +30,12 @@ def seconds(work: Callable[..., object], *arguments: object) -> float:
     return time.perf_counter() - start
 
 
-def process(arguments: list[str]) -> tuple[float, float]:
-    """The seconds and the peak megabytes of one run of Python."""
+def process(arguments: list[str], **settings: str) -> tuple[float, float]:
+    """The seconds and the peak megabytes of one run of Python, with more in its environment."""
     python = [sys.executable, "-P"]
-    printed = subprocess.check_output([*python, "-c", _WATCH, *python, *arguments])
+    printed = subprocess.check_output(
+        [*python, "-c", _WATCH, *python, *arguments], env=os.environ | settings
+    )
     took, peak = map(float, printed.split())
     return took, peak
 

@@ -39,6 +39,14 @@ class Candidates(NamedTuple):
     def joined(cls, parts: Iterable["Candidates"]) -> "Candidates":
         return cls(*map(np.concatenate, zip(*parts, strict=True)))
 
+    @classmethod
+    def unranked(
+        cls, prompts: Sequence[str], vectors: np.ndarray, asks: Sequence[Sequence[int]]
+    ) -> "Candidates":
+        """Prompts that no bank holds, and that so stand on their intents alone."""
+        zeros = np.zeros(len(prompts), np.float32)
+        return cls(np.array(prompts, object), vectors, padded(asks), zeros, zeros, zeros, zeros > 0)
+
     def likeliest(self, count: int) -> list[str]:
         return self.prompts[top(self.probabilities, count)].tolist()
 

@@ -1,15 +1,18 @@
 """Real models throughout. Banks are small, but for the starter bank, which ships fitted."""
 
+import ctypes
 import os
 import shutil
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import polars as pl
 import pytest
 from hypothesis import settings
 from unprompt.index.files import cache_folder
+from unprompt.index.models import devices
 from unprompt.index.models.scorer import Scorer
 from unprompt.retriever import Recoverer, bank
 
@@ -150,3 +153,33 @@ def offline(need):
     works = shutil.which("unshare") and shutil.which("ip")
     need(works and not subprocess.run([*prefix, "true"]).returncode, "network namespaces")
     return prefix
+
+
+@pytest.fixture
+def card(monkeypatch):
+    """Put a stand-in for NVIDIA's driver in place, with a card of 16 GB."""
+
+    def install(capability):
+        def out(pointer, value):
+            pointer.contents.value = value
+
+        major, minor = map(int, str(capability).split("."))
+        driver = SimpleNamespace(
+            cuInit=lambda flags: 0,
+            cuDeviceGet=out,
+            cuDeviceTotalMem_v2=lambda pointer, gpu: out(pointer, 16 * 10**9),
+            cuDeviceGetAttribute=lambda pointer, name, gpu: out(
+                pointer, {75: major, 76: minor}[name]
+            ),
+        )
+        monkeypatch.setattr(
+            devices, "ctypes", SimpleNamespace(**vars(ctypes) | {"CDLL": lambda _: driver})
+        )
+        forget()
+
+    def forget():
+        devices.first_gpu.cache_clear()
+        devices.cuda_failed.cache_clear()
+
+    yield install
+    forget()

@@ -54,5 +54,38 @@ def convert(name, out):
     writer.close()
 
 
+def toy_phi_2(tokenizer_file, out, width=32):
+    """One layer of zeros, in the form of Phi-2's files of 2023."""
+    import gguf
+    import numpy as np
+
+    model = json.loads(Path(tokenizer_file).read_text("utf-8"))["model"]
+    tokens, writer = sorted(model["vocab"], key=model["vocab"].get), gguf.GGUFWriter(out, "phi2")
+    writer.add_context_length(2048)
+    writer.add_embedding_length(width)
+    writer.add_feed_forward_length(width)
+    writer.add_block_count(1)
+    writer.add_head_count(1)
+    writer.add_layer_norm_eps(1e-5)
+    writer.add_rope_dimension_count(width)
+    writer.add_tokenizer_model("gpt2")
+    writer.add_token_list(tokens)
+    writer.add_token_merges(model["merges"])
+    writer.add_add_bos_token(False)
+    writer.add_tensor("token_embd.weight", np.zeros((len(tokens), width), np.float32))
+    heights = dict.fromkeys(("blk.0.attn_output", "blk.0.ffn_up", "blk.0.ffn_down"), width)
+    heights |= {"blk.0.attn_qkv": 3 * width, "output": len(tokens)}
+    shapes = {name: (height, width) for name, height in heights.items()}
+    for name, shape in (
+        shapes | dict.fromkeys(("output_norm", "blk.0.attn_norm"), (width,))
+    ).items():
+        writer.add_tensor(f"{name}.weight", np.zeros(shape, np.float32))
+        writer.add_tensor(f"{name}.bias", np.zeros(shape[0], np.float32))
+    writer.write_header_to_file()
+    writer.write_kv_data_to_file()
+    writer.write_tensors_to_file()
+    writer.close()
+
+
 if __name__ == "__main__":
     convert(*sys.argv[1:])

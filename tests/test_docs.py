@@ -86,6 +86,8 @@ def test_the_ray_example_runs_on_two_workers(files, need, offline, fresh):
     from importlib.util import find_spec
 
     need(find_spec("ray"), "Ray")
+    # Past a megabyte, Arrow cuts the file into blocks at line ends.
+    pl.read_csv("pairs.csv").with_columns(notes=pl.lit("a\n" * 30_000)).write_csv("pairs.csv")
     [example] = [b for b in blocks(ROOT / "docs/python.md", "python") if "import ray" in b]
     start = (
         "import ray; ray.init(num_cpus=2, include_dashboard=False, _node_ip_address='127.0.0.1')"

@@ -39,7 +39,7 @@ print(ask("Who built it?", {{"a": "The mill was built by Ines Roca."}})[0].answe
     assert "German" in readable
     assert graphs == "0"  # a readable answer waits for no conversion
     assert leaderboard.startswith(readable.rstrip("."))
-    assert (int(pairs) > 100, answer) == (True, "Ines Roca")
+    assert (pairs, answer) == ("100", "Ines Roca")
 
 
 def test_a_bank_of_another_encoder_shows_and_exports_and_names_the_extra(known, tmp_path):

@@ -7,7 +7,8 @@ import zipfile
 
 import polars as pl
 import pytest
-from unprompt.retriever import bank, recover
+from packaging.requirements import Requirement
+from unprompt.retriever import ModelError, bank, recover
 
 LAYERS = ["index", "rerank", "retriever", "bench", "app"]
 
@@ -41,9 +42,9 @@ def test_the_wheel_holds_every_source_file_under_one_name(root, tmp_path):
 
 
 def test_a_moved_read_only_pack_answers_offline_beside_faiss_cpu(
-    small_bank, fresh, offline, tmp_path
+    root, small_bank, fresh, offline, tmp_path
 ):
-    pack = bank.pack(small_bank, tmp_path / "made").rename(tmp_path / "moved [1]")
+    pack = bank.pack(small_bank, tmp_path / "made")
     assert bank.export(pack / "bank").is_empty()
     stored = bank.export(small_bank)["original_text"][0][:30].encode()
     assert any(stored in file.read_bytes() for file in small_bank.rglob("*.npy"))
@@ -52,10 +53,35 @@ def test_a_moved_read_only_pack_answers_offline_beside_faiss_cpu(
     python = tmp_path / "env/bin/python"
     install = ["install", "-q", "--no-index", "--find-links", pack / "wheels", "faiss-cpu"]
     subprocess.run([python, "-m", "pip", *install], check=True)
-    fresh[:3].write_csv(tmp_path / "test.csv")
-    read_only = ["unshare", "--mount", "sh", "-c", 'mount -o bind,ro "$0" "$0" && exec "$@"', pack]
-    submit = [python, pack / "submit.py", "test.csv", "submission.csv"]
-    bare = {"HOME": str(tmp_path), "PATH": "/usr/sbin:/usr/bin:/sbin:/bin"}
-    subprocess.run([*offline, *read_only, *submit], check=True, cwd=tmp_path, env=bare)
+    read_only = ["unshare", "--mount", "sh", "-c", 'mount -o bind,ro "$0" "$0" && exec "$@"']
+    bare = {"HOME": str(tmp_path), "PATH": f"{python.parent}:/usr/sbin:/usr/bin:/sbin:/bin"}
+    [cell] = re.findall(r"%%bash\n(.*?)```", (root / "docs/kaggle.md").read_text("utf-8"), re.S)
+    cell = cell.replace("/kaggle/input", str(inputs := tmp_path / "input")).replace(" 28000", "")
     expected = recover(fresh[:3], bank=small_bank, mode="leaderboard", device="cpu")
-    assert pl.read_csv(tmp_path / "submission.csv").equals(expected)
+    for data, competition in (("moved [1]", "race"), ("datasets/ann/pack", "competitions/race")):
+        (inputs / data).parent.mkdir(parents=True)
+        pack = pack.rename(inputs / data)
+        shutil.rmtree(inputs / "race", ignore_errors=True)
+        (inputs / competition).mkdir(parents=True)
+        fresh[:3].write_csv(inputs / competition / "test.csv")
+        words = [*offline, *read_only, inputs, "bash", "-c", cell]
+        subprocess.run(words, check=True, cwd=tmp_path, env=bare)
+        assert pl.read_csv(tmp_path / "submission.csv").equals(expected)
+        (tmp_path / "submission.csv").unlink()
+
+    (pack / "pack.json").write_text('{"python": "3.9"}')
+    refused = subprocess.run(words, capture_output=True, text=True, cwd=tmp_path, env=bare)
+    assert "This pack is for Python 3.9" in refused.stderr
+
+
+def test_a_gpu_pack_asks_for_the_last_onnx_runtime_of_cuda_12(tmp_path, monkeypatch):
+    asked = []
+    monkeypatch.setattr(
+        subprocess,
+        "run",
+        lambda words, **_: asked.extend(words) or subprocess.CompletedProcess(words, 1, "", ""),
+    )
+    with pytest.raises(ModelError):
+        bank.pack(None, tmp_path / "pack", gpu=True)
+    [runtime] = [Requirement(word).specifier for word in asked if word.startswith("onnxruntime")]
+    assert list(runtime.filter(["1.26.0", "1.27.0"])) == ["1.26.0"]

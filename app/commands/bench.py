@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any
 
-from typer import Argument, Option, Typer
+from typer import Argument, Exit, Option, Typer
 
 from ...index.errors import InputError
 from ..terminal import consent, notify, say
@@ -106,3 +106,12 @@ def scale(
     say(
         bench.scale(size or (10_000, 100_000, 1_000_000), prompts=prompts, rows=rows, device=device)
     )
+
+
+@commands.command()
+def devices(model: Compared = None, yes: Yes = False) -> None:
+    """Run each CUDA path, compare its results with the CPU's, and time both."""
+    from ... import bench
+
+    say(report := bench.devices(model=model, yes=consent(yes)))
+    raise Exit(not report.passed)

@@ -68,7 +68,7 @@ function pairFields(tab, pair, place, all) {
       all.length > 1 && button(".small", removeOnce, "Remove", { "aria-label": `Remove pair ${place + 1}` }),
     ),
     SIDES.map(([side, label]) => h("label", null, label,
-      h("textarea", { rows: tab === "one" ? 5 : 2, dir: "auto", spellcheck: false, value: pair[side], oninput: type(side) }),
+      h("textarea", { rows: 4, dir: "auto", spellcheck: false, value: pair[side], oninput: type(side) }),
     )),
   );
 }

@@ -44,7 +44,9 @@ def create_app(
             return [job(current()) for job in jobs]
 
     # No kind of work waits behind a slower kind, or behind the download of the reader.
-    pairs = WorkQueue(lambda jobs: answers.answer_each(jobs, current()), queue, batch=BATCH)
+    pairs = WorkQueue[schemas.OnePair](
+        lambda jobs: answers.answer_each(jobs, current()), queue, batch=BATCH
+    )
     short, long, questions = (WorkQueue(run, max(queue // 4, 1)) for _ in range(3))
 
     @asynccontextmanager

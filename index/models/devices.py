@@ -1,43 +1,52 @@
-"""Whether there is a GPU to ask for."""
+"""Whether there is a GPU to ask for, and what to do when a stage cannot use it."""
 
 import ctypes
 import sys
 from functools import cache
-from typing import Literal, get_args
+from typing import Literal, NamedTuple, get_args
 
 from ..errors import DeviceError, require_choice
+from ..progress import log
 
 Device = Literal["auto", "cpu", "cuda"]
 
+_MAJOR, _MINOR = 75, 76  # CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_*
 
-def gpu_present() -> bool:
-    return gpu_bytes() > 0
+
+class Gpu(NamedTuple):
+    memory: int  # bytes
+    capability: float  # its compute capability, such as 7.5
 
 
 @cache
-def gpu_bytes() -> int:
-    """The first GPU's memory, or 0.
-
-    Ask the driver itself, which spares a laptop the loading of any CUDA library.
-    """
+def first_gpu() -> Gpu | None:
+    """Ask the driver itself, which spares a laptop the loading of any CUDA library."""
     try:
         driver = ctypes.CDLL("nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1")
     except OSError:
-        return 0
-    gpu, size = ctypes.c_int(), ctypes.c_size_t()
-    failed = driver.cuInit(0) or driver.cuDeviceGet(ctypes.byref(gpu), 0)
-    return 0 if failed or driver.cuDeviceTotalMem_v2(ctypes.byref(size), gpu) else size.value
+        return None
+    gpu, size, major, minor = ctypes.c_int(), ctypes.c_size_t(), ctypes.c_int(), ctypes.c_int()
+    failed = (
+        driver.cuInit(0)
+        or driver.cuDeviceGet(ctypes.pointer(gpu), 0)
+        or driver.cuDeviceTotalMem_v2(ctypes.pointer(size), gpu)
+        or driver.cuDeviceGetAttribute(ctypes.pointer(major), _MAJOR, gpu)
+        or driver.cuDeviceGetAttribute(ctypes.pointer(minor), _MINOR, gpu)
+    )
+    return None if failed else Gpu(size.value, float(f"{major.value}.{minor.value}"))
 
 
-def try_cuda(device: Device) -> bool:
-    """Whether a stage should attempt CUDA. Raises if CUDA is demanded and absent."""
+def gpu_for(device: Device) -> Gpu | None:
+    """The GPU that a stage should attempt. Raises if CUDA is demanded and absent."""
     require_choice("device", device, get_args(Device))
-    if device == "cuda" and not gpu_present():
+    if device == "cuda" and not first_gpu():
         raise DeviceError("No NVIDIA GPU with a working driver was found. Use --device cpu.")
-    return device != "cpu" and gpu_present()
+    return None if device == "cpu" else first_gpu()
 
 
-def cuda_failed(device: Device, stage: str, reason: str) -> None:
-    """A stage could not start on CUDA: fine under `auto`, an error under `cuda`."""
+@cache  # each index and model would repeat the line
+def cuda_failed(device: Device, stage: str, reason: str, remedy: str) -> None:
+    """An error under `cuda`, and one line under `auto`."""
     if device == "cuda":
-        raise DeviceError(f"{stage} cannot run on CUDA ({reason}). Use --device auto or cpu.")
+        raise DeviceError(f"{stage} cannot run on CUDA ({reason}). Use --device auto. {remedy}")
+    log.warning("%s runs on the CPU, not the GPU (%s). %s", stage, reason, remedy)

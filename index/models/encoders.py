@@ -9,7 +9,7 @@ from tokenizers import Tokenizer
 from ..progress import task
 from ..text.windows import windows
 from ..vectors.arithmetic import unit
-from .devices import Device, try_cuda
+from .devices import Device, gpu_for
 from .download import prepare
 from .runtime import Runtime
 
@@ -21,7 +21,7 @@ class Encoder:
     """A model's unit vectors: int8 on a CPU unless `exact`. The weights load on first use."""
 
     def __init__(self, name: str, device: Device = "auto", exact: bool = False) -> None:
-        try_cuda(device)
+        gpu_for(device)
         self.model = prepare(name)
         self._device: Device = device
         self._exact = exact

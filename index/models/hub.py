@@ -56,6 +56,6 @@ def download_error(repo: str, error: Exception) -> ModelError:
             "`hf auth login`."
         )
     return ModelError(
-        f"Cannot download {repo} ({first_line(error)}). Check the free disk space, and that "
-        "huggingface.co can be reached: a model's first use needs it."
+        f"Cannot download {repo} ({first_line(error)}). Check its name, the free disk space, "
+        "and that huggingface.co can be reached: a model's first use needs it."
     )

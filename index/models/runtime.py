@@ -9,7 +9,7 @@ import numpy as np
 
 from ..errors import first_line, install_command
 from ..progress import check_stop, log
-from .devices import Device, cuda_failed, try_cuda
+from .devices import Device, cuda_failed, first_gpu, gpu_for
 from .download import Model, Precision
 
 Forward = Callable[[np.ndarray, np.ndarray], np.ndarray]
@@ -22,7 +22,7 @@ class Runtime:
         self._model = model
         self._precision: Precision = "float32" if exact else "int8"
         self._device: Device = device
-        if not (try_cuda(device) and self._start_cuda()):
+        if not (gpu_for(device) and self._start_cuda()):
             self._start_cpu()
 
     def __call__(self, ids: np.ndarray, mask: np.ndarray) -> np.ndarray:
@@ -37,8 +37,7 @@ class Runtime:
             log.warning("The GPU is out of memory: batches shrink to %d texts.", half)
             self.batch_tokens = half * ids.shape[1]
             return np.concatenate([self(ids[:half], mask[:half]), self(ids[half:], mask[half:])])
-        cuda_failed(self._device, self._model.name, "out of memory")
-        log.warning("The GPU is out of memory: %s moves to the CPU.", self._model.name)
+        cuda_failed(self._device, self._model.name, "out of memory", "Free the GPU's memory.")
         self._start_cpu()
         return self._forward(ids, mask)
 
@@ -52,9 +51,7 @@ class Runtime:
             self._forward = _onnx_cuda(self._model)
             self._forward(np.ones((1, 2), np.int64), np.ones((1, 2), np.int64))
         except Exception as error:
-            reason = f"{first_line(error)}; for CUDA's libraries, run: {install_command('gpu')}"
-            cuda_failed(self._device, self._model.name, reason)
-            log.warning("%s runs on the CPU (%s).", self._model.name, reason)
+            cuda_failed(self._device, "ONNX Runtime", first_line(error), _remedy())
             return False
         self.on_gpu, self.batch_tokens, self.where = True, 16_384, "CUDA (ONNX Runtime, float32)"
         return True
@@ -66,6 +63,13 @@ def threads() -> int:
     return int(count) if count.isdigit() else 0
 
 
+def _remedy() -> str:
+    """From 1.27 on, ONNX Runtime is built for CUDA 13, which has dropped the cards before 7.5."""
+    if (gpu := first_gpu()) and gpu.capability < 7.5:
+        return 'This card needs CUDA 12: pip install "onnxruntime-gpu[cuda,cudnn]<1.27"'
+    return f"For CUDA's libraries, run: {install_command('gpu')}"
+
+
 def _out_of_memory(error: Exception) -> bool:
     signs = ("out of memory", "failed to allocate", "alloc_failed")
     return any(sign in str(error).lower() for sign in signs)
@@ -74,6 +78,7 @@ def _out_of_memory(error: Exception) -> bool:
 def _onnx(model: Model, precision: Precision, provider: str, **settings: str) -> Forward:
     import onnxruntime
 
+    onnxruntime.set_default_logger_severity(4)  # it logs in red what we then say in one line
     options = onnxruntime.SessionOptions()
     options.log_severity_level = 4
     options.intra_op_num_threads = threads()

@@ -1,5 +1,8 @@
 """Find the one table in a workbook."""
 
+import io
+import re
+import zipfile
 from collections.abc import Iterator
 from typing import IO, Any
 
@@ -10,6 +13,9 @@ from ..progress import log
 from .grid import Row
 from .names import Reading, recognized
 
+_NEWER_ERROR = re.compile(
+    rb"v>#(?:SPILL|CALC|FIELD|BLOCKED|BUSY|CONNECT|UNKNOWN|PYTHON|TIMEOUT|EXTERNAL)!<"
+)
 _PADDED = r"^(\d{4}-\d\d-\d\d) 00:00:00$|^1899-12-31 (\d\d:\d\d:\d\d)$"
 
 
@@ -17,7 +23,7 @@ def sheet_rows(file: IO[bytes], reading: Reading, name: str) -> Iterator[Row]:
     import fastexcel
 
     try:
-        book = fastexcel.read_excel(file.read())
+        book = fastexcel.read_excel(_with_plain_errors(file))
         sheets = {title: _visible_cells(book, title) for title in book.sheet_names}
     except fastexcel.FastExcelError as error:
         raise InputError(f"Cannot read {name}: {first_line(error)}. Save it as XLSX.") from error
@@ -44,6 +50,22 @@ def sheet_rows(file: IO[bytes], reading: Reading, name: str) -> Iterator[Row]:
     if len(sheets) > 1:
         log.info("%s: reading the sheet %r alone.", name, best)
     return enumerate(sheets[best].iter_rows(), 1)
+
+
+def _with_plain_errors(file: IO[bytes]) -> bytes:
+    """fastexcel refuses a whole workbook for one of Excel's newer error values. #N/A it reads."""
+    content = file.read()
+    if not zipfile.is_zipfile(io.BytesIO(content)):
+        return content
+    book, mended = zipfile.ZipFile(io.BytesIO(content)), io.BytesIO()
+    sheets = [name for name in book.namelist() if name.startswith("xl/worksheets/")]
+    if not any(_NEWER_ERROR.search(book.read(name)) for name in sheets):
+        return content
+    with zipfile.ZipFile(mended, "w") as copy:
+        for name in book.namelist():
+            part = book.read(name)
+            copy.writestr(name, _NEWER_ERROR.sub(b"v>#N/A<", part) if name in sheets else part)
+    return mended.getvalue()
 
 
 def _visible_cells(book: Any, title: str) -> pl.DataFrame:

@@ -1,6 +1,9 @@
 """Nearest vectors by dot product, through faiss: exact when small, clustered when large."""
 
 import importlib
+import os
+import re
+import sys
 import threading
 import timeit
 from functools import cache
@@ -10,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from ..errors import first_line
-from ..models.devices import Device, cuda_failed, try_cuda
+from ..models.devices import Device, cuda_failed, gpu_for
 from ..progress import log
 from .fixed_point import PRODUCT_SCALE, to_fixed
 from .sparse import PADDING
@@ -19,15 +22,36 @@ MOST_EXACT = 8_000  # vectors. Past it, some recall is traded for time; see `ben
 RECALL = 0.975  # of the ten nearest, which a clustered index is set to reach
 _WORTH_THREADS = 1024  # queries
 _SPARE = 8  # fetched beyond the count, to see ties at the edge
+# The wheel has kernels for these compute capabilities. Later cards must first compile its PTX,
+# which the driver may not manage. A kernel that fails calls abort(), so neither is left to chance.
+_OLDEST_CARD, _NEWEST_CARD = 7.0, 9.0
+_NO_MATTER = "No answer changes; --device cpu drops this line."
+
+
+def faiss() -> Any:
+    library = _library()
+    if sys.platform == "darwin":
+        # faiss and scikit-learn each bring an OpenMP runtime there, and only one may use threads.
+        library.omp_set_num_threads(1)
+    return library
 
 
 @cache
-def faiss() -> Any:
+def _library() -> Any:
+    if sys.platform == "darwin":
+        os.environ.setdefault("KMP_DUPLICATE_LIB_OK", "True")  # as scikit-learn does on import
     library: Any = importlib.import_module("faiss")
     # By default a few hundred queries each scan the index alone, where one product would do.
     settings = library.cvar
     settings.distance_compute_blas_threshold = min(settings.distance_compute_blas_threshold, 4000)
     return library
+
+
+def _cause(error: Exception) -> str:
+    """faiss first names the function and the line of C++, and ends with what went wrong."""
+    return first_line(
+        RuntimeError(re.split(r":\d+: (?:Error: '.*?' failed: )?", str(error), maxsplit=1)[-1])
+    )
 
 
 def _search_seconds(index: Any) -> float:
@@ -38,8 +62,9 @@ def _search_seconds(index: Any) -> float:
 class FaissIndex:
     """Holds vectors of length at most one, in fixed point, so a query's batch cannot matter."""
 
-    def __init__(self, index: Any) -> None:
+    def __init__(self, index: Any, mapped: np.ndarray | None = None) -> None:
         self._on_cpu = self._index = index
+        self._mapped = mapped  # the file that the index points into
         self._turn = threading.Lock()  # one GPU resource object serves one thread
         self._resources: Any = None
 
@@ -70,13 +95,17 @@ class FaissIndex:
 
     @classmethod
     def read(cls, path: Path) -> "FaissIndex":
-        return cls(faiss().read_index(str(path), faiss().IO_FLAG_MMAP_IFC))
+        """Python opens the file, here and in `write`: on Windows, faiss takes only ASCII paths."""
+        mapped = np.memmap(path, np.uint8, "r")
+        reader = faiss().ZeroCopyIOReader(faiss().swig_ptr(mapped), len(mapped))
+        return cls(faiss().read_index(reader), mapped)
 
     def write(self, path: Path) -> None:
-        try:
-            faiss().write_index(self._on_cpu, str(path))
-        except RuntimeError as error:
-            raise OSError(first_line(error)) from error
+        with path.open("wb") as file:
+            try:
+                faiss().write_index(self._on_cpu, faiss().PyCallbackIOWriter(file.write))
+            except RuntimeError as error:
+                raise OSError(f"Cannot write {path}: {_cause(error)}") from error
 
     @property
     def width(self) -> int:
@@ -88,18 +117,23 @@ class FaissIndex:
         return f"{'CPU' if self._index is self._on_cpu else 'CUDA'} (faiss, {kind})"
 
     def move(self, device: Device) -> None:
-        if not try_cuda(device):
+        if not (gpu := gpu_for(device)):
             return
+        if not hasattr(faiss(), "StandardGpuResources"):
+            return cuda_failed(device, "faiss", "this is its CPU build", _NO_MATTER)
+        if gpu.capability < _OLDEST_CARD or (gpu.capability > _NEWEST_CARD and device == "auto"):
+            reason = f"it has no kernels for compute capability {gpu.capability}"
+            return cuda_failed(device, "faiss", reason, _NO_MATTER)
         try:
-            self._resources = faiss().StandardGpuResources()
-            self._resources.setTempMemory(128 << 20)
-            index = faiss().index_cpu_to_gpu(self._resources, 0, self._on_cpu)
+            resources = faiss().StandardGpuResources()
+            resources.setTempMemory(128 << 20)
+            index = faiss().index_cpu_to_gpu(resources, 0, self._on_cpu)
             # Both give the same hits, so the choice can go by the clock.
             if _search_seconds(index) < _search_seconds(self._on_cpu) or device == "cuda":
-                self._index = index
-        except (AttributeError, RuntimeError) as error:  # the CPU build lacks the names
-            cuda_failed(device, "faiss", first_line(error))
-            log.warning("faiss runs on the CPU (%s).", first_line(error))
+                self._index, self._resources = index, resources
+            del index  # before its resources, if it lost
+        except RuntimeError as error:
+            cuda_failed(device, "faiss", _cause(error), _NO_MATTER)
 
     def search(self, queries: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
         """Ids and scores: a padded row for each query, best first."""
@@ -129,8 +163,8 @@ class FaissIndex:
                 try:
                     return self._index.search(queries, count)
                 except RuntimeError as error:
-                    log.warning("faiss moves to the CPU (%s).", first_line(error))
-                    self._index = self._on_cpu
+                    log.warning("faiss moves to the CPU (%s).", _cause(error))
+                    self._index, self._resources = self._on_cpu, None
         # faiss's idle threads and NumPy's spin against each other, which costs more than a small
         # search gains from them. The setting is this thread's own.
         threads = faiss().omp_get_max_threads()

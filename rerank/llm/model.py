@@ -6,17 +6,17 @@ from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
-from ...index.errors import ModelError, first_line
-from ...index.models.devices import Device, cuda_failed, try_cuda
-from ...index.models.hub import downloads, on_disk
+from ...index.errors import MissingExtra, ModelError, first_line, install_command
+from ...index.models.devices import Device, cuda_failed, gpu_for
+from ...index.models.hub import download_error, downloads, on_disk
 from ...index.models.runtime import threads
-from ...index.progress import log, task
+from ...index.progress import task
 
 DEFAULT_MODEL = "phi-2"
 _NAMED = {"phi-2": "TheBloke/phi-2-GGUF/phi-2.Q4_K_M.gguf"}
 _CONTEXT, _LEAST_ROOM = 2048, 700  # tokens
 _ASK_ABOVE = 10**9  # bytes
-_PLAIN_TEMPLATE = "Instruct: {}\nOutput:"  # Phi-2's form, for any model with no chat template
+_PLAIN_TEMPLATE = "Instruct:{}\nOutput:"  # Phi-2's form, for any model with no chat template
 _SLOT = "\0request\0"
 _GPU_BUILD = (
     'CMAKE_ARGS="-DGGML_CUDA=on" pip install --force-reinstall --no-cache-dir llama-cpp-python'
@@ -29,9 +29,9 @@ def llama_cpp() -> Any:
     try:
         import llama_cpp  # pyright: ignore[reportMissingImports]
     except (ImportError, OSError, RuntimeError) as error:
-        raise ModelError(
-            'This needs llama.cpp. In the checkout, run: pip install ".[llm]" (it compiles), or '
-            "take conda-forge's build: conda install -c conda-forge llama-cpp-python"
+        raise MissingExtra(
+            f"This needs llama.cpp. Run: {install_command('llm')} (it compiles), or take "
+            "conda-forge's build: conda install -c conda-forge llama-cpp-python"
         ) from error
     return llama_cpp
 
@@ -55,10 +55,15 @@ def locate(name: str, yes: Consent) -> Path:
             with task(f"Downloading {file}"):
                 return Path(hub.hf_hub_download(repo, file, cache_dir=downloads()))
     except Exception as error:  # the hub client has many kinds
-        raise ModelError(
-            f"Cannot fetch {repo}/{file} ({first_line(error)}). Check the name, or give a file."
-        ) from error
+        raise download_error(f"{repo}/{file}", error) from error
     raise ModelError(f"{question} Pass --yes to allow it, or --model with a file that you have.")
+
+
+def _overrides(library: Any, path: Path) -> dict[str, str] | None:
+    """Phi-2's files of 2023 name no pre-tokenizer, and llama.cpp then splits texts unlike Phi-2."""
+    facts = library.Llama(str(path), vocab_only=True, verbose=False).metadata
+    is_old = facts.get("general.architecture") == "phi2" and "tokenizer.ggml.pre" not in facts
+    return {"tokenizer.ggml.pre": "phi-2"} if is_old else None
 
 
 @dataclass(frozen=True)
@@ -73,12 +78,9 @@ class LanguageModel:
     ) -> None:
         library = llama_cpp()
         self.path = locate(name, yes)
-        offload = try_cuda(device) or (device == "auto" and library.llama_supports_gpu_offload())
+        offload = gpu_for(device) or (device == "auto" and library.llama_supports_gpu_offload())
         if offload and not library.llama_supports_gpu_offload():
-            cuda_failed(device, "This build of llama.cpp", f"for one that can, run: {_GPU_BUILD}")
-            log.warning(
-                "This build of llama.cpp cannot use the GPU. For one that can: %s", _GPU_BUILD
-            )
+            cuda_failed(device, "llama.cpp", "this is a CPU build", f"For CUDA, run: {_GPU_BUILD}")
         from joblib import cpu_count
 
         cores = threads() or cpu_count(only_physical_cores=True)  # llama.cpp stalls with more
@@ -90,6 +92,7 @@ class LanguageModel:
                 n_threads=cores,
                 n_threads_batch=cores,
                 flash_attn=not offload,  # reads a request a fifth faster on a CPU
+                kv_overrides=_overrides(library, self.path),
                 verbose=False,
             )
         except ValueError as error:
@@ -105,7 +108,8 @@ class LanguageModel:
                 "Give an instruction-tuned model."
             ) from error
         self._before, self._after = self._tokens(before, True), self._tokens(after, True)
-        self._gap = " " * after.endswith(":")  # between "Output:" and a reply
+        # A space goes with the word after it: alone, it is a token that the model seldom saw there.
+        self._lead, self._gap = (" " * part.endswith(":") for part in (before, after))
         if self._llama._model.add_bos_token() and self._before[:1] != [self._llama.token_bos()]:
             self._before.insert(0, self._llama.token_bos())
         if self.room < _LEAST_ROOM:
@@ -150,6 +154,9 @@ class LanguageModel:
 
         Only the template's own text can become control tokens; all the rest stays text.
         """
+        preface, request = (
+            (self._lead + preface, request) if preface else ("", self._lead + request)
+        )
         parts = [self._before + self._tokens(preface), self._tokens(request) + self._after]
         parts += [self._tokens(self._gap + begun)] if begun else []
         # The completion reads the last token itself, for the odds of the reply's first.

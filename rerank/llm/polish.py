@@ -3,13 +3,16 @@
 from dataclasses import astuple, replace
 
 from ...index.errors import require_range
+from ...index.intents.asked import asked
 from ...index.models.devices import Device
 from ...index.models.scorer import Scorer
 from ...index.vectors.arithmetic import unit
 from ..answer import Answer, Candidate
 from ..expected_score import HIGHEST
+from ..fusion import Candidates
+from ..readable.selection import ranking
 from .model import DEFAULT_MODEL, Consent, LanguageModel
-from .proposals import blends, candidates, propose, say_the_same
+from .proposals import blends, candidates, findings, propose, say_the_same
 
 _PAYOFF = 0.7  # score gained for each step in cos³ toward the vector; fitted on gemma_dev
 _PARAPHRASE = 0.92  # the cosine from which the note calls two prompts agreed
@@ -33,9 +36,9 @@ class Polisher:
         return f"Polisher({str(self.model.path)!r}, below={self.below})"
 
     def __call__(self, worded: Answer, scorer: Scorer) -> Answer:
-        """The text nearest to retrieval's vector wins.
+        """The reranker chooses among the answer and the model's wordings, as among any candidates.
 
-        The model gets no share of that vector: it mostly echoes the candidates, and with a share
+        The model gets no share of the belief: it mostly echoes the candidates, and with a share
         it replaced good answers by worse paraphrases.
         """
         pair, belief = worded.pair, worded.belief
@@ -48,22 +51,31 @@ class Polisher:
         def noted(note: str) -> Answer:
             return replace(worded, note="; ".join(filter(None, (worded.note, note))))
 
-        proposals = propose(self.model, pair, candidates(belief, answer))
+        proposals = propose(
+            self.model, pair, candidates(belief, answer), findings(pair, worded.asks)
+        )
         usable = [proposal.prompt for proposal in proposals if not proposal.fault]
         if not usable:
             return noted(f"not polished: the model's answer was {proposals[0].fault}")
         blended = [(text, prompt) for prompt in usable for text in blends(answer, prompt)]
         texts, sources = zip(*((text, text) for text in (answer, *usable)), *blended, strict=True)
         vectors = scorer.encode(texts)
-        merits = (vectors @ unit(belief.vector)) ** 3
-        best, source = texts[merits.argmax()], sources[merits.argmax()]
+        asks = [worded.asks, *(asked(text).intents for text in texts[1:])]
+        chosen = int(ranking(belief, Candidates.unranked(texts, vectors, asks), True)[0])
+        best, source = texts[chosen], sources[chosen]
         if say_the_same(best, answer):
             likeness = vectors[1 : len(usable) + 1] @ vectors[0]
             agrees = best != answer or likeness.max() >= _PARAPHRASE
             return noted(
                 "the model agrees" if agrees else "not polished: the model's answer was off target"
             )
-        gain = _PAYOFF * float(merits.max() - merits[0])
+        closeness = (vectors @ unit(belief.vector)) ** 3
+        gain = _PAYOFF * float(closeness[chosen] - closeness[0])
         polished = Candidate(best, confidence, round(min(score + gain, HIGHEST), 3))
         others = [other for other in worded.candidates if other.prompt != best]
-        return replace(noted("polished"), candidates=[polished, *others], model_prompt=source)
+        return replace(
+            noted("polished"),
+            candidates=[polished, *others],
+            asks=tuple(asks[chosen]),
+            model_prompt=source,
+        )

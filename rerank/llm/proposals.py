@@ -9,12 +9,14 @@ from ...index.text.keywords import keyword_stems, keywords
 from ...index.text.pair import Pair
 from ...index.text.sentences import sentences, unshared
 from ...index.text.words import words
+from ..evidence import Evidence
 from ..fusion import Belief
 from .model import LanguageModel, quoted
 
 TEXT_TOKENS = 100  # of each text: the opening shows the style, and each token costs time
 SAMPLES = 3  # of the prompt, on one reading of the request; six gained no more on gemma_dev
 _CANDIDATE_TOKENS, _CHANGE_TOKENS, _PROMPT_TOKENS = 40, 36, 28
+_FINDINGS, _FINDING_TOKENS = 4, 24
 _MOST_BLENDED = 160  # characters
 _ONLY_ASKING = frozenset("Rewrite Write Rephrase Reword Reframe Recast Retell Reimagine".split())
 
@@ -23,6 +25,9 @@ _SECTIONS = """## Original
 
 ## Rewrite
 {rewritten}
+
+## Findings
+{findings}
 
 ## Candidate instructions
 {candidates}
@@ -33,6 +38,7 @@ Say what kind of text the original is and how it changed. Then write the instruc
 _EXAMPLE = _SECTIONS.format(
     original="> Dear neighbours, the bridge will be closed on Monday. Regards, Ann",
     rewritten="> Hey folks, our poor old bridge is taking Monday off to get its bones fixed!",
+    findings="> Make it funnier\n> Make it more casual\n> more exclamations",
     candidates="> Make this funnier.\n> Write a speech.\n> Rewrite the text in a casual tone.",
 )
 # The same for every pair, so the model reads it once.
@@ -64,13 +70,30 @@ def candidates(belief: Belief, answer: str) -> list[str]:
     return [answer, *[prompt for prompt in likely if prompt != answer and len(prompt) < 100][:2]]
 
 
-def request(model: LanguageModel, pair: Pair, candidates: Sequence[str]) -> str:
-    lines = (model.shorten(quoted(" ".join(c.split())), _CANDIDATE_TOKENS) for c in candidates)
-    listed = "\n".join(lines) or "> (none)"
-    frame = PREFACE + _SECTIONS.format(original="", rewritten="", candidates=listed)
+def findings(pair: Pair, asks: Sequence[int]) -> list[str]:
+    """The answer's intents, each with what its check found, and then the measured changes."""
+    evidence = Evidence.of(pair.original, pair.rewritten, asks)
+    claims = [": ".join(filter(None, (part.text, part.finding))) for part in evidence.parts]
+    told = {part.finding for part in evidence.parts}
+    return [*claims, *(change for change in evidence.changes if change not in told)][:_FINDINGS]
+
+
+def request(
+    model: LanguageModel, pair: Pair, candidates: Sequence[str], findings: Sequence[str] = ()
+) -> str:
+    def listed(items: Sequence[str], tokens: int) -> str:
+        lines = (model.shorten(quoted(" ".join(item.split())), tokens) for item in items)
+        return "\n".join(lines) or "> (none)"
+
+    known = partial(
+        _SECTIONS.format,
+        findings=listed(findings, _FINDING_TOKENS),
+        candidates=listed(candidates, _CANDIDATE_TOKENS),
+    )
+    frame = PREFACE + known(original="", rewritten="")
     spare = model.room - model.count(frame) - _CHANGE_TOKENS - _PROMPT_TOKENS
     original, rewritten = excerpts(model, pair, min(TEXT_TOKENS, spare // 2 - 8))
-    return _SECTIONS.format(original=original, rewritten=rewritten, candidates=listed)
+    return known(original=original, rewritten=rewritten)
 
 
 def excerpts(model: LanguageModel, pair: Pair, tokens: int) -> list[str]:
@@ -86,10 +109,14 @@ def excerpts(model: LanguageModel, pair: Pair, tokens: int) -> list[str]:
 
 
 def propose(
-    model: LanguageModel, pair: Pair, candidates: Sequence[str], count: int = SAMPLES
+    model: LanguageModel,
+    pair: Pair,
+    candidates: Sequence[str],
+    findings: Sequence[str] = (),
+    count: int = SAMPLES,
 ) -> list[Proposal]:
     """One summary of the change, then the likeliest prompt to follow it, then sampled ones."""
-    ask = partial(model.reply, request(model, pair, candidates), preface=PREFACE)
+    ask = partial(model.reply, request(model, pair, candidates, findings), preface=PREFACE)
     change = ask(_CHANGE_TOKENS, _CHANGE, begun=_OPENING).text
     begun = f"{_OPENING} {change}\nPrompt:"
     replies = (

@@ -5,7 +5,7 @@ from itertools import combinations
 
 import numpy as np
 
-from ...index.bank.intent_index import FIRST_WORDING, padded
+from ...index.bank.intent_index import FIRST_WORDING
 from ...index.bank.prompt_index import PromptIndex
 from ...index.intents.asked import MOST_INTENTS, asked
 from ...index.intents.table import FAMILIES, FAMILY, FIRST_FORM, ID_OF, INTENTS, NO_INTENT
@@ -53,16 +53,9 @@ def propose(belief: Belief, prompts: PromptIndex, kind: str, count: int) -> Cand
     if stated and (asked(stated).details or not stated.startswith("Rewrite this text to be ")):
         proposals.append((stated, belief.vector, asked(stated).intents))
         texts, probabilities = [*texts, stated], np.append(probabilities, np.float32(_STATED))
-    nothing = np.zeros(len(texts), np.float32)
-    return Candidates(
-        prompts=np.array(texts, object),
-        vectors=unit(np.array([vector for _, vector, _ in proposals])),
-        asks=padded([intents for _, _, intents in proposals]),
-        details=nothing,
-        probabilities=probabilities,
-        support=nothing,
-        stored=nothing.astype(bool),
-    )
+    _, parts, asks = zip(*proposals, strict=True)
+    unranked = Candidates.unranked(texts, unit(np.array(parts)), asks)
+    return unranked._replace(probabilities=probabilities)
 
 
 def _place(intent: int) -> int:

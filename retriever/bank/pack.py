@@ -1,5 +1,7 @@
 """`bank pack`: one folder that answers with no network, as a Kaggle notebook must."""
 
+import json
+import re
 import shutil
 import subprocess
 import sys
@@ -28,6 +30,7 @@ from .refresh import open_or_fit
 _NEEDS = (
     "filelock joblib lemminflect numpy platformdirs polars py3langid pystemmer rapidfuzz tokenizers"
 ).split()
+_CUDA_12 = "onnxruntime-gpu>=1.23.2,<1.27"  # Kaggle has CUDA 12.8, and later releases need 13
 _PLATFORMS = [f"manylinux_2_{minor}_x86_64" for minor in range(17, 36)] + ["manylinux2014_x86_64"]
 
 
@@ -38,12 +41,17 @@ def pack(
     target = Path(out)
     if target.exists():
         raise InputError(f"{out} exists. Choose a new folder.")
+    python = python_version or f"{sys.version_info.major}.{sys.version_info.minor}"
+    if not (named := re.fullmatch(r"(3\.\d+)(\.\d+)?", python)):
+        raise InputError(f"--python-version is {python!r}. Give one such as 3.12.")
     scorer = Scorer("cpu")
     opened = open_or_fit(bank, scorer, "cpu")
     target.resolve().parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".draft-", dir=target.resolve().parent) as scratch:
         draft = Path(scratch) / "pack"
-        _download_wheels(draft / "wheels", python_version, gpu)
+        _download_wheels(draft / "wheels", named[1], gpu)
+        about = {"python": named[1], "device": "auto" if gpu else "cpu"}
+        (draft / "pack.json").write_text(json.dumps(about))
         models = draft / "cache" / "models"
         _copy(scorer.model, models / scorer.model.folder.name, gpu)
         parent, fitted = draft / "cache" / PACKED_STARTER, opened.fitted
@@ -64,7 +72,7 @@ def pack(
         derived.save(parent / fingerprint(source, opened.text_encoder), fitted)
         packages = Path(starter.__file__).parents[2]
         for name in ("index", "rerank", "retriever"):
-            skipped = shutil.ignore_patterns("__pycache__", shipped_file().name)
+            skipped = shutil.ignore_patterns("__pycache__", "submit.py", shipped_file().name)
             shutil.copytree(packages / name, draft / "code" / "unprompt" / name, ignore=skipped)
         shutil.copy(Path(__file__).with_name("submit.py"), draft)
         draft.rename(target)
@@ -86,11 +94,10 @@ def _copy(model: Model, folder: Path, gpu: bool) -> None:
     (folder / "vocabulary.sizes").write_text("{}")
 
 
-def _download_wheels(folder: Path, python_version: str | None, gpu: bool) -> None:
+def _download_wheels(folder: Path, python_version: str, gpu: bool) -> None:
     # The releases that work here: a later one may have another interface.
     needs = [f"{name}=={'.'.join(version(name).split('.')[:2])}.*" for name in _NEEDS]
-    needs += ["faiss-cpu>=1.11", "onnxruntime-gpu>=1.22" if gpu else "onnxruntime>=1.22"]
-    python_version = python_version or f"{sys.version_info.major}.{sys.version_info.minor}"
+    needs += ["faiss-cpu>=1.14.2", _CUDA_12 if gpu else "onnxruntime>=1.23.2"]
     command = [sys.executable, "-m", "pip", "download", "--quiet", "--only-binary=:all:"]
     command += [f"--python-version={python_version}", *(f"--platform={tag}" for tag in _PLATFORMS)]
     with task("Downloading wheels"):

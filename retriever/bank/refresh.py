@@ -41,8 +41,10 @@ def fit_and_store(bank: Bank | None, scorer: Scorer, device: Device) -> OpenBank
     encoder, parent = text_encoder(bank, device), derived_folders(bank)[-1]
     training = TrainingSet.of_bank(bank.rows(), bank.settings.starter) if bank else TrainingSet()
     folder = parent / fingerprint(bank, encoder)
-    derived.save(folder, fit(training, pretrained(scorer), scorer, encoder, parent))
-    fitted = derived.load(folder, Fitted)
+    # A whole part of this name is this very fit, and a server may have it mapped.
+    if not (fitted := derived.load(folder, Fitted)):
+        derived.save(folder, fit(training, pretrained(scorer), scorer, encoder, parent))
+        fitted = derived.load(folder, Fitted)
     if fitted is None:
         raise BankError(f"{parent} did not keep what was written to it. Check the disk.")
     return OpenBank(bank, folder, fitted, scorer, encoder)

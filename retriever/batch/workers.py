@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, TypeVar, cast
 
-from ...index.models.devices import gpu_bytes, try_cuda
+from ...index.models.devices import gpu_for
 from ...index.models.runtime import threads
 from ..options import Options
 from ..recoverer import Recoverer
@@ -26,11 +26,11 @@ def plan_workers(
     from joblib import cpu_count
 
     cores = threads() or cpu_count()
-    if not try_cuda(recoverer.device):
+    if not (gpu := gpu_for(recoverer.device)):
         return recoverer, cores
     encodes = options.calls or hints or any(bank.text_encoder for bank in recoverer.banks)
     if encodes or recoverer.device == "cuda":
-        return recoverer, min(cores, gpu_bytes() // _GPU_BYTES)
+        return recoverer, min(cores, gpu.memory // _GPU_BYTES)
     # With no model to run, more cores gain more than the GPU's search, and answer the same.
     return Recoverer(recoverer.banks, recoverer.scorer, "cpu"), cores
 

@@ -1,9 +1,12 @@
 import gzip
+import mimetypes
 import socket
 from concurrent.futures import ThreadPoolExecutor
 
 import httpx
 import pytest
+from fastapi.testclient import TestClient
+from unprompt.app.server.routes import create_app
 
 PAIR = {"original": "We leave at six. SECRET", "rewritten": "Arr, we set sail at six bells, matey!"}
 
@@ -82,3 +85,9 @@ def test_a_token_guards_the_api(serving, small_bank):
             for token in ("sesame", "barley")
         ]
     assert statuses == [200, 401]
+
+
+def test_scripts_are_served_as_such_whatever_the_system_says(small):
+    mimetypes.add_type("text/plain", ".js")  # as Windows' registry may
+    with TestClient(create_app(small), "http://localhost") as client:
+        assert client.get("/page.js").headers["content-type"].startswith("text/javascript")

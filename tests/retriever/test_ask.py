@@ -60,7 +60,7 @@ def test_an_answer_must_be_of_the_kind_that_was_asked_for(question, fitting, unf
 
 
 def test_most_questions_are_answered_or_declined_rightly():
-    """The questions are model-written. docs/benchmarks.md has the figures for all forty texts."""
+    """The questions are model-written. docs/benchmarks.md has the figures for all fifty texts."""
     answered, declined = [], []
     for row in pl.read_ndjson(Path(__file__).with_name("questions.jsonl"))[:10].to_dicts():
         declined += [not ask(question, {"a": row["text"]}) for question in row["unanswerable"]]

@@ -11,7 +11,7 @@ from unprompt.bench.methods import beliefs_of
 from unprompt.bench.naming import names_an_intent
 from unprompt.index.intents.asked import asked
 from unprompt.index.intents.table import FAMILY
-from unprompt.index.models.devices import gpu_present
+from unprompt.index.models.devices import first_gpu
 from unprompt.retriever import InputError, Recoverer, demo, score
 from unprompt.retriever.demo import EXAMPLES
 
@@ -178,7 +178,7 @@ print({"torch", "sklearn", "scipy", "huggingface_hub"} & set(sys.modules))
     assert subprocess.check_output([sys.executable, "-c", program], text=True) == "set()\n"
 
 
-@pytest.mark.skipif(not gpu_present(), reason="needs a GPU")
+@pytest.mark.skipif(not first_gpu(), reason="needs a GPU")
 def test_the_gpu_answers_as_the_cpu_does(starter, everyday, pairs_of):
     gpu, pairs = Recoverer.load(device="cuda"), pairs_of(everyday)
     assert gpu.recover_many(pairs) == starter.recover_many(pairs)

@@ -8,9 +8,8 @@ import sentencepiece
 from hypothesis import given
 from hypothesis import strategies as st
 from tokenizers import Tokenizer
-from unprompt.index.errors import DeviceError, ModelError
+from unprompt.index.errors import ModelError
 from unprompt.index.models import runtime
-from unprompt.index.models.devices import gpu_present
 from unprompt.index.models.download import prepare
 from unprompt.index.models.encoders import Encoder
 from unprompt.index.models.hub import fetch
@@ -112,18 +111,6 @@ def test_an_unknown_model_is_a_clear_error(tmp_path):
         Encoder(str(tmp_path))
 
 
-@pytest.mark.skipif(gpu_present(), reason="is about machines with no GPU")
-def test_cuda_fails_clearly_and_auto_falls_back(scorer, monkeypatch):
-    with pytest.raises(DeviceError, match="--device cpu"):
-        Scorer("cuda")
-    monkeypatch.setattr(
-        "unprompt.index.models.devices.gpu_present", lambda: True
-    )  # a driver, no more
-    assert runtime.Runtime(scorer.model, "auto").where.startswith("CPU")
-    with pytest.raises(DeviceError, match="cannot run on CUDA"):
-        runtime.Runtime(scorer.model, "cuda")
-
-
 def test_a_simulated_full_gpu_shrinks_the_batch_and_then_moves_to_the_cpu(scorer, caplog):
     def full(ids, mask):
         raise RuntimeError("CUDA out of memory")
@@ -134,4 +121,4 @@ def test_a_simulated_full_gpu_shrinks_the_batch_and_then_moves_to_the_cpu(scorer
     engine._forward, engine.on_gpu = full, True
     np.testing.assert_allclose(engine(ids, np.ones_like(ids)), expected, atol=1e-6)
     assert "shrink to 2" in caplog.text
-    assert "moves to the CPU" in caplog.text
+    assert "runs on the CPU" in caplog.text

@@ -3,6 +3,7 @@ import gzip
 import io
 import json
 
+import openpyxl
 import polars as pl
 import pytest
 import xlsxwriter
@@ -212,3 +213,22 @@ def test_types_that_a_format_lacks_become_text(kind, tmp_path):
     frame = pl.DataFrame({"blob": [b"\xff"], "took": pl.Series([5_000_000], dtype=pl.Duration)})
     write_table(frame, tmp_path / f"t.{kind}")
     assert read_table(tmp_path / f"t.{kind}").rows() == [("ff", "0:00:05")]
+
+
+@pytest.mark.parametrize("error", ["#N/A", "#SPILL!", "#CALC!"])
+def test_a_cell_with_an_error_value_is_empty(tmp_path, error):
+    book = openpyxl.Workbook()
+    for row in (["original", "rewritten"], ["a b", error], ["c d", "It says #SPILL! here."]):
+        book.active.append(row)
+    book.active["B2"].data_type = "e"
+    book.save(tmp_path / "t.xlsx")
+    assert read_table(tmp_path / "t.xlsx").rows() == [
+        ("a b", None),
+        ("c d", "It says #SPILL! here."),
+    ]
+
+
+def test_a_text_shaped_like_rich_text_xml_stays_text(tmp_path):
+    text = "<r><t>x</t></r></is></c><c><f>1+1</f></c><c><is><r><t>y</t></r>"
+    write_table(pl.DataFrame({"a": [text]}), tmp_path / "t.xlsx")
+    assert list(openpyxl.load_workbook(tmp_path / "t.xlsx").active.values) == [("a",), (text,)]

@@ -1,3 +1,6 @@
+from functools import partial
+from pathlib import Path
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -91,3 +94,22 @@ def test_recall_falls_when_too_few_clusters_are_probed(monkeypatch):
     monkeypatch.setattr(faiss_index, "MOST_EXACT", 1000)
     monkeypatch.setattr(faiss_index, "RECALL", 0)
     assert FaissIndex.build(points(5000)).recall(points(50, seed=1)) < 0.5
+
+
+def test_faiss_is_never_given_a_path(tmp_path, monkeypatch):
+    """On Windows it could not open this one."""
+    path, library = tmp_path / "José 李.faiss", faiss_index.faiss()
+
+    def refusing(call, *given):
+        assert not any(isinstance(value, str) for value in given)
+        return call(*given)
+
+    for name in ("read_index", "write_index"):
+        monkeypatch.setattr(library, name, partial(refusing, getattr(library, name)))
+    FaissIndex.build(points(9)).write(path)
+    assert FaissIndex.read(path).nearest(points(9)).tolist() == list(range(9))
+
+
+def test_a_full_disk_is_an_os_error():
+    with pytest.raises(OSError):
+        FaissIndex.build(points(900)).write(Path("/dev/full"))

@@ -57,3 +57,12 @@ def test_a_stored_pair_is_known_again(known, reply, tmp_path):
     odd = pl.DataFrame(row | {"rewrite_prompt": "Use house style 7."})
     bank.build([known, odd], tmp_path / "b", starter="none")
     assert recover(odd, bank=tmp_path / "b")["rewrite_prompt"][0] == "Use house style 7."
+
+
+def test_building_again_leaves_alone_the_files_that_a_server_has_mapped(own_bank, known):
+    def files():
+        return {file: file.stat().st_mtime_ns for file in own_bank.glob("derived/*/*.npy")}
+
+    before = files()
+    bank.build(known, own_bank, starter="none", force=True)
+    assert files() == before != {}

@@ -58,9 +58,8 @@ def test_workers_give_the_same_rows(small, five, monkeypatch):
     assert recover(five, bank=small).equals(expected)
 
 
-def test_beside_a_simulated_gpu_only_model_runs_limit_the_workers(small, monkeypatch):
-    monkeypatch.setattr("unprompt.index.models.devices.gpu_present", lambda: True)
-    monkeypatch.setattr(workers, "gpu_bytes", lambda: 16 * 10**9)
+def test_beside_a_simulated_gpu_only_model_runs_limit_the_workers(card, small, monkeypatch):
+    card(7.5)
     monkeypatch.setenv("OMP_NUM_THREADS", "16")
     auto = Recoverer(small.banks, small.scorer, "auto")
     plans = [

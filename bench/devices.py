@@ -1,0 +1,118 @@
+"""`bench devices`: run each CUDA path, compare its results with the CPU's, and time both."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+import polars as pl
+
+from ..index.errors import UnpromptError
+from ..index.models.devices import Device, gpu_for
+from ..index.models.published import READER
+from ..index.models.reader import Reader
+from ..index.models.scorer import Scorer
+from ..index.progress import task
+from ..index.tables import ORIGINAL, PROMPT, REWRITTEN
+from ..index.vectors.arithmetic import unit
+from ..index.vectors.faiss_index import MOST_EXACT, FaissIndex
+from ..rerank.llm.model import Consent, LanguageModel
+from ..retriever import Recoverer
+from .methods import ask_directly
+from .speed import EVERYDAY
+from .statistics import markdown
+from .stopwatch import seconds
+
+Job = Callable[[], object]
+Agreement = Callable[[np.ndarray, np.ndarray], float]
+
+_SEARCHED, _EFFORT = 16, 8
+_COLUMNS = ["path", "CPU ms", "GPU ms", "× CPU", "agreement", "needed", "problem"]
+
+
+@dataclass(frozen=True)
+class Devices:
+    table: pl.DataFrame
+
+    @property
+    def passed(self) -> bool:
+        return not any(self.table["problem"])
+
+    def __str__(self) -> str:
+        return markdown(self.table)
+
+
+def devices(
+    *, rows: int = 100, model: str | None = None, yes: Consent = False, device: Device = "cuda"
+) -> Devices:
+    """Agreement is the share of equal results or, for vectors and searched texts, a cosine."""
+    gpu_for(device)
+    table = pl.read_ndjson(EVERYDAY).head(rows)
+    pairs, scorer = table.select(ORIGINAL, REWRITTEN).rows(), Scorer("cpu", exact=True)
+
+    def embed(on: Device) -> Job:
+        return partial(Scorer(on).encode, table[PROMPT].to_list())
+
+    def read(on: Device) -> Job:
+        reader = Reader(READER, on)
+        return lambda: [reader.read("What is this about?", text).probability for text, _ in pairs]
+
+    def search(count: int, on: Device) -> Job:
+        points = unit(np.random.default_rng(0).normal(size=(count, 128)).astype(np.float32))
+        index = FaissIndex.build(points)
+        index.move(on)
+        return lambda: index.search(points[: 10 * rows], 10)[0]
+
+    def answer(on: Device) -> Job:
+        recoverer = Recoverer.load(None, on)
+        return lambda: [result.prompt for result in recoverer.recover_many(pairs)]
+
+    def decode(on: Device) -> Job:
+        run = partial(Recoverer.load(None, on).recover_many, effort=_EFFORT)
+        return lambda: [result.prompt for result in run(pairs[:_SEARCHED], "leaderboard")]
+
+    def write(name: str, on: Device) -> Job:
+        return partial(ask_directly, LanguageModel(name, on, yes), pairs[:4])
+
+    def alike(first: np.ndarray, second: np.ndarray) -> float:
+        return _cosine(scorer.encode(first.tolist()), scorer.encode(second.tolist()))
+
+    # A CPU runs the models in int8 and a GPU in float32, so they may differ a little.
+    paths: list[tuple[str, Callable[[Device], Job], Agreement, float]] = [
+        ("scorer (ONNX Runtime)", embed, _cosine, 0.99),
+        ("reader (ONNX Runtime)", read, lambda a, b: 1 - float(np.abs(a - b).mean()), 0.9),
+        ("exact index (faiss)", partial(search, MOST_EXACT), _equal, 0.999),
+        ("clustered index (faiss)", partial(search, 2 * MOST_EXACT), _equal, 0.99),
+        ("readable answers", answer, _equal, 0.99),
+        ("leaderboard search", decode, alike, 0.95),
+    ]
+    if model:
+        paths.append(("language model (llama.cpp)", partial(write, model), alike, 0.8))
+    lines = []
+    with task("Comparing the devices", len(paths)) as advance:
+        for path in paths:
+            lines.append(_compare(*path, device))
+            advance(1)
+    return Devices(pl.DataFrame(lines, _COLUMNS, orient="row"))
+
+
+def _compare(
+    name: str, start: Callable[[Device], Job], agree: Agreement, needed: float, device: Device
+) -> tuple[object, ...]:
+    try:
+        jobs = [start(device), start("cpu")]
+        results = [np.array(job()) for job in jobs]  # which warms each up, too
+    except UnpromptError as error:
+        return name, None, None, None, None, needed, str(error)
+    gpu, cpu = (1000 * seconds(job) for job in jobs)
+    agreement = agree(*results)
+    problem = "" if agreement >= needed else "the results differ"
+    return name, cpu, gpu, cpu / gpu, agreement, needed, problem
+
+
+def _cosine(first: np.ndarray, second: np.ndarray) -> float:
+    return float(np.vecdot(first, second).mean())
+
+
+def _equal(first: np.ndarray, second: np.ndarray) -> float:
+    return float((first == second).mean())
