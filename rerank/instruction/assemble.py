@@ -12,13 +12,15 @@ from ..answer import Answer
 from ..fusion import Belief
 from .counts import caps, fixed_counts
 from .phrases import ends, fields, placeholders, recurring, vocabulary
-from .regularity import MOSTLY, Observed, Regularity
+from .regularity import Observed, Regularity
 from .shared_intents import shared_intents
 from .traits import demanded, forbidden
 
 _SURE = 0.6  # the confidence that a regularity needs; lower finds more, and states more false ones
 _SURE_INTENT = 0.75  # the same for an intent beside one
 _MOST_PARTS = 8
+# Fewer pairs share some phrase or trait by chance: on gemma_dev, half of the groups of three did.
+_FEWEST_SEARCHED = 5
 # A family of intents that a regularity of one of these topics says more exactly.
 _SAID_BETTER = {
     "shorter": {"length", "sentences", "list", "fields"},
@@ -48,20 +50,23 @@ class Instruction:
         intents = likeliest = list(shared_intents(pairs, belief, rivals))
         translates = any(part.topic == "translated" for part, _ in intents)
         finders = [ends, fields, placeholders, fixed_counts, caps]
-        finders += [] if translates else [forbidden, demanded]  # traits are of English
+        are_enough = len(pairs) >= _FEWEST_SEARCHED
+        finders += [forbidden, demanded] if are_enough and not translates else []  # of English
         found = _sure((regularity for find in finders for regularity in find(pairs)), pairs)
-        for find in [recurring] if translates else [vocabulary, recurring]:
+        for find in ([recurring] if translates else [vocabulary, recurring]) * are_enough:
             found += _sure(find(pairs, " ".join(p.wording for p, _ in intents + found)), pairs)
         exact = {part.topic for part, _ in found}
         intents = [i for i in intents if not exact & _SAID_BETTER.get(i[0].topic, {i[0].topic})]
         topics = exact | {part.topic for part, _ in intents}
         found = [f for f in found if topics.isdisjoint(f[0].implied_by.split(", "))]
-        if len(found) > 1:  # beside so much that is plain to see, a faint intent is a guess
+        if (
+            len(found) > 1 and are_enough
+        ):  # beside so much that is plain to see, a faint intent is a guess
             intents = [
                 (part, confidence) for part, confidence in intents if confidence >= _SURE_INTENT
             ]
         [(kind, count)] = Counter(kind_of(seen.pair.original) for seen in pairs).most_common(1)
-        kind = kind if count >= MOSTLY * len(pairs) else "text"
+        kind = kind if 2 * count > len(pairs) else "text"
         return cls([*intents, *sorted(found, key=_place)][:_MOST_PARTS] or likeliest[:1], kind)
 
     @property

@@ -80,3 +80,9 @@ def test_a_repeated_pair_is_no_more_evidence_and_lowercase_names_are_still_there
     named = replies.with_columns(original_text="Ask Zoltan. " + pl.col("original_text"))
     lower = named.with_columns(rewritten_text=pl.col("original_text").str.to_lowercase())
     assert "names" not in audit(lower, bank=starter).instruction
+
+
+def test_three_pairs_share_no_phrase_or_trait_but_by_chance(starter):
+    texts = ["The shop shuts at five.", "My bus was late again.", "Our dog ate the cake."]
+    pairs = [(text, f"{text[:9]}, a tapestry of wonder, {text[9:]}") for text in texts]
+    assert "tapestry" not in starter.recover_group(pairs).prompt
