@@ -10,6 +10,7 @@ from types import SimpleNamespace
 
 import polars as pl
 import pytest
+from filelock import FileLock
 from hypothesis import settings
 from unprompt.index.files import cache_folder
 from unprompt.index.models import devices
@@ -130,11 +131,12 @@ def gguf(need):
 
     need(find_spec("llama_cpp"), "llama-cpp-python")
     path = cache_folder() / "tests" / "SmolLM2-135M-Instruct.gguf"
-    if not path.exists():
-        path.parent.mkdir(parents=True, exist_ok=True)
-        model, draft = "HuggingFaceTB/SmolLM2-135M-Instruct", path.with_suffix(".draft")
-        subprocess.run([sys.executable, ROOT / "tests/gguf_model.py", model, draft], check=True)
-        draft.rename(path)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(path.with_suffix(".lock")):
+        if not path.exists():
+            model, draft = "HuggingFaceTB/SmolLM2-135M-Instruct", path.with_suffix(".draft")
+            subprocess.run([sys.executable, ROOT / "tests/gguf_model.py", model, draft], check=True)
+            draft.rename(path)
     return str(path)
 
 
