@@ -16,7 +16,8 @@ from ..index.progress import task
 from ..index.tables import ORIGINAL, PROMPT, REWRITTEN
 from ..index.vectors.arithmetic import unit
 from ..index.vectors.faiss_index import MOST_EXACT, FaissIndex
-from ..rerank.llm.model import Consent, LanguageModel
+from ..rerank.llm.locate import Consent
+from ..rerank.llm.model import LanguageModel
 from ..retriever import Recoverer
 from .methods import ask_directly
 from .speed import EVERYDAY

@@ -25,7 +25,7 @@ from ..index.tables import (
     read_named,
 )
 from ..index.text.pair import Pair
-from ..rerank.llm.model import Consent
+from ..rerank.llm.locate import Consent
 from ..retriever import Polisher, Recoverer
 from ..retriever import bank as banks
 from ..retriever.bank.build import read_rows

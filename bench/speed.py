@@ -20,7 +20,8 @@ from ..index.models.devices import Device
 from ..index.models.hub import downloads
 from ..index.tables import ORIGINAL, PROMPT, REWRITTEN, Reading, Source, label, read_named
 from ..index.text import lexicon
-from ..rerank.llm.model import Consent, LanguageModel
+from ..rerank.llm.locate import Consent
+from ..rerank.llm.model import LanguageModel
 from ..rerank.signals import measure
 from ..retriever import Recoverer
 from ..retriever import bank as banks

@@ -1,6 +1,5 @@
 """A local language model through llama.cpp. It needs the extra `llm`."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import accumulate
 from pathlib import Path
@@ -8,21 +7,15 @@ from typing import Any
 
 from ...index.errors import MissingExtra, ModelError, first_line, install_command
 from ...index.models.devices import Device, cuda_failed, gpu_for
-from ...index.models.hub import download_error, downloads, on_disk
 from ...index.models.runtime import threads
-from ...index.progress import task
+from .locate import DEFAULT_MODEL, Consent, locate
 
-DEFAULT_MODEL = "phi-2"
-_NAMED = {"phi-2": "TheBloke/phi-2-GGUF/phi-2.Q4_K_M.gguf"}
 _CONTEXT, _LEAST_ROOM = 2048, 700  # tokens
-_ASK_ABOVE = 10**9  # bytes
 _PLAIN_TEMPLATE = "Instruct:{}\nOutput:"  # Phi-2's form, for any model with no chat template
 _SLOT = "\0request\0"
 _GPU_BUILD = (
     'CMAKE_ARGS="-DGGML_CUDA=on" pip install --force-reinstall --no-cache-dir llama-cpp-python'
 )
-
-Consent = bool | Callable[[str], bool]
 
 
 def llama_cpp() -> Any:
@@ -34,29 +27,6 @@ def llama_cpp() -> Any:
             "conda-forge's build: conda install -c conda-forge llama-cpp-python"
         ) from error
     return llama_cpp
-
-
-def locate(name: str, yes: Consent) -> Path:
-    """A GGUF by path, or by OWNER/REPO/FILE on Hugging Face. Gigabytes need consent."""
-    if Path(name).is_file():
-        return Path(name)
-    parts = _NAMED.get(name.lower(), name).split("/", 2)
-    if len(parts) < 3 or parts[0] in ("", ".", "..") or not parts[2].endswith(".gguf"):
-        raise ModelError(f"No model {name!r}. Give a .gguf file, OWNER/REPO/FILE.gguf, or phi-2.")
-    import huggingface_hub as hub
-
-    repo, file = "/".join(parts[:2]), parts[2]
-    try:
-        if cached := on_disk(repo, file):
-            return cached
-        size = hub.get_hf_file_metadata(hub.hf_hub_url(repo, file)).size or _ASK_ABOVE
-        question = f"Download {repo}/{file} ({size / 1e9:.1f} GB)?"
-        if size < _ASK_ABOVE or (yes(question) if callable(yes) else yes):
-            with task(f"Downloading {file}"):
-                return Path(hub.hf_hub_download(repo, file, cache_dir=downloads()))
-    except Exception as error:  # the hub client has many kinds
-        raise download_error(f"{repo}/{file}", error) from error
-    raise ModelError(f"{question} Pass --yes to allow it, or --model with a file that you have.")
 
 
 def _overrides(library: Any, path: Path) -> dict[str, str] | None:
@@ -85,16 +55,19 @@ class LanguageModel:
 
         cores = threads() or cpu_count(only_physical_cores=True)  # llama.cpp stalls with more
         try:
-            self._llama = library.Llama(
-                str(self.path),
-                n_ctx=_CONTEXT,
-                n_gpu_layers=-1 if offload else 0,
-                n_threads=cores,
-                n_threads_batch=cores,
-                flash_attn=not offload,  # reads a request a fifth faster on a CPU
-                kv_overrides=_overrides(library, self.path),
-                verbose=False,
-            )
+            with library._utils.suppress_stdout_stderr(
+                disable=False
+            ):  # it warns of what is as meant
+                self._llama = library.Llama(
+                    str(self.path),
+                    n_ctx=_CONTEXT,
+                    n_gpu_layers=-1 if offload else 0,
+                    n_threads=cores,
+                    n_threads_batch=cores,
+                    flash_attn=not offload,  # reads a request a fifth faster on a CPU
+                    kv_overrides=_overrides(library, self.path),
+                    verbose=False,
+                )
         except ValueError as error:
             raise ModelError(
                 f"{self.path} is not a model that llama.cpp can load. Give a GGUF."

@@ -11,7 +11,8 @@ from ..answer import Answer, Candidate
 from ..expected_score import HIGHEST
 from ..fusion import Candidates
 from ..readable.selection import ranking
-from .model import DEFAULT_MODEL, Consent, LanguageModel
+from .locate import DEFAULT_MODEL, Consent
+from .model import LanguageModel
 from .proposals import blends, candidates, findings, propose, say_the_same
 
 _PAYOFF = 0.7  # score gained for each step in cos³ toward the vector; fitted on gemma_dev

@@ -16,7 +16,8 @@ from ...index.models.devices import Device
 from ...index.progress import log, task
 from ...index.tables import ORIGINAL, PROMPT, REWRITTEN, Reading, Source, label, read_named
 from ...rerank.llm.harder_prompts import METHODS, evolve_prompt, write_rewrite
-from ...rerank.llm.model import DEFAULT_MODEL, Consent, LanguageModel
+from ...rerank.llm.locate import DEFAULT_MODEL, Consent
+from ...rerank.llm.model import LanguageModel
 from ..batch.pieces import checkpoint
 from ..recoverer import Recoverer
 from ..score import Metric

@@ -16,7 +16,7 @@ from ...index.models.devices import Device
 from ...index.progress import Advance, log, task
 from ...index.tables import Reading, Source, check_output, check_sheet, extension, write_frames
 from ...rerank.foreign import DEFAULT_FALSE_ALARMS
-from ...rerank.llm.model import DEFAULT_MODEL, Consent
+from ...rerank.llm.locate import DEFAULT_MODEL, Consent
 from ...rerank.llm.polish import Polisher
 from ..bank.columns import by_prompt
 from ..options import SMALLEST_BATCH, Mode, Options

@@ -9,7 +9,8 @@ from unprompt.index.errors import DeviceError, ModelError
 from unprompt.index.models.hub import fetch
 from unprompt.index.text.pair import Pair
 from unprompt.rerank.llm import proposals
-from unprompt.rerank.llm.model import LanguageModel, Reply, locate
+from unprompt.rerank.llm.locate import locate
+from unprompt.rerank.llm.model import LanguageModel, Reply
 from unprompt.rerank.llm.proposals import Proposal, excerpts, propose
 from unprompt.retriever import Polisher, bank
 
