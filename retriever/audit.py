@@ -1,5 +1,6 @@
 """`audit`: which one instruction made these pairs?"""
 
+from itertools import combinations
 from typing import Any, Unpack, overload
 
 import numpy as np
@@ -23,7 +24,7 @@ from ..index.tables import (
 from ..index.tables.stacking import as_text
 from ..rerank.instruction.assemble import Instruction
 from .clustering import Profiles
-from .findings import Audit, tally
+from .findings import Audit, Part, tally
 from .groups import Group
 from .options import Options
 from .recoverer import Banks, Recoverer
@@ -81,8 +82,10 @@ def _audit(rows: pl.DataFrame, recoverer: Recoverer, advance: Advance) -> Audit:
     some = rows.sort(pl.col(REWRITTEN).hash()).head(_MIXED_ROWS)
     profiles = Profiles.of(some.select(ORIGINAL, REWRITTEN).iter_rows(), len(some), recoverer)
     shown = np.flatnonzero([not note for note in profiles.notes])
-    is_mixed = len(found.misfits) > _MIXED_MISFITS * usable or (
-        len(shown) and profiles.count(shown) > 1
+    is_mixed = (
+        len(found.misfits) > _MIXED_MISFITS * usable
+        or _never_meet(found.parts, usable)
+        or (len(shown) and profiles.count(shown) > 1)
     )
     return Audit(
         instruction=str(instruction),
@@ -94,3 +97,11 @@ def _audit(rows: pl.DataFrame, recoverer: Recoverer, advance: Advance) -> Audit:
         mixed=bool(is_mixed),
         length_ratios=found.length_ratios,
     )
+
+
+def _never_meet(parts: list[Part], pairs: int) -> bool:
+    """Whether two parts that every pair could show are shown by wholly different pairs."""
+    shown = [
+        set(part.ids) for part in parts if part.of == pairs and len(part.ids) == part.shown > 1
+    ]
+    return any(first.isdisjoint(second) for first, second in combinations(shown, 2))

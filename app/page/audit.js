@@ -8,7 +8,7 @@ export const MIXED = "These pairs look like more than one instruction.";
 
 export const partsTable = (parts, name) =>
   parts.length > 0 && h("table", null,
-    h("tr", null, ["Part", "Pairs that show it", "Chance it was asked for"].map((title) => h("th", null, title))),
+    h("tr", null, ["Part", "Pairs that show it, of those that could", "Chance it was asked for"].map((title) => h("th", null, title))),
     parts.map((part, place) => h("tr", null,
       h("td", null, name(part, place)),
       h("td", null, `${part.shown} of ${part.of}`),
@@ -22,7 +22,7 @@ export function auditAnswer({ reply: { answer, audit, spans, report }, view }) {
   const remark = (id) => {
     if (id in audit.left_out) return h("span.flag", null, `Left out: ${audit.left_out[id]}`);
     if (part?.ids.includes(id)) return h("span.flag.shows", null, "Shows this part");
-    if (part) return h("span.flag", null, "Does not show this part");
+    if (part) return h("span.flag", null, "Does not show it, or cannot");
     return audit.misfits.includes(id) && h("span.flag", null, "Does not fit");
   };
   return h("section", { id: "result" },

@@ -30,7 +30,7 @@ function rows(request) {
     const { prompt, confidence, note, candidates, evidence } = reply.results[place];
     return h("li", null,
       h("h3", null, `Row ${member.id}`),
-      h("span.quiet", null, candidates.length ? `Taken alone: ${prompt} (${chance(confidence)}) ${note}` : note),
+      h("span.quiet", null, candidates.length ? `Taken alone: ${prompt} (${[chance(confidence), note].filter(Boolean).join("; ")})` : note),
       markedPair(member, evidence.spans, (view[place] ??= {})),
     );
   };
@@ -47,7 +47,8 @@ function rows(request) {
 
 const details = ({ prompt, confidence, mixed, apart, alternatives, parts }) => h("div", null,
   promptLine(prompt),
-  h("p.quiet", null, `${chance(confidence)}.`, apart && ` Set apart by ${apart}.`, alternatives.length > 0 && ` Or else: ${alternatives.join(" ")}`),
+  h("p.quiet", null, `${chance(confidence)}.`, apart && ` What sets it apart is the chance of ${apart}.`),
+  alternatives.length > 0 && h("p.quiet", null, `Or else: ${alternatives.map((other) => `“${other}”`).join(", ")}`),
   mixed && h("p.flag", null, MIXED),
   partsTable(parts, (part) => part.text),
 );
@@ -67,6 +68,7 @@ export function groups(request) {
   const saving = (ending, text, label) => button(".small", () => download(`${stem}-${ending}`, text), label);
   return h("div", null,
     h("h2", { id: "summary" }, `${counted(reply.rows, "row")}, ${counted(reply.groups.length, "prompt")}`),
+    reply.groups.length < state.table.choices.groups && h("p.quiet", null, "The rows differ too little for more."),
     h("ol.groups", { id: "groups" },
       reply.groups.map((group, place) => entry(place + 1, `${place + 1}. ${group.prompt}`, group.rows, group)),
       reply.unexplained > 0 && entry(0, "Unexplained", reply.unexplained),

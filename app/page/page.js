@@ -16,7 +16,9 @@ function unlock() {
   const oninput = (event) => save(() => Object.assign(state, { token: event.target.value, lock: "needed" }));
   const retry = async () => {
     if (!(await connect())?.reply) return;
-    update(() => forget(...Object.keys(state.requests).filter((name) => state.requests[name].error)));
+    const refused = Object.keys(state.requests).filter((name) => state.requests[name].error);
+    update(() => forget(...refused));
+    if (refused.includes("table")) openTable(state.table.file);
   };
   return h("form.card", { id: "unlock", onsubmit: submitting(retry) },
     h("label", { for: "token" }, "This server needs its token"),

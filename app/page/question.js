@@ -9,7 +9,7 @@ function passage({ answer, score, file, start, end, passage, passage_start: offs
   const where = file.replace("original_text", "the original").replace("rewritten_text", "the rewrite");
   return h("li", null,
     h("b", { dir: "auto" }, answer),
-    h("span.quiet", null, `In ${where}. The reader is ${percent(score)} sure.`),
+    h("span.quiet", null, `Found in ${where}, ${percent(score)} sure.`),
     h("span.quiet", { dir: "auto" }, points.slice(0, start - offset).join(""), h("mark", null, answer), points.slice(end - offset).join("")),
   );
 }
@@ -30,7 +30,7 @@ export function question(tab) {
   return h("form.card.apart", { id: "ask", onsubmit: submitting(ask) },
     h("h2", null, h("label", { for: "question" }, "Ask about the texts")),
     h("div.row", null,
-      h("input", { id: "question", required: "", placeholder: "Who does the rewrite address?", value: job.question, oninput }),
+      h("input", { id: "question", required: "", placeholder: "A fact that they state, such as: When is it?", value: job.question, oninput }),
       h("button", null, "Ask"),
     ),
     status(name),

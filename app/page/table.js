@@ -36,7 +36,7 @@ function choices({ choices: chosen, columns }, used = {}) {
   const props = (name) => ({
     value: chosen[name] ?? "",
     oninput: (event) => (chosen[name] = event.target.value),
-    onchange: read,
+    onchange: (event) => event.target.reportValidity() && read(),
   });
   const menu = (name, values, otherwise) => h("label", null, LABELS[name],
     h("select", props(name), h("option", { value: "" }, otherwise), values.map((value) => h("option", { value }, value))),

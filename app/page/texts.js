@@ -30,6 +30,7 @@ export function markedPair(pair, spans, view, quotes = []) {
     for (const mark of root.querySelectorAll("mark.current")) {
       mark.parentNode.scrollTop = mark.offsetTop - mark.parentNode.clientHeight / 3;
     }
+    root.scrollIntoView({ block: "nearest" });
   };
   const chosen = new Set(places);
   const kind = (span) => (span.place === view.current ? "current" : chosen.has(span.place) ? "" : "aside");
@@ -51,9 +52,10 @@ export function markedPair(pair, spans, view, quotes = []) {
 function pieces(text, spans, kind, opened) {
   const points = [...text]; // the server counts code points, and JavaScript counts UTF-16 units
   const slice = (start, end) => points.slice(start, end).join("");
+  const nextSpace = (at) => at + points.slice(at, at + 20).indexOf(" ") + 1;
   const unchanged = (start, end) => {
-    const from = start && start + CONTEXT;
-    const to = end === points.length ? end : end - CONTEXT;
+    const from = start && nextSpace(start + CONTEXT);
+    const to = end === points.length ? end : nextSpace(end - CONTEXT);
     if (points.length < SHORT || to - from < 2 * CONTEXT || opened.includes(start)) return [slice(start, end)];
     const open = () => update(() => opened.push(start));
     return [slice(start, from), button(".fold", open, `… ${counted(to - from, "unchanged character")} …`), slice(to, end)];

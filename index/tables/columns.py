@@ -182,7 +182,11 @@ def _require_text(cells: pl.Series, role: str, is_chosen: bool, label: str) -> N
 
 def _missing(frame: pl.DataFrame, role: str, label: str) -> InputError:
     names = " ".join(TIERS[role]).split()
-    labels = [f"; {name!r} holds labels, not texts" for name in frame.columns if key(name) in names]
+    labels = [
+        f"; {name!r} " + ("holds labels, not texts" if _holds_labels(frame[name]) else "is in use")
+        for name in frame.columns
+        if key(name) in names
+    ]
     return InputError(
         f"{label} has no {role} column (it has: {listed(frame)}{''.join(labels)}). "
         f"Add a header row, or name the column with --{OPTIONS[role]}-column."

@@ -134,7 +134,6 @@ def test_a_long_text_is_folded_and_its_changes_are_stepped_through(page):
     expect(page.locator("mark.current")).to_have_text(["clerk", "pirate29"])
     press(page, "Previous change")
     expect(page.locator(".step")).to_have_text("Change 13 of 13")
-    page.locator(".text.rewritten").scroll_into_view_if_needed()
     expect(page.locator(".rewritten mark.current")).to_be_in_viewport()
     page.locator(".rewritten .fold").first.click()
     expect(page.locator(".text.rewritten")).to_contain_text("Entry 15 was")

@@ -86,3 +86,11 @@ def test_three_pairs_share_no_phrase_or_trait_but_by_chance(starter):
     texts = ["The shop shuts at five.", "My bus was late again.", "Our dog ate the cake."]
     pairs = [(text, f"{text[:9]}, a tapestry of wonder, {text[9:]}") for text in texts]
     assert "tapestry" not in starter.recover_group(pairs).prompt
+
+
+def test_a_few_pairs_of_two_instructions_are_called_mixed(starter, five):
+    some = five.group_by("rewrite_prompt", maintain_order=True).head(3)
+    both = some.filter(pl.col("rewrite_prompt").str.contains("pirate|poem"))
+    assert len(both) == 6
+    assert audit(both, bank=starter).mixed
+    assert not audit(both[:3], bank=starter).mixed
