@@ -4,7 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 
+from ...index.intents.asked import asked
 from ...index.intents.checks import disproves
+from ...index.intents.table import FAMILY, ID_OF
 from ...index.text.keywords import keyword_stems, keywords
 from ...index.text.pair import Pair
 from ...index.text.sentences import sentences, unshared
@@ -141,6 +143,9 @@ def blends(answer: str, proposal: str) -> list[str]:
     verb, _, rest = proposal.partition(" this text")
     start, rest = answer.rstrip("."), rest.lstrip(" ,")
     if not (keyword_stems(rest) - keyword_stems(answer) and start[-1:].isalnum()):
+        return []
+    old, new = (set(FAMILY[list(asked(text).intents)].tolist()) for text in (answer, proposal))
+    if old & new - {ID_OF["reworded"]}:  # it would say one thing twice
         return []
     ways = [f"{start}, {rest}"] if verb in _ONLY_ASKING else []
     if verb.lower() not in words(answer):

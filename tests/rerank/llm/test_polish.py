@@ -188,6 +188,7 @@ def test_a_better_wording_takes_the_lead_in_both_modes(polisher, starter, script
         ("Rewrite it as Poe.", "Rewrite this text in verse.", ["Rewrite it as Poe, in verse."]),
         ("Be brief.", "Turn this text into a list.", ["Be brief, and turn it into a list."]),
         ("Make it a poem.", "Rewrite this text as a poem.", []),
+        ("Make it formal.", "Rewrite this text in a formal, stately tone.", []),
         ("Can you be brief?", "Turn this text into a list.", []),
     ],
 )
