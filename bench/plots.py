@@ -20,6 +20,7 @@ def plot_scores(table: pl.DataFrame, path: Path) -> None:
     axes[0].set_xlabel("mean cos³, with its 95% interval")
     if len(curve):
         axes[1].semilogx(curve["ms"], curve["score"], "o-")
+        axes[1].minorticks_off()  # their labels run into each other
         for name, ms, score in curve.select("method", "ms", "score").iter_rows():
             axes[1].annotate(name, (ms, score), xytext=(4, -12), textcoords="offset points")
         axes[1].margins(0.15)

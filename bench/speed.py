@@ -104,7 +104,8 @@ def speed(
 
 def _timings(method: Answerer, pairs: Pairs, forget: Callable[[], None]) -> dict[str, float]:
     """`forget` empties the caches, so that no pass gains from having met these texts."""
-    method([("The shop is shut.", "Alas, the shop hath closed its doors.")])
+    # The first rewrite in another language loads a model, which no later pair pays for.
+    method([("The shop is shut.", end) for end in ("Alas, it hath closed.", "Der Laden ist zu.")])
     forget()
     spread = pairs[:: max(len(pairs) // _SINGLES, 1)][:_SINGLES]
     singles = [seconds(method, [pair]) * 1000 for pair in spread]

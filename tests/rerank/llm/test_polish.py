@@ -102,7 +102,7 @@ def test_the_model_is_told_the_intents_and_their_evidence(polisher, starter, mon
     starter.recover(
         "She buyed apples for the childs.", "She bought apples for the children.", polish=polisher
     )
-    assert re.search(r'## Findings\n> Correct .*respelled', told[0])
+    assert re.search(r"## Findings\n> Correct .*respelled", told[0])
 
 
 def test_a_wording_with_a_doubtful_claim_loses(polisher, starter, script):
