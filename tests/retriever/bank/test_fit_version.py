@@ -15,6 +15,7 @@ import polars as pl
 import pytest
 from unprompt.index.bank import text_vectors
 from unprompt.index.models.runtime import Runtime
+from unprompt.index.vectors import faiss_index
 from unprompt.retriever import Recoverer, bank
 from unprompt.retriever.bank import fit, fit_retrieval, pretrained, refresh
 
@@ -24,6 +25,8 @@ MINI_LM = "sentence-transformers/all-MiniLM-L6-v2"
 ROTATED = re.compile(
     r"axes|coordinates|spread|implied.coefficients|landmarks.dense|regression|forest|faiss"
 )
+# These are fitted to shortlists, where each CPU may break a near tie differently.
+AFTER_TIES = re.compile(r"ranker|confidence|expected_score|carrier_set|classifier")
 
 
 def awkward_rows(texts):
@@ -70,6 +73,7 @@ def in_float32(monkeypatch):
 
 
 def test_a_changed_fit_has_a_new_version(in_float32, root, known, tmp_path, monkeypatch):
+    monkeypatch.setattr(faiss_index, "MOST_EXACT", 10**6)  # each CPU clusters a little differently
     everyday = pl.read_ndjson(root / "bench/everyday.jsonl")
     bank.build([everyday[:60], awkward_rows(everyday)], tmp_path / "open", starter="answer")
     bank.build(known, tmp_path / "closed", starter="learn", encoder=MINI_LM)
@@ -87,9 +91,10 @@ def test_a_changed_fit_has_a_new_version(in_float32, root, known, tmp_path, monk
         RECORD.write_text("{\n" + ",\n".join(lines) + "\n}\n")
     assert record.pop("version") == version, "Record the new version: see above."
     changed = [
-        name
+        (name, record.get(name), fits.get(name))
         for name in record | fits
-        if fits.get(name) != pytest.approx(record.get(name), rel=2e-3, abs=2e-3)
+        for slack in [0.08 if AFTER_TIES.search(name) else 2e-3]
+        if fits.get(name) != pytest.approx(record.get(name), rel=slack, abs=slack)
     ]
     assert not changed, "The fit has changed. Raise FIT_VERSION, and record it: see above."
 
