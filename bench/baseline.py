@@ -9,7 +9,7 @@ import polars as pl
 
 from ..index.models.devices import Device, gpu_for
 from ..index.models.download import require_models
-from ..index.models.hub import downloads, is_shared_already
+from ..index.models.hub import downloads_for
 from ..index.models.vector_cache import cached_vectors
 from ..index.tables import ORIGINAL, PROMPT, REWRITTEN
 from ..index.vectors.arithmetic import unit
@@ -27,9 +27,8 @@ class PlainPipeline:
 
         logging.disable_progress_bar()
         cuda = gpu_for(device) and torch.cuda.is_available()
-        cache = str(downloads()) if downloads() and not is_shared_already(MODEL) else None
         self._model = SentenceTransformer(
-            MODEL, device="cuda" if cuda else "cpu", cache_folder=cache
+            MODEL, device="cuda" if cuda else "cpu", cache_folder=downloads_for(MODEL)
         )
         self._prompts = known[PROMPT].to_list()
         keys = [json.dumps(pair) for pair in known.select(ORIGINAL, REWRITTEN).iter_rows()]

@@ -37,7 +37,7 @@ class Typicality:
 
     @classmethod
     def fit(cls, own: OwnPairs) -> "Typicality":
-        own = own.take(np.random.default_rng(0).permutation(len(own.prompts))[:_MOST_PAIRS])
+        own = own.sample(_MOST_PAIRS)
         profiles, prompts = own.profiles(PROFILE), own.prompts
         if len(profiles) <= _NEAREST:
             return cls(*[np.zeros(0)] * 4)

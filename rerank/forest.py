@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..index.difference.classifier import FEWEST_PAIRS, MOST_CLASSES
+from ..index.difference.classifier import frequent
 from .profiles import OwnPairs, Profiler
 
 PROFILE = Profiler(dict.fromkeys("difference overlap extent kinds checks small intents".split(), 1))
@@ -44,10 +44,7 @@ class Forest:
 
     @classmethod
     def fit(cls, own: OwnPairs) -> "Forest":
-        counts = np.bincount(own.prompts, minlength=1)
-        frequent = np.argsort(-counts, kind="stable")[:MOST_CLASSES]
-        own = own.take(np.isin(own.prompts, frequent[counts[frequent] >= FEWEST_PAIRS]))
-        own = own.take(np.random.default_rng(0).permutation(len(own.prompts))[:_MOST_PAIRS])
+        own = own.take(np.isin(own.prompts, frequent(own.prompts))).sample(_MOST_PAIRS)
         if len(set(own.prompts.tolist())) < 2:
             return cls(**dict.fromkeys(cls.__annotations__, np.zeros(0)))
         from sklearn.ensemble import ExtraTreesClassifier

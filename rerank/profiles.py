@@ -46,6 +46,9 @@ class OwnPairs(NamedTuple):
     def none(cls) -> "OwnPairs":
         return cls(*[np.zeros(0, int)] * 4)
 
+    def sample(self, most: int) -> "OwnPairs":
+        return self.take(np.random.default_rng(0).permutation(len(self.prompts))[:most])
+
     def take(self, chosen: np.ndarray) -> "OwnPairs":
         return OwnPairs(*(column[chosen] for column in self))
 

@@ -3,7 +3,7 @@ import { button, clipped, h, percent } from "./dom.js";
 import { state, update } from "./state.js";
 import { markedPair, quotedIn } from "./texts.js";
 
-export function copyButton(text) {
+function copyButton(text) {
   const copy = async (event) => {
     const prompt = event.target.parentNode.querySelector(".prompt");
     // Without HTTPS, a page from another machine has no clipboard: select the text instead.

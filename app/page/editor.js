@@ -2,7 +2,7 @@
 import { $, button, clipped, counted, h, submitting } from "./dom.js";
 import { forget, send, status } from "./requests.js";
 import { blankPair, save, state } from "./state.js";
-import { SIDES } from "./texts.js";
+import { SIDES, textsOf } from "./texts.js";
 
 const AUDIT_EXAMPLE = [
   ["hey the color you wanted is out of stock, should be back in like 2 weeks", "The colour you chose is out of stock and should return in two weeks. Thank you for your patience."],
@@ -14,7 +14,6 @@ const AUDIT_EXAMPLE = [
 
 const isFilled = (pair) => SIDES.some(([side]) => pair[side].trim());
 const isOwn = (pair) => !pair.isExample && isFilled(pair);
-const textsOf = ({ original, rewritten }) => ({ original, rewritten });
 
 /** The one way to change pairs: no answer outlives the texts that it was for. */
 function edit(tab, change) {
@@ -39,7 +38,7 @@ function undo(tab, job) {
   job.pairs.splice(place, 0, ...pairs);
 }
 
-export async function recover(tab) {
+async function recover(tab) {
   const pairs = state[tab].pairs.map(textsOf);
   const done = await (tab === "one" ? send(tab, "recover", pairs[0]) : send(tab, "audit", { pairs }));
   if (done?.reply) $("#answer")?.scrollIntoView({ block: "nearest" });

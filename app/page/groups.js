@@ -4,7 +4,7 @@ import { MIXED, partsTable } from "./audit.js";
 import { $, button, counted, download, h, percent } from "./dom.js";
 import { forget, send, status } from "./requests.js";
 import { state, update } from "./state.js";
-import { markedPair } from "./texts.js";
+import { markedPair, textsOf } from "./texts.js";
 
 const PAGE = 10;
 
@@ -13,7 +13,7 @@ const membersOf = ({ reply, view }) => reply.members.filter((row) => (row.group 
 /** Group 0 is the unexplained rows. */
 function open(request, number, first = 0) {
   Object.assign(request.view, { open: number, first });
-  const pairs = membersOf(request).slice(first, first + PAGE).map(({ original, rewritten }) => ({ original, rewritten }));
+  const pairs = membersOf(request).slice(first, first + PAGE).map(textsOf);
   if (pairs.length) send("rows", "batch", { pairs, top: 1 });
   else update(() => forget("rows"));
 }

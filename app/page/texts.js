@@ -4,6 +4,8 @@ import { update } from "./state.js";
 
 export const SIDES = [["original", "Original"], ["rewritten", "Rewrite"]];
 
+export const textsOf = ({ original, rewritten }) => ({ original, rewritten });
+
 const CONTEXT = 90; // characters that stay on each side of a fold
 const SHORT = 600; // such a text is shown whole
 

@@ -48,22 +48,24 @@ def batch(job: schemas.ManyPairs, recoverer: Recoverer) -> schemas.Answers:
 
 
 def group(job: schemas.ManyPairs, recoverer: Recoverer) -> schemas.GroupAnswer:
+    pairs = _texts(job)
     with task("Recovering the prompt"):
-        [result] = recoverer.pipeline.run([Group(_texts(job))], options_of(job))
-    each = recoveries(_texts(job), Options(top=1), recoverer) if job.evidence else []
+        [result] = recoverer.pipeline.run([Group(pairs)], options_of(job))
+    each = recoveries(pairs, Options(top=1), recoverer) if job.evidence else []
     return schemas.GroupAnswer(
         **dict(_answer(result, False)), pairs=[r.evidence for r in each], left_out=result.left_out
     )
 
 
 def audit(job: schemas.Pairs, recoverer: Recoverer) -> schemas.AuditReport:
-    rows = [(str(number), *pair) for number, pair in enumerate(_texts(job), 1)]
+    pairs = _texts(job)
+    rows = [(str(number), *pair) for number, pair in enumerate(pairs, 1)]
     frame = pl.DataFrame(rows, [ID, ORIGINAL, REWRITTEN], orient="row")
     found = retriever.audit(frame, bank=recoverer)
     return schemas.AuditReport(
-        answer=_answer(recoverer.recover_group(_texts(job)), False),
+        answer=_answer(recoverer.recover_group(pairs), False),
         audit=found,
-        spans=[Evidence.of(*pair).spans for pair in _texts(job)],
+        spans=[Evidence.of(*pair).spans for pair in pairs],
         report=report_page(f"An audit of {len(rows):,} pairs", [audit_section("", found)]),
     )
 

@@ -127,9 +127,8 @@ def create_app(
             request, lambda: long.submit(lambda bank: table_report(body, choices, bank))
         )
 
-    add_type(
-        "text/javascript", ".js"
-    )  # Windows' registry may say text/plain, which browsers refuse
+    # Windows' registry may say text/plain, which browsers refuse.
+    add_type("text/javascript", ".js")
     add_type("text/css", ".css")
     app.mount("/", StaticFiles(directory=Path(__file__).parents[1] / "page", html=True))
     return app

@@ -10,6 +10,13 @@ _RIDGE = 6.0  # higher trusts single pairs less; tuned with `bench quality` on s
 _GAIN = 20  # from ridge outputs to about the scale of logits
 
 
+def frequent(labels: np.ndarray) -> np.ndarray:
+    """The prompts that have pairs enough to be classes, commonest first."""
+    counts = np.bincount(labels, minlength=1)
+    commonest = np.argsort(-counts, kind="stable")[:MOST_CLASSES]
+    return commonest[counts[commonest] >= FEWEST_PAIRS]
+
+
 def fit_classifier(
     basis: Basis, rows: np.ndarray, labels: np.ndarray
 ) -> tuple[np.ndarray, KernelRegression]:
@@ -18,9 +25,7 @@ def fit_classifier(
     Kernel ridge on yes-or-no targets lets loud classes mask quiet ones. A logistic regression on
     its leave-one-out outputs corrects that, and folds into the same coefficients.
     """
-    counts = np.bincount(labels)
-    classes = np.argsort(-counts, kind="stable")[:MOST_CLASSES]
-    classes = classes[counts[classes] >= FEWEST_PAIRS]
+    classes = frequent(labels)
     member = labels[:, None] == classes
     member = np.column_stack([member, ~member.any(axis=1)])
     present = np.flatnonzero(member.any(axis=0))

@@ -54,6 +54,12 @@ class Features:
         """By which a pair is found in the pair index."""
         return unit(self.dense[:, :KEY_WIDTH])
 
+    def unit(self) -> "Features":
+        """With the two parts of each row together of length one."""
+        squares = self.words.squares(len(self)) + np.vecdot(self.dense, self.dense)
+        scales = 1 / np.sqrt(squares + np.float32(1e-12))
+        return Features(self.words.scaled(scales), self.dense * scales[:, None])
+
     def take(self, rows: np.ndarray) -> "Features":
         moves = np.full(len(self), -1)
         moves[rows] = np.arange(len(rows))
@@ -145,12 +151,8 @@ class FeatureScaler:
             unit(smalls * self.small_idf) * SMALL_SHARE**0.5,
             unit(meanings - self.meaning_mean) * has_meaning * MEANING_SHARE**0.5,
         ]
-        dense = np.hstack(blocks)
-        scales = 1 / np.sqrt(
-            words.squares(len(dense)) + np.vecdot(dense, dense) + np.float32(1e-12)
-        )
         return Described(
-            features=Features(words.scaled(scales), dense * scales[:, None]),
+            features=Features(words, np.hstack(blocks)).unit(),
             stems=_stems(changes, added),
             meanings=meanings,
             measures=np.hstack([(shapes / self.shape_scale).clip(-9, 9), smalls]),

@@ -49,5 +49,4 @@ def choose_landmarks(features: Features, targets: np.ndarray) -> Features:
     words = features.words.moved(clusters).summed().heaviest(_MOST_WORDS)
     dense = np.zeros((len(used), features.dense.shape[1]), np.float32)
     np.add.at(dense, clusters, features.dense)
-    scales = 1 / np.sqrt(words.squares(len(dense)) + np.vecdot(dense, dense) + np.float32(1e-12))
-    return Features(words.scaled(scales), dense * scales[:, None])
+    return Features(words, dense).unit()

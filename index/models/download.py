@@ -16,7 +16,7 @@ from filelock import FileLock
 from ..errors import MissingExtra, ModelError, install_command
 from ..files import cache_folder, digest, file_digest, flush
 from ..progress import log, task
-from .hub import downloads, is_shared_already
+from .hub import downloads_for
 from .published import PUBLISHED, Published
 
 Kind = Literal["encoder", "reader"]
@@ -106,11 +106,10 @@ def _export(name: str, kind: Kind, folder: Path) -> None:
     """Export in a child process, so that torch never shares one with faiss or with an answer."""
     require_models(f"The model {name}")
     log.info("Fetching and converting %s. This happens once.", name)
-    ours = downloads()
-    is_shared = ours is None or is_shared_already(name)
+    cache = downloads_for(name)
     child = subprocess.run(
         [sys.executable, "-P", "-m", f"{__package__}.onnx_export", name, kind, str(folder)],
-        env=os.environ | ({} if is_shared else {"HF_HUB_CACHE": str(ours)}),
+        env=os.environ | ({"HF_HUB_CACHE": cache} if cache else {}),
         capture_output=True,
         text=True,
         errors="replace",

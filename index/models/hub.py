@@ -22,11 +22,12 @@ def on_disk(repo: str, file: str, revision: str | None = None) -> Path | None:
     return next((Path(path) for path in found if isinstance(path, str)), None)
 
 
-def is_shared_already(repo: str) -> bool:
-    """Whether Hugging Face's own cache holds some of a model."""
+def downloads_for(repo: str) -> str | None:
+    """As `downloads`, for a library that looks in one cache. None if the shared one has it."""
     from huggingface_hub.constants import HF_HUB_CACHE
 
-    return Path(HF_HUB_CACHE, f"models--{repo.replace('/', '--')}").is_dir()
+    is_shared = Path(HF_HUB_CACHE, f"models--{repo.replace('/', '--')}").is_dir()
+    return str(ours) if (ours := downloads()) and not is_shared else None
 
 
 def fetch(repo: str, file: str, revision: str | None = None) -> Path:

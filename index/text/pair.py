@@ -62,7 +62,7 @@ class Pair:
         """For searches and sampling, so that a pair's answer depends on the pair alone."""
         return zlib.crc32(f"{self.original}\0{self.rewritten}".encode())
 
-    @property
+    @cached_property
     def checksum(self) -> int:
         """How a bank knows a pair again: by the texts as they are read, whatever their wrapping."""
         texts = f"{self.original}\0{self.rewritten}".encode()

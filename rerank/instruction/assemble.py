@@ -50,18 +50,19 @@ class Instruction:
         intents = likeliest = list(shared_intents(pairs, belief, rivals))
         translates = any(part.topic == "translated" for part, _ in intents)
         finders = [ends, fields, placeholders, fixed_counts, caps]
-        are_enough = len(pairs) >= _FEWEST_SEARCHED
-        finders += [forbidden, demanded] if are_enough and not translates else []  # of English
+        searches, are_enough = [], len(pairs) >= _FEWEST_SEARCHED
+        if are_enough:
+            finders += [] if translates else [forbidden, demanded]  # traits are of English
+            searches = [recurring] if translates else [vocabulary, recurring]
         found = _sure((regularity for find in finders for regularity in find(pairs)), pairs)
-        for find in ([recurring] if translates else [vocabulary, recurring]) * are_enough:
+        for find in searches:
             found += _sure(find(pairs, " ".join(p.wording for p, _ in intents + found)), pairs)
         exact = {part.topic for part, _ in found}
         intents = [i for i in intents if not exact & _SAID_BETTER.get(i[0].topic, {i[0].topic})]
         topics = exact | {part.topic for part, _ in intents}
         found = [f for f in found if topics.isdisjoint(f[0].implied_by.split(", "))]
-        if (
-            len(found) > 1 and are_enough
-        ):  # beside so much that is plain to see, a faint intent is a guess
+        # Beside so much that is plain to see, a faint intent is a guess.
+        if len(found) > 1 and are_enough:
             intents = [
                 (part, confidence) for part, confidence in intents if confidence >= _SURE_INTENT
             ]

@@ -55,9 +55,8 @@ class LanguageModel:
 
         cores = threads() or cpu_count(only_physical_cores=True)  # llama.cpp stalls with more
         try:
-            with library._utils.suppress_stdout_stderr(
-                disable=False
-            ):  # it warns of what is as meant
+            # llama.cpp warns of context sizes that are as meant.
+            with library._utils.suppress_stdout_stderr(disable=False):
                 self._llama = library.Llama(
                     str(self.path),
                     n_ctx=_CONTEXT,
