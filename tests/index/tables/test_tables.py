@@ -126,7 +126,7 @@ def test_typed_files_keep_their_text(text, column, values, tmp_path):
         (b"<?xml version='1.0'?><data/>", "is XML or HTML"),
         (b"PAR1 and no more", "Cannot read"),
         (b"PK\x03\x04 and no more", "Cannot read"),
-        (gzip.compress(b"id\n1\n" * 99)[:-9], "Cannot read"),
+        (gzip.compress(b"id\n1\n" * 99, mtime=0)[:-9], "Cannot read"),
     ],
 )
 def test_a_bad_or_ambiguous_file_is_refused_with_its_cause(content, message, tmp_path):
