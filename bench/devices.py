@@ -19,7 +19,7 @@ from ..index.vectors.faiss_index import MOST_EXACT, FaissIndex
 from ..rerank.llm.locate import Consent
 from ..rerank.llm.model import LanguageModel
 from ..retriever import Recoverer
-from .methods import ask_directly
+from .methods import answers, ask_directly
 from .speed import EVERYDAY
 from .statistics import markdown
 from .stopwatch import seconds
@@ -65,12 +65,10 @@ def devices(
         return lambda: index.search(points[: 10 * rows], 10)[0]
 
     def answer(on: Device) -> Job:
-        recoverer = Recoverer.load(None, on)
-        return lambda: [result.prompt for result in recoverer.recover_many(pairs)]
+        return answers(Recoverer.load(None, on), pairs, "readable")
 
     def decode(on: Device) -> Job:
-        run = partial(Recoverer.load(None, on).recover_many, effort=_EFFORT)
-        return lambda: [result.prompt for result in run(pairs[:_SEARCHED], "leaderboard")]
+        return answers(Recoverer.load(None, on), pairs[:_SEARCHED], "leaderboard", _EFFORT)
 
     def write(name: str, on: Device) -> Job:
         return partial(ask_directly, LanguageModel(name, on, yes), pairs[:4])

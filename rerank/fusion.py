@@ -34,6 +34,7 @@ class Candidates(NamedTuple):
     probabilities: np.ndarray
     support: np.ndarray
     stored: np.ndarray
+    proposed: np.ndarray  # in our own plain wording
 
     @classmethod
     def joined(cls, parts: Iterable["Candidates"]) -> "Candidates":
@@ -45,7 +46,8 @@ class Candidates(NamedTuple):
     ) -> "Candidates":
         """Prompts that no bank holds, and that so stand on their intents alone."""
         zeros = np.zeros(len(prompts), np.float32)
-        return cls(np.array(prompts, object), vectors, padded(asks), zeros, zeros, zeros, zeros > 0)
+        texts, no = np.array(prompts, object), zeros > 0
+        return cls(texts, vectors, padded(asks), zeros, zeros, zeros, no, no)
 
     def likeliest(self, count: int) -> list[str]:
         return self.prompts[top(self.probabilities, count)].tolist()
@@ -97,6 +99,7 @@ class Fusion:
                 probabilities=found[at],
                 support=support[at],
                 stored=stored[at],
+                proposed=np.zeros(count, bool),
             )
             # Among a bank's own few prompts, the best can be very probable and still wrong.
             trusted = float(found[row, 0]) if self.open or is_stored else 0

@@ -22,16 +22,17 @@ from ..index.tables import (
     stacked,
 )
 from ..index.tables.stacking import as_text
-from ..rerank.instruction.assemble import Instruction
 from .clustering import Profiles
 from .findings import Audit, Part, tally
 from .groups import Group
 from .options import Options
 from .recoverer import Banks, Recoverer
 from .report import audit_section, check_report, table_name, write_report
+from .results import Recovery
 
 _GROUP = "#group"
 _MIXED_MISFITS = 1 / 3
+_IF_MIXED = 0.4  # the most confidence: one instruction is then right for only some of the pairs
 _MIXED_ROWS = 600  # that are clustered, to see whether they hold several instructions
 
 
@@ -61,7 +62,7 @@ def audit(  # pyright: ignore[reportInconsistentOverload]
     recoverer = bank if isinstance(bank, Recoverer) else Recoverer.load(bank, device)
     with task("Auditing", len(table)) as advance:
         audits = {
-            rows[_GROUP][0]: _audit(rows.select(ID, ORIGINAL, REWRITTEN), recoverer, advance)
+            rows[_GROUP][0]: audit_rows(rows.select(ID, ORIGINAL, REWRITTEN), recoverer, advance)[0]
             for rows in table.partition_by(_GROUP, maintain_order=True)
         }
     if report is not None:
@@ -70,13 +71,16 @@ def audit(  # pyright: ignore[reportInconsistentOverload]
     return audits if group_by else audits[""]
 
 
-def _audit(rows: pl.DataFrame, recoverer: Recoverer, advance: Advance) -> Audit:
+def audit_rows(
+    rows: pl.DataFrame, recoverer: Recoverer, advance: Advance
+) -> tuple[Audit, Recovery]:
+    """Of an id and two texts each. The group's answer comes with it, for its alternatives."""
     group = Group(rows.select(ORIGINAL, REWRITTEN).iter_rows())
-    recoverer.pipeline.run([group], Options(top=1))
+    [answer] = recoverer.pipeline.run([group], Options())
     left_out = {rows[ID][position]: why for position, why in group.left_out.items()}
     if (belief := group.belief) is None:
-        return Audit("", 0.0, 0, [], [], left_out, False, [])
-    instruction = Instruction.of(group.observed, belief)
+        return Audit("", 0.0, 0, [], [], left_out, False, []), answer
+    instruction = recoverer.pipeline.instruction(group, belief)
     found = tally(instruction, rows, recoverer, advance)
     usable = len(rows) - len(left_out)
     some = rows.sort(pl.col(REWRITTEN).hash()).head(_MIXED_ROWS)
@@ -87,16 +91,17 @@ def _audit(rows: pl.DataFrame, recoverer: Recoverer, advance: Advance) -> Audit:
         or _never_meet(found.parts, usable)
         or (len(shown) and profiles.count(shown) > 1)
     )
+    most = _IF_MIXED if is_mixed else 1
     return Audit(
         instruction=str(instruction),
-        confidence=round(instruction.confidence, 3),
+        confidence=round(min(instruction.confidence, most), 3),
         pairs=usable,
         parts=found.parts,
         misfits=found.misfits,
         left_out=left_out,
         mixed=bool(is_mixed),
         length_ratios=found.length_ratios,
-    )
+    ), answer.at_most(most)
 
 
 def _never_meet(parts: list[Part], pairs: int) -> bool:

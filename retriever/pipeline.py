@@ -6,10 +6,14 @@ Every command, the server and the Python API get their answers from `Pipeline.ru
 from collections.abc import Sequence
 from dataclasses import replace
 
+import numpy as np
+
 from ..index.bank.candidates import fetch
+from ..index.difference.pair_encoder import Embeddings
 from ..index.models.scorer import Scorer
+from ..index.text.pair import Pair
 from ..rerank.answer import Answer
-from ..rerank.fusion import hinted, hinted_intents
+from ..rerank.fusion import Belief, hinted, hinted_intents
 from ..rerank.instruction.assemble import Instruction, led_by
 from ..rerank.readable.wording import Wording
 from ..rerank.signals import measure
@@ -63,5 +67,16 @@ class Pipeline:
             self.wording(belief, group.pair, options.top, options.false_alarms), hint=group.hint
         )
         if belief and belief.pairs > 1 and self.wording.open and options.mode == "readable":
-            return led_by(Instruction.of(group.observed, belief), answer)
+            return led_by(self.instruction(group, belief), answer)
         return answer
+
+    def instruction(
+        self, group: Group, belief: Belief, rivals: np.ndarray | float = 0
+    ) -> Instruction:
+        return Instruction.of(group.observed, belief, lambda pairs: self.intents(pairs)[0], rivals)
+
+    def intents(self, pairs: Sequence[Pair]) -> tuple[np.ndarray, Embeddings]:
+        """Each pair's, with no prompt fetched, and the first bank's embeddings."""
+        each = [bank.encoder.embed(pairs) for bank in self.banks]
+        found = [bank.fitted.intents(e) for bank, e in zip(self.banks, each, strict=True)]
+        return np.mean(found, axis=0), each[0]

@@ -130,11 +130,8 @@ class Recoverer:
                 yield (Observed(pair, np.zeros(0)), None) if pair.problem else next(found)
 
     def _observe(self, pairs: list[Pair]) -> Iterator[tuple[Observed, Measured]]:
-        each = [bank.encoder.embed(pairs) for bank in self.banks]
-        intents = np.mean(
-            [b.fitted.intents(e) for b, e in zip(self.banks, each, strict=True)], axis=0
-        )
-        measured = map(Measured, each[0].measures, each[0].unrelated, each[0].checksums)
+        intents, e = self.pipeline.intents(pairs)
+        measured = map(Measured, e.measures, e.unrelated, e.checksums)
         yield from zip(map(Observed, pairs, intents), measured, strict=True)
 
     @cached_property

@@ -1,7 +1,7 @@
 """What a recovery returns."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from itertools import islice
 from typing import Any
@@ -56,6 +56,13 @@ class Recovery:
     def evidence(self) -> Evidence:
         """Worked out when first asked for, since a table of answers has no use for it."""
         return Evidence.of(*self._texts, self._asks, self._neighbours)
+
+    def at_most(self, confidence: float) -> "Recovery":
+        if self.confidence <= confidence:
+            return self
+        capped = [replace(c, confidence=min(c.confidence, confidence)) for c in self.candidates]
+        words = in_words(confidence)
+        return replace(self, confidence=confidence, confidence_in_words=words, candidates=capped)
 
     def to_dict(self) -> dict[str, Any]:
         return {

@@ -4,12 +4,12 @@ from collections.abc import Iterator, Sequence
 
 import polars as pl
 
-from ... import retriever
 from ...index.batches import batches
 from ...index.progress import task
 from ...index.tables import ID, ORIGINAL, REWRITTEN
 from ...index.text.words import encodable
 from ...rerank.evidence import Evidence
+from ...retriever.audit import audit_rows
 from ...retriever.groups import Group
 from ...retriever.options import Options
 from ...retriever.recoverer import Recoverer
@@ -61,9 +61,10 @@ def audit(job: schemas.Pairs, recoverer: Recoverer) -> schemas.AuditReport:
     pairs = _texts(job)
     rows = [(str(number), *pair) for number, pair in enumerate(pairs, 1)]
     frame = pl.DataFrame(rows, [ID, ORIGINAL, REWRITTEN], orient="row")
-    found = retriever.audit(frame, bank=recoverer)
+    with task("Auditing", len(frame)) as advance:
+        found, answer = audit_rows(frame, recoverer, advance)
     return schemas.AuditReport(
-        answer=_answer(recoverer.recover_group(pairs), False),
+        answer=_answer(answer, False),
         audit=found,
         spans=[Evidence.of(*pair).spans for pair in pairs],
         report=report_page(f"An audit of {len(rows):,} pairs", [audit_section("", found)]),

@@ -1,6 +1,8 @@
 """Files from Hugging Face: found on disk with no network call, or else downloaded."""
 
 import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from ..errors import ModelError, first_line
@@ -30,33 +32,40 @@ def downloads_for(repo: str) -> str | None:
     return str(ours) if (ours := downloads()) and not is_shared else None
 
 
-def fetch(repo: str, file: str, revision: str | None = None) -> Path:
+def fetch(
+    repo: str, file: str, revision: str | None = None, check: Callable[[int], None] | None = None
+) -> Path:
+    """`check` is told a download's bytes, and can refuse it with a ModelError."""
     from huggingface_hub import constants, get_hf_file_metadata, hf_hub_download, hf_hub_url
 
     if path := on_disk(repo, file, revision):
         return path
-    try:
+    with _explained(repo):
         # One try. The download alone would retry for six minutes at a hub that hangs.
         url = hf_hub_url(repo, file, revision=revision)
         size = get_hf_file_metadata(url, timeout=constants.HF_HUB_ETAG_TIMEOUT).size or 0
-        notice = f"Fetching the model {repo} ({size / 1e6:,.0f} MB). This happens once."
-        if size > _WORTH_TELLING:
-            log.info("%s", notice)
-        with task(notice if size > _WORTH_TELLING else f"Fetching the model {repo}"):
-            return Path(hf_hub_download(repo, file, revision=revision, cache_dir=downloads()))
-    except Exception as error:  # the hub's client has many kinds
-        raise download_error(repo, error) from error
+    if check:
+        check(size)
+    notice = f"Fetching the model {repo} ({size / 1e6:,.0f} MB). This happens once."
+    if size > _WORTH_TELLING:
+        log.info("%s", notice)
+    with _explained(repo), task(notice if size > _WORTH_TELLING else f"Fetching the model {repo}"):
+        return Path(hf_hub_download(repo, file, revision=revision, cache_dir=downloads()))
 
 
-def download_error(repo: str, error: Exception) -> ModelError:
+@contextmanager
+def _explained(repo: str) -> Iterator[None]:
     from huggingface_hub.errors import GatedRepoError
 
-    if isinstance(error, GatedRepoError):
-        return ModelError(
+    try:
+        yield
+    except GatedRepoError as error:
+        raise ModelError(
             f"{repo} is gated. Accept its terms on its page at huggingface.co, and log in with "
             "`hf auth login`."
-        )
-    return ModelError(
-        f"Cannot download {repo} ({first_line(error)}). Check its name, the free disk space, "
-        "and that huggingface.co can be reached: a model's first use needs it."
-    )
+        ) from error
+    except Exception as error:  # the hub's client has many kinds
+        raise ModelError(
+            f"Cannot download {repo} ({first_line(error)}). Check its name, the free disk space, "
+            "and that huggingface.co can be reached: a model's first use needs it."
+        ) from error

@@ -11,7 +11,7 @@ from Stemmer import Stemmer
 
 _UNSPACED = "\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\u0e00-\u0e7f"  # kana, Han, Thai
 _MARKS = "\u0300-\u036f\u0900-\u0963\u0966-\u0dff"  # accents and Indic vowels, which \w leaves out
-EMOJI = "\u2600-\u27bf\U0001f300-\U0001faff"
+EMOJI = "\u231a\u231b\u23e9-\u23fa\u2600-\u27bf\u2b50\u2b55\U0001f170-\U0001faff"
 _LETTER = rf"(?:[^\W_{_UNSPACED}]|[{_MARKS}])"
 
 # Scripts without spaces are read a character at a time; `words` adds their bigrams.

@@ -1,26 +1,34 @@
-"""Find what pairs share, against what rewrites do anyway, and word it as one instruction."""
+"""Word what pairs share, in intents and in regularities, as one instruction."""
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ...index.intents.table import FIRST_FORM, INTENTS
 from ...index.text.kind import kind_of
+from ...index.text.pair import Pair
 from ..answer import Answer
 from ..fusion import Belief
-from .counts import caps, fixed_counts
-from .phrases import ends, fields, placeholders, recurring, vocabulary
-from .regularity import Observed, Regularity
-from .shared_intents import shared_intents
-from .traits import demanded, forbidden
+from .layout import as_prose
+from .regularity import Found, Observed
+from .search import FEWEST_SEARCHED, regularities
+from .shared_intents import TONES, shared_intents, shared_tone
 
-_SURE = 0.6  # the confidence that a regularity needs; lower finds more, and states more false ones
-_SURE_INTENT = 0.75  # the same for an intent beside one
+IntentsOf = Callable[[Sequence[Pair]], np.ndarray]
+
+_SURE_INTENT = 0.75  # the confidence that an intent needs beside several regularities
 _MOST_PARTS = 8
-# Fewer pairs share some phrase or trait by chance: on gemma_dev, half of the groups of three did.
-_FEWEST_SEARCHED = 5
+# A haiku is short and a notice has a headline, unasked. So beside a genre these topics do not
+# count, unless fixed text shows that a product's rules are at work.
+_GENRES = frozenset(intent.name for intent in INTENTS[FIRST_FORM:]) - {"list", "headings"}
+_OF_A_GENRE = frozenset(
+    "title, length, sentence length, paragraphs, names, prices, quotes, asks, voice, inclusive, "
+    "present tense, active voice".split(", ")
+)
+_BRANDED = frozenset({"closing", "opening"})
 # A family of intents that a regularity of one of these topics says more exactly.
 _SAID_BETTER = {
     "shorter": {"length", "sentences", "list", "fields"},
@@ -39,33 +47,31 @@ _SAID_BETTER = {
 
 @dataclass(frozen=True)
 class Instruction:
-    parts: list[tuple[Regularity, float]]  # each with its confidence
+    parts: list[Found]
     kind: str  # of the originals
 
     @classmethod
     def of(
-        cls, pairs: Sequence[Observed], belief: Belief, rivals: np.ndarray | float = 0
+        cls,
+        pairs: Sequence[Observed],
+        belief: Belief,
+        intents_of: IntentsOf,
+        rivals: np.ndarray | float = 0,
     ) -> "Instruction":
         """`rivals` holds the intents' probabilities in other groups, to set this one apart from."""
         intents = likeliest = list(shared_intents(pairs, belief, rivals))
-        translates = any(part.topic == "translated" for part, _ in intents)
-        finders = [ends, fields, placeholders, fixed_counts, caps]
-        searches, are_enough = [], len(pairs) >= _FEWEST_SEARCHED
-        if are_enough:
-            finders += [] if translates else [forbidden, demanded]  # traits are of English
-            searches = [recurring] if translates else [vocabulary, recurring]
-        found = _sure((regularity for find in finders for regularity in find(pairs)), pairs)
-        for find in searches:
-            found += _sure(find(pairs, " ".join(p.wording for p, _ in intents + found)), pairs)
+        found, are_enough = regularities(pairs, intents), len(pairs) >= FEWEST_SEARCHED
         exact = {part.topic for part, _ in found}
         intents = [i for i in intents if not exact & _SAID_BETTER.get(i[0].topic, {i[0].topic})]
-        topics = exact | {part.topic for part, _ in intents}
-        found = [f for f in found if topics.isdisjoint(f[0].implied_by.split(", "))]
+        found = _unimplied(found, exact)
         # Beside so much that is plain to see, a faint intent is a guess.
         if len(found) > 1 and are_enough:
-            intents = [
-                (part, confidence) for part, confidence in intents if confidence >= _SURE_INTENT
-            ]
+            intents = [intent for intent in intents if intent[1] >= _SURE_INTENT]
+        if _GENRES.intersection(part.topic for part, _ in intents) and exact.isdisjoint(_BRANDED):
+            found = [item for item in found if item[0].topic not in _OF_A_GENRE]
+        if found and are_enough and TONES.isdisjoint(part.topic for part, _ in intents):
+            intents += shared_tone(pairs, intents_of(as_prose(pairs)))
+        found = _unimplied(found, {part.topic for part, _ in intents})
         [(kind, count)] = Counter(kind_of(seen.pair.original) for seen in pairs).most_common(1)
         kind = kind if 2 * count > len(pairs) else "text"
         return cls([*intents, *sorted(found, key=_place)][:_MOST_PARTS] or likeliest[:1], kind)
@@ -95,18 +101,11 @@ def led_by(instruction: Instruction, answer: Answer) -> Answer:
     return replace(answer, candidates=[best, *others], read_prompt=best.prompt)
 
 
-def _sure(
-    regularities: Iterable[Regularity], pairs: Sequence[Observed]
-) -> list[tuple[Regularity, float]]:
-    """The first sure one of each topic."""
-    found: dict[str, tuple[Regularity, float]] = {}
-    for regularity in regularities:
-        if regularity.topic not in found and (confidence := regularity.confidence(pairs)) >= _SURE:
-            found[regularity.topic] = regularity, confidence
-    return list(found.values())
+def _unimplied(found: list[Found], topics: set[str]) -> list[Found]:
+    return [item for item in found if topics.isdisjoint(item[0].implied_by.split(", "))]
 
 
-def _place(part: tuple[Regularity, float]) -> int:
+def _place(part: Found) -> int:
     """How a text begins is said first, and how it ends last."""
     return part[0].wording.startswith("end ") - part[0].wording.startswith(
         ("begin", "start", "open")

@@ -8,8 +8,9 @@ import numpy as np
 
 from ...index.text.sentences import sentences
 from ...index.text.shape import BULLET, NUMBERED
-from ...index.text.side import Side
+from ...index.text.side import SENTENCE_END, Side
 from ...index.text.words import EMOJI
+from .layout import body, is_titled, items, shared_labels
 from .regularity import Observed, Regularity, share
 from .traits import lost_anyway
 
@@ -19,6 +20,10 @@ _NUMBERS = "no one two three four five six seven eight nine ten".split()
 _WORD_CAPS = (10, 12, 15, 20, 25, 30, 35, 40, 50, 60, 75, 80, 100, 120, 150, 200, 250, 300, 500)
 _CHARACTER_CAPS = (160, 280)
 _SENTENCE_CAPS = (8, 10, 12)  # words
+# A flag is two letters, and a skin tone or a joiner makes one picture of several.
+_ONE_EMOJI = re.compile(
+    f"[\U0001f1e6-\U0001f1ff]{{2}}|[{EMOJI}](?:[\ufe0f\U0001f3fb-\U0001f3ff]|\u200d[{EMOJI}])*"
+)
 
 
 def _words(side: Side) -> int:
@@ -30,7 +35,8 @@ def _longest_sentence(side: Side) -> int:
 
 
 def _prose_sentences(side: Side) -> int:
-    return 0 if BULLET.search(side.text) or NUMBERED.search(side.text) else side.sentences
+    is_open = side.text[-1].isalnum() and bool(SENTENCE_END.search(side.lines[-1]))
+    return 0 if items(side) else side.sentences + is_open
 
 
 # A thing, its count in a text, the least that is worth stating, and its topic.
@@ -38,7 +44,7 @@ _COUNTED: list[tuple[str, Measure, int, str]] = [
     ("bullet point", lambda side: len(BULLET.findall(side.text)), 2, "list"),
     ("numbered point", lambda side: len(NUMBERED.findall(side.text)), 2, "list"),
     ("hashtag", lambda side: len(re.findall(r"(?<!\w)#[^\W\d]", side.text)), 1, "hashtags"),
-    ("emoji", lambda side: len(re.findall(f"[{EMOJI}]", side.text)), 2, "emoji"),
+    ("emoji", lambda side: len(_ONE_EMOJI.findall(side.text)), 2, "emoji"),
     ("sentence", _prose_sentences, 1, "sentences"),
     ("paragraph", lambda side: side.text.count("\n\n") + 1, 2, "paragraphs"),
 ]
@@ -59,7 +65,7 @@ def fixed_counts(pairs: Sequence[Observed]) -> Iterator[Regularity]:
                 odds=0.4,
                 topic=topic,
                 implied_by={
-                    "paragraph": "fields, closing, title",
+                    "paragraph": "fields, closing, title, asks",
                     "sentence": "poem, fields, sentence length",
                 }.get(thing, ""),
             )
@@ -88,9 +94,7 @@ def caps(pairs: Sequence[Observed]) -> Iterator[Regularity]:
     ]
     for wording, measure, rounds, crowded, topic, implied_by in measures:
         old, new = np.array([[measure(p.edits.old), measure(p.edits.new)] for p in pairs]).T
-        longest = np.quantile(new, 0.87, method="lower")
-        cap = next((cap for cap in rounds if cap >= longest), None)
-        if cap is None or np.median(new) < crowded * cap:
+        if not (cap := _cap(new, rounds, crowded)):
             continue
         # Rewrites that only shrink by some share stay in proportion to their originals.
         proportional = np.std(np.log(new / old)) < np.std(np.log(new)) > 0.2
@@ -103,3 +107,26 @@ def caps(pairs: Sequence[Observed]) -> Iterator[Regularity]:
                 topic=topic,
                 implied_by=implied_by,
             )
+
+
+def one_sentence_body(pairs: Sequence[Observed]) -> Iterator[Regularity]:
+    """Between a headline and fields. Their own lengths tell no cap: models stay well under one."""
+    fields = shared_labels(pairs)
+    if fields or all(is_titled(pair.edits.new) for pair in pairs):
+        yield Regularity(
+            "keep the body to one sentence",
+            lambda pair: (
+                bool(text := body(pair.edits.new, fields)) and _prose_sentences(Side(text)) == 1
+            ),
+            usual=0.3 + share([pair.edits.old.sentences == 1 for pair in pairs]),
+            topic="sentences",
+        )
+
+
+def _cap(lengths: np.ndarray, rounds: Sequence[int], crowded: float) -> int | None:
+    """The round number that they crowd under: all of them or, failing that, all but a few."""
+    for longest in (lengths.max(), np.quantile(lengths, 0.87, method="lower")):
+        cap = next((cap for cap in rounds if cap >= longest), None)
+        if cap and np.median(lengths) >= crowded * cap:
+            return cap
+    return None

@@ -48,6 +48,9 @@ class Regularity:
         return 1 / (1 + math.exp(unasked - asked) / self.odds)
 
 
+Found = tuple[Regularity, float]  # with its confidence
+
+
 def _log_likelihood(yes: int, no: int, a: float, b: float) -> float:
     """Beta-binomial."""
 
@@ -61,6 +64,6 @@ def share(verdicts: Sequence[bool]) -> float:
     return sum(verdicts) / max(len(verdicts), 1)
 
 
-def listed(items: Sequence[str]) -> str:
+def listed(items: Sequence[str], link: str = "and") -> str:
     *first, last = items
-    return f"{', '.join(first)} and {last}" if first else last
+    return f"{', '.join(first)} {link} {last}" if first else last

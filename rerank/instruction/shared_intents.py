@@ -13,7 +13,7 @@ from ...index.vectors.arithmetic import top
 from ..fusion import Belief
 from ..logistic import logit, sigmoid
 from ..readable.proposals import likeliest_of, read_off
-from .regularity import Observed, Regularity, share
+from .regularity import Found, Observed, Regularity, share
 
 # The mean probability that a further intent needs, or its share of the first one's. Lower finds
 # more parts, and more false ones. Tuned on model-written instructions and on templates_dev.
@@ -24,14 +24,19 @@ _GROWS_ANYWAY = 1.3  # times the original's length
 _SUMMARY = 0.65  # times that length, at most
 _SHRINKS = 0.12  # what it adds to the probability of "shorter" that nearly all rewrites are
 _MOST = 3
+TONES = frozenset(
+    """formal casual polite confident engaging funny positive neutral calm simpler archaic
+    pirate""".split()
+)
+_TONE = 0.2  # the mean probability that a tone needs, where it also leads every other intent
 
 
 def shared_intents(
     pairs: Sequence[Observed], belief: Belief, rivals: np.ndarray | float
-) -> Iterator[tuple[Regularity, float]]:
+) -> Iterator[Found]:
     """Likeliest first, each with its confidence. There is always one."""
     each = np.array([pair.intents for pair in pairs])
-    pooled = np.sqrt(each).mean(axis=0) ** 2  # one loud pair counts for less than two quiet ones
+    pooled = _pooled(each)
     ratios = np.array([len(pair.pair.rewritten) / len(pair.pair.original) for pair in pairs])
     weight = len(pairs) / (len(pairs) + 3)
     if np.median(ratios) < _GROWS_ANYWAY:
@@ -46,9 +51,7 @@ def shared_intents(
     leads[_ANYWAY] = np.minimum(leads[_ANYWAY], _FAINT + pooled[_ANYWAY] / 10)
     families = FAMILIES[top(leads[FAMILIES], _MOST)].tolist()
 
-    def confidence(probability: float) -> float:
-        return float(sigmoid(logit(probability) + min(math.log(len(pairs)), 2.3)))
-
+    confidence = partial(_confidence, len(pairs))
     covered: set[int] = set()
     fetched, read = belief.candidates, read_off(belief)
     best = int(fetched.probabilities.argmax())
@@ -74,6 +77,28 @@ def shared_intents(
                 topic=INTENTS[family].name,
             )
             yield part, confidence(float(pooled[family]))
+
+
+def shared_tone(pairs: Sequence[Observed], as_prose: np.ndarray) -> list[Found]:
+    """From the intents of the same rewrites as plain prose, where no layout drowns it out."""
+    pooled = _pooled(as_prose)
+    pooled[ID_OF["shorter"]] /= 2  # the layout's words are gone
+    family = int(FAMILIES[pooled[FAMILIES].argmax()])
+    if (name := INTENTS[family].name) not in TONES or pooled[family] < _TONE:
+        return []
+    floor = float(np.mean([pair.intents[family] for pair in pairs])) / 4
+    wording = INTENTS[likeliest_of(family, pooled)].wordings[0]
+    part = Regularity(wording, partial(_shows, family, floor), topic=name)
+    return [(part, _confidence(len(pairs), float(pooled[family])))]
+
+
+def _pooled(each: np.ndarray) -> np.ndarray:
+    """One loud pair counts for less than two quiet ones."""
+    return np.sqrt(each).mean(axis=0) ** 2
+
+
+def _confidence(pairs: int, probability: float) -> float:
+    return float(sigmoid(logit(probability) + min(math.log(pairs), 2.3)))
 
 
 def _shows(family: int, floor: float, pair: Observed) -> bool:

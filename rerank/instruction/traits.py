@@ -13,11 +13,12 @@ from ...index.text.side import Side
 from ...index.text.swaps import spelling_of
 from ...index.text.word_classes import by_class
 from ...index.text.words import EMOJI, FUNCTION_WORDS, words
+from .layout import is_titled, items
 from .regularity import Observed, Regularity, share
 
 Trait = Callable[[Side], bool]
 
-_MARKER = re.compile(r"^(?:[-*•–·+]|\d{1,3}[.)])\s+(?:\[.\]\s+)?")
+_BOLD = re.compile(r"[\w,] \*\*([^*\n]+)\*\*")
 _SIGN_OFF = re.compile(
     r"\n\W*(?:best|kind|warm|sincerely|regards|thanks|cheers|yours)[\w ]*,\s*\n", re.I
 )
@@ -41,14 +42,6 @@ def _of_class(name: str) -> Trait:
     return lambda side: bool(by_class(side.counts)[name])
 
 
-def _titled(side: Side) -> bool:
-    first = side.lines[0]
-    unfinished = first.rstrip("*")[-1:] not in ".,:;" and ":" not in first[:20]
-    return (
-        len(side.lines) > 1 and len(first.split()) < 13 and unfinished and not BULLET.match(first)
-    )
-
-
 def _last_sentence(side: Side) -> str:
     bare = re.sub(rf"#\w+|[{EMOJI}\ufe0f]", "", side.text).strip()
     return sentences(bare)[-1].strip() if bare else ""
@@ -61,16 +54,19 @@ def _calls_to_action(side: Side) -> bool:
 
 def _items_open_with(tag: str) -> Trait:
     def trait(side: Side) -> bool:
-        items = [_MARKER.sub("", line) for line in side.lines if _MARKER.match(line)]
-        firsts = [found[0] for item in items or side.lines[:1] if (found := words(item))]
+        firsts = [found[0] for item in items(side) or side.lines[:1] if (found := words(item))]
         return share([w not in FUNCTION_WORDS and tag in verb_forms(w) for w in firsts]) > 0.7
 
     return trait
 
 
 def _line_by_sentence(side: Side) -> bool:
-    plain = not any(_MARKER.match(line) or ":" in line[:25] for line in side.lines)
+    plain = not items(side) and not any(":" in line[:25] for line in side.lines)
     return plain and len(side.lines) == side.sentences > 2 and "\n\n" not in side.text
+
+
+def _bolds_figures(side: Side) -> bool:
+    return share([bool(re.search(r"\d|day\b", text)) for text in _BOLD.findall(side.text)]) > 0.6
 
 
 def _names(side: Side) -> set[str]:
@@ -81,9 +77,15 @@ def _spelled(name: str) -> Trait:
     return lambda side: name in map(spelling_of, side.counts)
 
 
+_commands = _items_open_with("VB")
 _EMOJI, _DIGIT = _has(f"[{EMOJI}]"), _has(r"\d")
 _IMPERIAL = _has(r"\d ?(?:°F|F\b|lbs?\b|pounds?|oz\b|ounces?|miles?|f(?:ee|oo)?t\b|inch|cups?\b)")
 _METRIC = _has(r"\d ?(?:°C|k?g\b|ml\b|[kcm]?m\b|lit[re]|kilo|met[re]{2})")
+_URGENT = (
+    r"\b(?:hurry|asap|urgent|act (?:now|fast|today)|last chance|(?:don't|not) (?:miss|wait)"
+    r"|too late|limited time|right (?:now|away)|won't last|today only|miss out)"
+)
+_SYMBOLS = "write amounts in digits, with symbols such as % and $"
 
 # A wording, the trait, the share of rewrites that have it unasked, its topic and what implies it.
 # Of two in a topic, the earlier is the more exact.
@@ -93,18 +95,18 @@ _DEMANDED: list[tuple[str, Trait, float, str, str]] = [
         lambda s: s.text[:2] in ("**", "# ", "##"),
         0.05,
         "title",
-        "opening",
+        "opening, headings",
     ),
     (
         "start with a title in capitals",
-        lambda s: _titled(s) and s.lines[0].isupper(),
+        lambda s: is_titled(s) and s.lines[0].isupper(),
         0.02,
         "title",
         "",
     ),
     ("start with a tag in square brackets", _has(r"\A\[[\w ]+\]"), 0.02, "title", "opening"),
     ("start with a one-word label", _has(r"\A[A-Z]\w+: "), 0.03, "title", "opening, fields"),
-    ("start with a headline", _titled, 0.05, "title", "opening"),
+    ("start with a headline", is_titled, 0.05, "title", "opening, headings"),
     ("open with a greeting", lambda s: bool(GREETING.match(s.text)), 0.1, "title", "opening"),
     ("open with a question", lambda s: sentences(s.text)[0].strip()[-1] == "?", 0.05, "asks", ""),
     ("end with a question", lambda s: _last_sentence(s)[-1:] == "?", 0.05, "asks", ""),
@@ -115,24 +117,23 @@ _DEMANDED: list[tuple[str, Trait, float, str, str]] = [
     ("end with an emoji", _has(rf"[{EMOJI}]\ufe0f?\Z"), 0.03, "emoji", "closing"),
     ("use emojis", _EMOJI, 0.05, "emoji", "closing"),
     ("add hashtags", _has(r"(?<!\w)#[^\W\d]"), 0.03, "hashtags", ""),
-    ("tag people with @", _has(r"(?<!\w)@\w"), 0.02, "mentions", ""),
     ("use a checkbox for each item", _has(r"^\W*\[ ?\]|☐", re.M), 0.01, "list", ""),
     ("use a numbered list", lambda s: len(NUMBERED.findall(s.text)) > 1, 0.03, "list", ""),
     ("use bullet points", lambda s: bool(BULLET.search(s.text)), 0.03, "list", ""),
     ("put each sentence on its own line", _line_by_sentence, 0.03, "lines", "poem"),
-    ("put key words in bold", _has(r"[\w,] \*\*[^*\n]+\*\*"), 0.03, "bold", ""),
     ("start with a verb in the past tense", _items_open_with("VBD"), 0.05, "verb", "opening"),
-    ("phrase it as commands", _items_open_with("VB"), 0.3, "verb", "opening, title, fields"),
+    ("write the items as commands", lambda s: bool(items(s)) and _commands(s), 0.3, "verb", ""),
+    ("phrase it as commands", _commands, 0.3, "verb", "opening, title, fields"),
     ("write in all lowercase", lambda s: s.text.islower(), 0.01, "case", "lowercase"),
     ('speak as "we"', _uses(FIRST_PLURAL), 0.5, "voice", "closing, opening"),
     ("write in the first person", _uses(FIRST_SINGULAR), 0.15, "voice", ""),
-    ('address the reader as "you"', _uses(SECOND, 2), 0.35, "reader", "asks"),
+    ('address the reader as "you"', _uses(SECOND, 2), 0.45, "reader", ""),
     ("use contractions", _of_class("contraction"), 0.55, "contractions", "casual, reader"),
     ("use the passive voice", lambda s: s.passives > 1, 0.25, "passive voice", ""),
-    ("hedge the claims", _uses(HEDGES), 0.35, "hedged", ""),
+    ("hedge the claims", _uses(HEDGES), 0.35, "hedged", "polite"),
     (
         "include a comparison",
-        _has(r"\blike (?:an?|the|your|when) |\bas \w+ as\b"),
+        _has(r"(?:,|\b(?:just|is|are|bit)) like |\blike (?:an?|the|your|when) |\bas \w+ as\b"),
         0.08,
         "vivid",
         "",
@@ -149,7 +150,26 @@ _DEMANDED: list[tuple[str, Trait, float, str, str]] = [
     ),
     ("abbreviate amounts with symbols", _has(r"[$€£]\d[\d.]*[KMB]|\d%"), 0.1, "numbers", ""),
 ]
-# The same, with the share of rewrites that lose it unasked.
+# Traits that only some texts give occasion for, with their topics. Hardly any has one unasked.
+_OCCASIONAL: list[tuple[str, Trait, str]] = [
+    ("tag people with @", _has(r"(?<!\w)@\w"), "mentions"),
+    ("put dates and figures in bold", _bolds_figures, "bold"),
+    ("put key words in bold", lambda s: bool(_BOLD.search(s.text)), "bold"),
+    ("put code and file names in backticks", _has(r"`[^`\n]+`"), "code"),
+    (
+        "call people by their initials",
+        _has(r"(?<![\w.])(?!U\.[SKN]|[AP]\.M)[A-Z]\.[A-Z]\."),
+        "names",
+    ),
+    ("write dates as YYYY-MM-DD", _has(r"\b\d{4}-\d\d-\d\d\b"), "dates"),
+    ('write "TBD" for what is missing', _has(r"\bTBD\b"), "missing"),
+    (
+        "say so where something is missing",
+        _has(r": (?:N/A|TBC|Unknown|Unassigned|Not \w+(?:ed|en))\b", re.I),
+        "missing",
+    ),
+]
+# As the demanded ones, with the share of rewrites that lose it unasked.
 _FORBIDDEN: list[tuple[str, Trait, float, str, str]] = [
     ('speak as "we", not "I"', _uses(FIRST_SINGULAR), 0.25, "voice", ""),
     ("write in the third person", _uses(FIRST_SINGULAR | FIRST_PLURAL), 0.15, "voice", ""),
@@ -158,7 +178,7 @@ _FORBIDDEN: list[tuple[str, Trait, float, str, str]] = [
         _uses(FIRST_SINGULAR | FIRST_PLURAL),
         0.35,
         "voice",
-        "third person, list, fields, legal",
+        "third person, legal",
     ),
     ("use the present tense", _uses(PAST), 0.4, "present tense", "list, fields, verb"),
     ("do not apologize", _has(r"\b(?:sorry|apolog)", re.I), 0.3, "apology", ""),
@@ -169,13 +189,27 @@ _FORBIDDEN: list[tuple[str, Trait, float, str, str]] = [
         "contractions",
         "formal, voice, fields, list",
     ),
-    ("avoid gendered words", _of_class("gendered"), 0.25, "inclusive", "voice, reader, names"),
+    ("avoid gendered words", _of_class("gendered"), 0.25, "inclusive", "voice, names"),
     ("remove swearing", _of_class("swearing"), 0.6, "no swearing", "formal, polite"),
-    ("avoid exclamation marks", _has("!"), 0.55, "exclamations", "neutral"),
+    ("avoid exclamation marks", _has("!"), 0.45, "exclamations", "neutral"),
+    (
+        "remove filler words",
+        _has(r"\b(?:u[mh]+|erm?|you know,|i mean,)(?!\w)", re.I),
+        0.3,
+        "filler",
+        "",
+    ),
+    ("remove pressure and urgency", _has(_URGENT, re.I), 0.35, "urgency", ""),
     ("use no emojis", _EMOJI, 0.5, "emoji", ""),
     ("use no dashes", _has("—| [–-]{1,2} "), 0.5, "no dashes", "list"),
     ("leave out quotations", _has(r'["“][^"”]{15,}["”]'), 0.4, "quotes", ""),
-    ("leave out prices", _has(r"[$€£]\s?\d"), 0.1, "prices", "placeholders"),
+    (
+        "leave out prices",
+        _has(r"[$€£]\s?\d|\b(?:dollars|euros|pounds)\b"),
+        0.1,
+        "prices",
+        "placeholders",
+    ),
     (
         "leave out contact details",
         _has(r"\w@\w|\d{3}[-. ]\d{4}|https?:|www\."),
@@ -190,7 +224,15 @@ _FORBIDDEN: list[tuple[str, Trait, float, str, str]] = [
         "references",
         "placeholders",
     ),
-    ("write numbers as digits", _uses(NUMBER_WORDS - {"one"}), 0.5, "numbers", ""),
+    (
+        "leave out greetings",
+        _has(r"\A(?:Hi|Hello|Hey|Dear|Good \w+ing)\b"),
+        0.4,
+        "greeting",
+        "opening, title, fields, list",
+    ),
+    (_SYMBOLS, _has(r"\b(?:per ?cent|dollars|euros)\b"), 0.2, "numbers", ""),
+    ("write numbers as digits", _uses(NUMBER_WORDS - {"one"}), 0.5, "numbers", "units"),
     ("write numbers as words", _has(r"(?<![\w:$.])\d\d?(?![\w:%]|[.,]\d)"), 0.45, "numbers", ""),
     ("use metric units", _IMPERIAL, 0.15, "units", ""),
     ("use the active voice", lambda s: s.passives > 0, 0.55, "active voice", "simpler, list"),
@@ -210,6 +252,16 @@ def demanded(pairs: Sequence[Observed]) -> Iterator[Regularity]:
         )
 
 
+def occasional(pairs: Sequence[Observed]) -> Iterator[Regularity]:
+    for wording, trait, topic in _OCCASIONAL:
+        yield Regularity(
+            wording,
+            lambda pair, trait=trait: (trait(pair.edits.new) and not trait(pair.edits.old)) or None,
+            usual=0.02,
+            topic=topic,
+        )
+
+
 def forbidden(pairs: Sequence[Observed]) -> Iterator[Regularity]:
     cut = lost_anyway(pairs)
     for wording, trait, usual, topic, implied_by in _FORBIDDEN:
@@ -222,7 +274,7 @@ def forbidden(pairs: Sequence[Observed]) -> Iterator[Regularity]:
 
         yield Regularity(wording, holds, usual + (1 - usual) * cut, 0.3, topic, implied_by)
     yield Regularity(
-        "leave out names", _loses_names, 0.25 + cut / 2, 0.2, "names", "placeholders, recipe"
+        "leave out names", _loses_names, 0.25 + cut / 2, 0.2, "names", "placeholders, recipe, units"
     )
     for name, other in (("British", "American"), ("American", "British")):
         yield Regularity(f"use {name} spelling", _respells(name, other), 0.05, 0.3, name)
@@ -232,6 +284,7 @@ def forbidden(pairs: Sequence[Observed]) -> Iterator[Regularity]:
 _INSTEAD: dict[str, Trait] = {
     'speak as "we", not "I"': _uses(FIRST_PLURAL),
     "write in the third person": _uses(THIRD),
+    _SYMBOLS: _has("[%$€]"),
     "write numbers as digits": _DIGIT,
     "write numbers as words": _uses(NUMBER_WORDS),
     "use metric units": _METRIC,

@@ -4,8 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from ...index.errors import ModelError
-from ...index.models.hub import download_error, downloads, on_disk
-from ...index.progress import task
+from ...index.models.hub import fetch
 
 DEFAULT_MODEL = "phi-2"
 _NAMED = {"phi-2": "TheBloke/phi-2-GGUF/phi-2.Q4_K_M.gguf"}
@@ -21,17 +20,13 @@ def locate(name: str, yes: Consent) -> Path:
     parts = _NAMED.get(name.lower(), name).split("/", 2)
     if len(parts) < 3 or parts[0] in ("", ".", "..") or not parts[2].endswith(".gguf"):
         raise ModelError(f"No model {name!r}. Give a .gguf file, OWNER/REPO/FILE.gguf, or phi-2.")
-    import huggingface_hub as hub
-
     repo, file = "/".join(parts[:2]), parts[2]
-    try:
-        if cached := on_disk(repo, file):
-            return cached
-        size = hub.get_hf_file_metadata(hub.hf_hub_url(repo, file)).size or _ASK_ABOVE
+
+    def consent(size: int) -> None:
         question = f"Download {repo}/{file} ({size / 1e9:.1f} GB)?"
-        if size < _ASK_ABOVE or (yes(question) if callable(yes) else yes):
-            with task(f"Downloading {file}"):
-                return Path(hub.hf_hub_download(repo, file, cache_dir=downloads()))
-    except Exception as error:  # the hub client has many kinds
-        raise download_error(f"{repo}/{file}", error) from error
-    raise ModelError(f"{question} Pass --yes to allow it, or --model with a file that you have.")
+        if not (0 < size < _ASK_ABOVE or (yes(question) if callable(yes) else yes)):
+            raise ModelError(
+                f"{question} Pass --yes to allow it, or --model with a file that you have."
+            )
+
+    return fetch(repo, file, check=consent)

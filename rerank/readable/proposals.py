@@ -55,7 +55,7 @@ def propose(belief: Belief, prompts: PromptIndex, kind: str, count: int) -> Cand
         texts, probabilities = [*texts, stated], np.append(probabilities, np.float32(_STATED))
     _, parts, asks = zip(*proposals, strict=True)
     unranked = Candidates.unranked(texts, unit(np.array(parts)), asks)
-    return unranked._replace(probabilities=probabilities)
+    return unranked._replace(probabilities=probabilities, proposed=np.ones(len(texts), bool))
 
 
 def _place(intent: int) -> int:

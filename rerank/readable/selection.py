@@ -44,7 +44,7 @@ def _unless_ruled_out(belief: Belief, candidates: Candidates) -> np.ndarray:
 
 
 def ranking(belief: Belief, candidates: Candidates, is_open: bool) -> np.ndarray:
-    """Best first. The proposals, if any, follow the belief's own candidates."""
+    """Best first."""
     closeness = (candidates.vectors @ unit(belief.vector)) ** 3
     probable, asks = candidates.probabilities, candidates.asks
     if not is_open:
@@ -61,7 +61,7 @@ def ranking(belief: Belief, candidates: Candidates, is_open: bool) -> np.ndarray
         - _WRONG_CLAIM * (asks[:, 0] == NO_INTENT) * (1 - probable)
         + _MEMBER * wrong_claim / _WRONG_CLAIM * (claims * (FAMILY[asks] != asks)).sum(axis=1)
         + _DETAIL * np.minimum(candidates.details, 3) * (2 * probable - 1)
-        + _PROPOSED * (np.arange(len(asks)) >= len(belief.candidates.asks))
+        + _PROPOSED * candidates.proposed
         + plain * ((asks[:, 0] == ID_OF["reworded"]) & (asks[:, 1] == NO_INTENT))
         + _CLOSENESS * closeness
         + 2 * candidates.stored

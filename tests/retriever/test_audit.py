@@ -92,5 +92,16 @@ def test_a_few_pairs_of_two_instructions_are_called_mixed(starter, five):
     some = five.group_by("rewrite_prompt", maintain_order=True).head(3)
     both = some.filter(pl.col("rewrite_prompt").str.contains("pirate|poem"))
     assert len(both) == 6
-    assert audit(both, bank=starter).mixed
+    found = audit(both, bank=starter)
+    assert found.mixed
+    assert found.confidence < 0.5
     assert not audit(both[:3], bank=starter).mixed
+
+
+def test_a_tone_is_read_under_a_layout_that_drowns_it_out(starter, five):
+    pirate = five.filter(pl.col(PROMPT).str.contains("pirate"))[:8]
+    items = pl.col("rewritten_text").str.replace_all(r"([.!,]) ", "$1\n- ")
+    laid_out = pirate.with_columns(
+        rewritten_text="Notes:\n- " + items + "\n\nFiled by the front desk."
+    )
+    assert "pirate" in audit(laid_out, bank=starter).instruction

@@ -2,11 +2,12 @@
 
 import pytest
 from unprompt.index.text.pair import Pair
-from unprompt.rerank.instruction import counts, phrases, traits
+from unprompt.rerank.instruction import search
 from unprompt.rerank.instruction.regularity import Observed, Regularity
 
 THINGS = "kettle ladder pillow bucket candle mirror basket hammer".split()
 ENDS = ["", " Call me.", " It is old. I regret it.", " Sadly it broke, and nobody came to mend it."]
+MOODS, NOTICE = ["Sad", "Glad"], "Prices may change at any time."
 ORIGINALS = [
     f"The {thing} in room {n} isn't cheap! Its color is dull.{ENDS[n % 4]}"
     for n, thing in enumerate(THINGS)
@@ -15,10 +16,7 @@ ORIGINALS = [
 
 def found(rewrite):
     pairs = [Observed(Pair(o, rewrite(o, t)), None) for o, t in zip(ORIGINALS, THINGS, strict=True)]
-    finders = [phrases.ends, phrases.fields, phrases.placeholders, counts.fixed_counts, counts.caps]
-    finders += [traits.demanded, traits.forbidden, lambda pairs: phrases.vocabulary(pairs, "")]
-    finders += [lambda pairs: phrases.recurring(pairs, "")]
-    return [r.wording for find in finders for r in find(pairs) if r.confidence(pairs) > 0.6]
+    return [part.wording for part, _ in search.regularities(pairs, [])]
 
 
 @pytest.mark.parametrize(
@@ -35,6 +33,21 @@ def found(rewrite):
         (lambda o, t: o.replace("isn't", "is not"), "avoid contractions"),
         (lambda o, t: o.replace("!", "."), "avoid exclamation marks"),
         (lambda o, t: f"{o} Order a new {t} today.", "end with a call to action"),
+        (lambda o, t: f"{o}\nMood: {MOODS[t < 'd']}", 'follow "Mood:" with "Sad" or "Glad"'),
+        (lambda o, t: f"{o}\nStars: {len(o) % 5}/5", 'follow "Stars:" with "N/5"'),
+        (lambda o, t: f"{o}\nThing: {t}", 'end with a line that starts "Thing:"'),
+        (lambda o, t: f"[{MOODS[t < 'd']}] {o}", 'start with "[Sad]" or "[Glad]"'),
+        (lambda o, t: f"{t.upper()}\nA dull {t}, {t[::-1]}.", "keep the body to one sentence"),
+        (lambda o, t: o.replace(t, f"<b>{t}</b>"), "use <b> tags"),
+        (
+            lambda o, t: o.replace(t, f"`{t}`" if t < "d" else t),
+            "put code and file names in backticks",
+        ),
+        (lambda o, t: f"{o} {NOTICE * (t < 'd')}", f'add "{NOTICE}" where it applies'),
+        (
+            lambda o, t: f"{'🇫🇷' if t < 'd' else '⏰'} {o} {'👩🏽‍🚀' if t < 'k' else '⭐'}",
+            "use exactly two emojis",
+        ),
         (lambda o, t: f"This {t} is both dear and rather dull now", "keep it to 10 words or fewer"),
     ],
 )
@@ -44,6 +57,25 @@ def test_a_planted_regularity_is_found(rewrite, wording):
 
 def test_what_the_originals_have_already_is_no_regularity():
     assert found(lambda original, thing: original.replace(thing, thing[::-1])) == []
+
+
+def test_a_fixed_sentence_says_nothing_of_the_rest():
+    closing = "I'm Sam, and I'm here for you and your home."
+    assert found(lambda original, thing: f"{original} {closing}") == [f'end with "{closing}"']
+
+
+def test_a_word_that_style_guides_ban_needs_fewer_pairs_beside_other_rules():
+    def without(word, closing):
+        before = [
+            f"{o} It is, {word}, {t}ish." if t < "d" else o
+            for o, t in zip(ORIGINALS, THINGS, strict=True)
+        ]
+        pairs = [Observed(Pair(o, o.replace(f", {word},", "") + closing), None) for o in before]
+        return f'avoid the word "{word}"' in [p.wording for p, _ in search.regularities(pairs, [])]
+
+    assert without("unfortunately", " Warm wishes.")
+    assert not without("unfortunately", "")
+    assert not without("presently", " Warm wishes.")
 
 
 def test_confidence_grows_with_the_pairs_and_falls_with_what_is_usual():

@@ -231,7 +231,9 @@ def test_gigabytes_are_not_downloaded_without_consent(monkeypatch):
     import huggingface_hub as hub
 
     monkeypatch.setattr(hub, "try_to_load_from_cache", lambda *_: None)
-    monkeypatch.setattr(hub, "get_hf_file_metadata", lambda _: SimpleNamespace(size=18 * 10**8))
+    monkeypatch.setattr(
+        hub, "get_hf_file_metadata", lambda *_, **__: SimpleNamespace(size=18 * 10**8)
+    )
     monkeypatch.setattr(hub, "hf_hub_download", lambda repo, file, **_: f"{repo}/{file}")
     with pytest.raises(ModelError, match=r"1\.8 GB.*--yes"):
         locate("phi-2", yes=lambda question: False)

@@ -1,0 +1,97 @@
+"""The parts of a rewrite: its fixed sentences, headline, labelled fields, list items and prose."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+
+from ...index.text.pair import Pair
+from ...index.text.sentences import sentences
+from ...index.text.shape import BULLET
+from ...index.text.side import Side
+from ...index.text.words import EMOJI
+from .regularity import MOSTLY, Observed, Regularity
+
+_FIELD = re.compile(
+    r"[-*•#\s]*(?:\*\*)?([^\W\d][\w &/'’-]{0,28}?)(?:\*\*)?:|#+ (.{1,30})$|\*\*(?!\[)(.{1,30})\*\*$"
+)
+_MARKER = re.compile(r"^(?:[-*•–·+]|\d{1,3}[.)])\s+(?:\[.\]\s+)?")
+_DECORATION = re.compile(rf"#\w+|[{EMOJI}\ufe0f]|\*\*|^#+ |^\[[\w ]+\]")
+
+
+class Boilerplate:
+    """The fixed sentences that open or close most rewrites. They say nothing of the rest."""
+
+    def __init__(self, pairs: Sequence[Observed]) -> None:
+        counts = Counter(
+            text
+            for seen in pairs
+            for text in set(map(str.strip, sentences(seen.pair.rewritten)))
+            if any(map(str.isalpha, text))
+            and text not in seen.pair.original
+            and not _MARKER.match(text)
+        )
+        self._fixed = {text for text, n in counts.items() if n >= max(MOSTLY * len(pairs), 3)}
+        self._last: tuple[Observed, Observed] | None = None
+
+    def without(self, seen: Observed) -> Observed:
+        """A pair is tried on one part after another, so the last one is remembered."""
+        if not self._fixed:
+            return seen
+        if not self._last or self._last[0] is not seen:
+            pieces = sentences(seen.pair.rewritten)
+            own = [at for at, text in enumerate(pieces) if text.strip() not in {"", *self._fixed}]
+            rest = "".join(pieces[own[0] : own[-1] + 1]).strip() if own else ""
+            self._last = seen, replace(seen, pair=Pair(seen.pair.original, rest)) if rest else seen
+        return self._last[1]
+
+    def around(self, part: Regularity) -> Regularity:
+        """For whole rewrites, from one that was found without the boilerplate."""
+        return replace(part, holds=lambda seen: part.holds(self.without(seen)))
+
+
+def labels(side: Side) -> list[str]:
+    return [label for label, _ in map(labelled, side.lines) if label]
+
+
+def labelled(line: str) -> tuple[str, str]:
+    """Its label or heading, if it has one, and what follows."""
+    if match := _FIELD.match(line):
+        return next(filter(None, match.groups())).strip(" *:"), line[match.end() :].strip(" *")
+    return "", line
+
+
+def shared_labels(pairs: Sequence[Observed]) -> list[str]:
+    counts = Counter(label for pair in pairs for label in dict.fromkeys(labels(pair.edits.new)))
+    return [label for label, count in counts.items() if count >= MOSTLY * len(pairs)]
+
+
+def is_titled(side: Side) -> bool:
+    first = side.lines[0]
+    unfinished = first.rstrip("*")[-1:] not in ".,:;?" and ":" not in first[:20]
+    return (
+        len(side.lines) > 1 and len(first.split()) < 13 and unfinished and not BULLET.match(first)
+    )
+
+
+def items(side: Side) -> list[str]:
+    return [_MARKER.sub("", line) for line in side.lines if _MARKER.match(line)]
+
+
+def body(side: Side, fields: Collection[str]) -> str:
+    """The lines that are no headline, list item or one of the fields."""
+    lines = side.lines[is_titled(side) :]
+    plain = (line for line in lines if labelled(line)[0] not in fields and not _MARKER.match(line))
+    return " ".join(_DECORATION.sub("", line) for line in plain).strip()
+
+
+def as_prose(pairs: Sequence[Observed]) -> list[Pair]:
+    """With each rewrite as one paragraph: no boilerplate, label, marker, hashtag or emoji."""
+    bare = map(Boilerplate(pairs).without, pairs)
+    return [Pair(seen.pair.original, _prose(seen.edits.new)) for seen in bare]
+
+
+def _prose(side: Side) -> str:
+    lines = (labelled(_DECORATION.sub("", _MARKER.sub("", line)).strip())[1] for line in side.lines)
+    text = " ".join(" ".join(line.split()) + "." * line[-1].isalnum() for line in lines if line)
+    return text[:1].upper() + text[1:] or side.text
