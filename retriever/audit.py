@@ -22,6 +22,7 @@ from ..index.tables import (
     stacked,
 )
 from ..index.tables.stacking import as_text
+from ..rerank.instruction.assemble import Instruction
 from .clustering import Profiles
 from .findings import Audit, Part, tally
 from .groups import Group
@@ -80,7 +81,7 @@ def audit_rows(
     left_out = {rows[ID][position]: why for position, why in group.left_out.items()}
     if (belief := group.belief) is None:
         return Audit("", 0.0, 0, [], [], left_out, False, []), answer
-    instruction = recoverer.pipeline.instruction(group, belief)
+    instruction = group.instruction or Instruction.of(group.observed, belief, recoverer.pipeline)
     found = tally(instruction, rows, recoverer, advance)
     usable = len(rows) - len(left_out)
     some = rows.sort(pl.col(REWRITTEN).hash()).head(_MIXED_ROWS)

@@ -25,6 +25,7 @@ from ..index.tables.stacking import as_text
 from ..index.vectors.arithmetic import top
 from ..index.vectors.clusters import UNEXPLAINED
 from ..rerank.foreign import DEFAULT_FALSE_ALARMS
+from ..rerank.instruction.assemble import Instruction
 from ..rerank.readable.wording import FOREIGN
 from .clustering import Profiles
 from .findings import Discovery, PromptGroup, tally
@@ -130,7 +131,7 @@ def _describe(
         belief = group.belief
         assert belief, "its rows were chosen because they show something"
         others = np.delete(intents, at, axis=0).max(axis=0, initial=0)
-        instruction = recoverer.pipeline.instruction(group, belief, others)
+        instruction = Instruction.of(group.observed, belief, recoverer.pipeline, others)
         found = tally(instruction, _with_text_ids(sample), recoverer, lambda _: None)
         points = profiles.points[rows[:SAMPLE]].astype(np.float32)
         typical = top(-np.linalg.norm(points - points.mean(axis=0), axis=1), _EXAMPLES)

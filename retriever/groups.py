@@ -11,6 +11,7 @@ from ..index.errors import InputError
 from ..index.text.pair import Pair, normalize
 from ..index.text.words import encodable
 from ..rerank.fusion import Belief, merge
+from ..rerank.instruction.assemble import Instruction
 from ..rerank.instruction.regularity import Observed
 from .options import BATCH
 
@@ -33,6 +34,7 @@ class Group:
         self.hint = normalize(hint)[:400] if isinstance(hint, str) else ""  # pandas writes NaN
         self.left_out: dict[int, str] = {}  # by position: why a pair shows nothing
         self.observed: list[Observed] = []
+        self.instruction: Instruction | None = None  # if the answer was worded as one
         self._beliefs: list[Belief] = []
 
     def __len__(self) -> int:

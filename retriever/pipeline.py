@@ -13,7 +13,7 @@ from ..index.difference.pair_encoder import Embeddings
 from ..index.models.scorer import Scorer
 from ..index.text.pair import Pair
 from ..rerank.answer import Answer
-from ..rerank.fusion import Belief, hinted, hinted_intents
+from ..rerank.fusion import hinted, hinted_intents
 from ..rerank.instruction.assemble import Instruction, led_by
 from ..rerank.readable.wording import Wording
 from ..rerank.signals import measure
@@ -67,13 +67,9 @@ class Pipeline:
             self.wording(belief, group.pair, options.top, options.false_alarms), hint=group.hint
         )
         if belief and belief.pairs > 1 and self.wording.open and options.mode == "readable":
-            return led_by(self.instruction(group, belief), answer)
+            group.instruction = Instruction.of(group.observed, belief, self)
+            return led_by(group.instruction, answer)
         return answer
-
-    def instruction(
-        self, group: Group, belief: Belief, rivals: np.ndarray | float = 0
-    ) -> Instruction:
-        return Instruction.of(group.observed, belief, lambda pairs: self.intents(pairs)[0], rivals)
 
     def intents(self, pairs: Sequence[Pair]) -> tuple[np.ndarray, Embeddings]:
         """Each pair's, with no prompt fetched, and the first bank's embeddings."""

@@ -2,12 +2,14 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Protocol
 
 import numpy as np
 
 from ...index.intents.table import FIRST_FORM, INTENTS
+from ...index.models.scorer import Scorer
 from ...index.text.kind import kind_of
 from ...index.text.pair import Pair
 from ..answer import Answer
@@ -16,8 +18,7 @@ from .layout import as_prose
 from .regularity import Found, Observed
 from .search import FEWEST_SEARCHED, regularities
 from .shared_intents import TONES, shared_intents, shared_tone
-
-IntentsOf = Callable[[Sequence[Pair]], np.ndarray]
+from .subjects import CUT_SUBJECTS, shared_subjects
 
 _SURE_INTENT = 0.75  # the confidence that an intent needs beside several regularities
 _MOST_PARTS = 8
@@ -45,6 +46,14 @@ _SAID_BETTER = {
 }
 
 
+class Models(Protocol):
+    """What the pipeline lends, to read parts of the pairs again."""
+
+    scorer: Scorer
+
+    def intents(self, pairs: Sequence[Pair]) -> tuple[np.ndarray, object]: ...
+
+
 @dataclass(frozen=True)
 class Instruction:
     parts: list[Found]
@@ -55,23 +64,18 @@ class Instruction:
         cls,
         pairs: Sequence[Observed],
         belief: Belief,
-        intents_of: IntentsOf,
+        models: Models,
         rivals: np.ndarray | float = 0,
     ) -> "Instruction":
         """`rivals` holds the intents' probabilities in other groups, to set this one apart from."""
         intents = likeliest = list(shared_intents(pairs, belief, rivals))
-        found, are_enough = regularities(pairs, intents), len(pairs) >= FEWEST_SEARCHED
-        exact = {part.topic for part, _ in found}
+        found = regularities(pairs, intents)
+        exact = _topics(found)
         intents = [i for i in intents if not exact & _SAID_BETTER.get(i[0].topic, {i[0].topic})]
         found = _unimplied(found, exact)
-        # Beside so much that is plain to see, a faint intent is a guess.
-        if len(found) > 1 and are_enough:
-            intents = [intent for intent in intents if intent[1] >= _SURE_INTENT]
-        if _GENRES.intersection(part.topic for part, _ in intents) and exact.isdisjoint(_BRANDED):
-            found = [item for item in found if item[0].topic not in _OF_A_GENRE]
-        if found and are_enough and TONES.isdisjoint(part.topic for part, _ in intents):
-            intents += shared_tone(pairs, intents_of(as_prose(pairs)))
-        found = _unimplied(found, {part.topic for part, _ in intents})
+        if len(pairs) >= FEWEST_SEARCHED:
+            intents, found = _completed(pairs, intents, found, models)
+        found = _unimplied(found, _topics(intents + found))
         [(kind, count)] = Counter(kind_of(seen.pair.original) for seen in pairs).most_common(1)
         kind = kind if 2 * count > len(pairs) else "text"
         return cls([*intents, *sorted(found, key=_place)][:_MOST_PARTS] or likeliest[:1], kind)
@@ -101,8 +105,31 @@ def led_by(instruction: Instruction, answer: Answer) -> Answer:
     return replace(answer, candidates=[best, *others], read_prompt=best.prompt)
 
 
+def _completed(
+    pairs: Sequence[Observed], intents: list[Found], found: list[Found], models: Models
+) -> tuple[list[Found], list[Found]]:
+    """Weigh the intents and the regularities against each other, and add a tone and subjects."""
+    if len(found) > 1:  # beside so much that is plain to see, a faint intent is a guess
+        intents = [intent for intent in intents if intent[1] >= _SURE_INTENT]
+    is_genre = bool(_GENRES & _topics(intents))
+    if is_genre and not _BRANDED & _topics(found):
+        found = [item for item in found if item[0].topic not in _OF_A_GENRE]
+    if found and not TONES & _topics(intents):
+        intents = intents + shared_tone(pairs, models.intents(as_prose(pairs))[0])
+    if (found or not is_genre) and all(seen.edits.in_english for seen in pairs[:3]):
+        found = found + list(shared_subjects(pairs, models.scorer, only_cuts=is_genre))
+    if any(part.topic in CUT_SUBJECTS for part, _ in found):  # which is why they are shorter
+        intents = [intent for intent in intents if intent[0].topic != "shorter"]
+    return intents, found
+
+
+def _topics(parts: list[Found]) -> set[str]:
+    return {part.topic for part, _ in parts}
+
+
 def _unimplied(found: list[Found], topics: set[str]) -> list[Found]:
-    return [item for item in found if topics.isdisjoint(item[0].implied_by.split(", "))]
+    implies = topics - {""}
+    return [item for item in found if implies.isdisjoint(item[0].implied_by.split(", "))]
 
 
 def _place(part: Found) -> int:

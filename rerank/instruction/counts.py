@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
-from ...index.text.sentences import sentences
 from ...index.text.shape import BULLET, NUMBERED
 from ...index.text.side import SENTENCE_END, Side
 from ...index.text.words import EMOJI
@@ -31,7 +30,15 @@ def _words(side: Side) -> int:
 
 
 def _longest_sentence(side: Side) -> int:
-    return max(len(sentence.split()) for sentence in sentences(side.text))
+    return max(
+        len(sentence.split()) for line in side.lines for sentence in SENTENCE_END.split(line)
+    )
+
+
+def _paragraphs(side: Side) -> int:
+    """None, unless all are prose."""
+    blocks = side.text.split("\n\n")
+    return 0 if items(side) or min(len(block.split()) for block in blocks) < 10 else len(blocks)
 
 
 def _prose_sentences(side: Side) -> int:
@@ -44,9 +51,9 @@ _COUNTED: list[tuple[str, Measure, int, str]] = [
     ("bullet point", lambda side: len(BULLET.findall(side.text)), 2, "list"),
     ("numbered point", lambda side: len(NUMBERED.findall(side.text)), 2, "list"),
     ("hashtag", lambda side: len(re.findall(r"(?<!\w)#[^\W\d]", side.text)), 1, "hashtags"),
-    ("emoji", lambda side: len(_ONE_EMOJI.findall(side.text)), 2, "emoji"),
+    ("emoji", lambda side: len(_ONE_EMOJI.findall(side.text)), 1, "emoji count"),
     ("sentence", _prose_sentences, 1, "sentences"),
-    ("paragraph", lambda side: side.text.count("\n\n") + 1, 2, "paragraphs"),
+    ("paragraph", _paragraphs, 2, "paragraphs"),
 ]
 
 
@@ -65,6 +72,7 @@ def fixed_counts(pairs: Sequence[Observed]) -> Iterator[Regularity]:
                 odds=0.4,
                 topic=topic,
                 implied_by={
+                    "emoji": "closing" * (count == 1),
                     "paragraph": "fields, closing, title, asks",
                     "sentence": "poem, fields, sentence length",
                 }.get(thing, ""),

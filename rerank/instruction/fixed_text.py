@@ -113,9 +113,10 @@ def stock_text(pairs: Sequence[Observed]) -> Iterator[Regularity]:
 
     def stock(side: Side) -> list[str]:
         long = (text.strip() for text in sentences(side.text) if len(text.split()) >= _STOCK_WORDS)
+        later = [name for name, _ in map(labelled, side.lines[1:]) if name]
         return [
             *(f'add "{text}" where it applies' for text in long),
-            *(f'add a line that starts "{name}:" where it applies' for name in labels(side)),
+            *(f'add a line that starts "{name}:" where it applies' for name in later),
             *(f"use <{name}> tags" for name in _TAG.findall(side.text)),
         ]
 
@@ -130,5 +131,5 @@ def stock_text(pairs: Sequence[Observed]) -> Iterator[Regularity]:
                 lambda pair, wording=wording: wording in added(pair) or None,
                 usual=0.05,
                 topic=wording,
-                implied_by="title, headings" * ("a line" in wording),
+                implied_by="headings" * ("a line" in wording),
             )

@@ -81,10 +81,6 @@ _commands = _items_open_with("VB")
 _EMOJI, _DIGIT = _has(f"[{EMOJI}]"), _has(r"\d")
 _IMPERIAL = _has(r"\d ?(?:°F|F\b|lbs?\b|pounds?|oz\b|ounces?|miles?|f(?:ee|oo)?t\b|inch|cups?\b)")
 _METRIC = _has(r"\d ?(?:°C|k?g\b|ml\b|[kcm]?m\b|lit[re]|kilo|met[re]{2})")
-_URGENT = (
-    r"\b(?:hurry|asap|urgent|act (?:now|fast|today)|last chance|(?:don't|not) (?:miss|wait)"
-    r"|too late|limited time|right (?:now|away)|won't last|today only|miss out)"
-)
 _SYMBOLS = "write amounts in digits, with symbols such as % and $"
 
 # A wording, the trait, the share of rewrites that have it unasked, its topic and what implies it.
@@ -105,7 +101,13 @@ _DEMANDED: list[tuple[str, Trait, float, str, str]] = [
         "",
     ),
     ("start with a tag in square brackets", _has(r"\A\[[\w ]+\]"), 0.02, "title", "opening"),
-    ("start with a one-word label", _has(r"\A[A-Z]\w+: "), 0.03, "title", "opening, fields"),
+    (
+        "start with a one-word label",
+        _has(r"\A\w+(?:\([\w-]+\))?: "),
+        0.03,
+        "title",
+        "opening, fields",
+    ),
     ("start with a headline", is_titled, 0.05, "title", "opening, headings"),
     ("open with a greeting", lambda s: bool(GREETING.match(s.text)), 0.1, "title", "opening"),
     ("open with a question", lambda s: sentences(s.text)[0].strip()[-1] == "?", 0.05, "asks", ""),
@@ -115,7 +117,7 @@ _DEMANDED: list[tuple[str, Trait, float, str, str]] = [
     ("end with a sign-off", lambda s: bool(_SIGN_OFF.search(s.text)), 0.1, "ending", "closing"),
     ("start with an emoji", _has(rf"\A[{EMOJI}]"), 0.02, "emoji", "opening"),
     ("end with an emoji", _has(rf"[{EMOJI}]\ufe0f?\Z"), 0.03, "emoji", "closing"),
-    ("use emojis", _EMOJI, 0.05, "emoji", "closing"),
+    ("use emojis", _EMOJI, 0.05, "emoji", "closing, emoji count"),
     ("add hashtags", _has(r"(?<!\w)#[^\W\d]"), 0.03, "hashtags", ""),
     ("use a checkbox for each item", _has(r"^\W*\[ ?\]|☐", re.M), 0.01, "list", ""),
     ("use a numbered list", lambda s: len(NUMBERED.findall(s.text)) > 1, 0.03, "list", ""),
@@ -141,6 +143,7 @@ _DEMANDED: list[tuple[str, Trait, float, str, str]] = [
     ("include a figure", _DIGIT, 0.3, "numbers", "list, closing, fields"),
     ("use metric units", _METRIC, 0.03, "units", ""),
     ("use 24-hour times", _has(r"\b(?:0\d|1[3-9]|2[0-3]):\d\d\b(?! ?[ap]\.?m)"), 0.05, "times", ""),
+    ("use 12-hour times", _has(r"\d ?[ap]\.?m\b"), 0.3, "times", ""),
     (
         "give the short form in parentheses",
         _has(r"\w \((?:[A-Z]{2,6}s?|\d+)\)"),
@@ -178,7 +181,7 @@ _FORBIDDEN: list[tuple[str, Trait, float, str, str]] = [
         _uses(FIRST_SINGULAR | FIRST_PLURAL),
         0.35,
         "voice",
-        "third person, legal",
+        "third person, legal, personal stories",
     ),
     ("use the present tense", _uses(PAST), 0.4, "present tense", "list, fields, verb"),
     ("do not apologize", _has(r"\b(?:sorry|apolog)", re.I), 0.3, "apology", ""),
@@ -199,7 +202,6 @@ _FORBIDDEN: list[tuple[str, Trait, float, str, str]] = [
         "filler",
         "",
     ),
-    ("remove pressure and urgency", _has(_URGENT, re.I), 0.35, "urgency", ""),
     ("use no emojis", _EMOJI, 0.5, "emoji", ""),
     ("use no dashes", _has("—| [–-]{1,2} "), 0.5, "no dashes", "list"),
     ("leave out quotations", _has(r'["“][^"”]{15,}["”]'), 0.4, "quotes", ""),
@@ -223,13 +225,6 @@ _FORBIDDEN: list[tuple[str, Trait, float, str, str]] = [
         0.2,
         "references",
         "placeholders",
-    ),
-    (
-        "leave out greetings",
-        _has(r"\A(?:Hi|Hello|Hey|Dear|Good \w+ing)\b"),
-        0.4,
-        "greeting",
-        "opening, title, fields, list",
     ),
     (_SYMBOLS, _has(r"\b(?:per ?cent|dollars|euros)\b"), 0.2, "numbers", ""),
     ("write numbers as digits", _uses(NUMBER_WORDS - {"one"}), 0.5, "numbers", "units"),
@@ -274,7 +269,12 @@ def forbidden(pairs: Sequence[Observed]) -> Iterator[Regularity]:
 
         yield Regularity(wording, holds, usual + (1 - usual) * cut, 0.3, topic, implied_by)
     yield Regularity(
-        "leave out names", _loses_names, 0.25 + cut / 2, 0.2, "names", "placeholders, recipe, units"
+        "leave out names",
+        _loses_names,
+        0.25 + cut / 2,
+        0.2,
+        "names",
+        "placeholders, recipe, units, personal stories, catalogue details",
     )
     for name, other in (("British", "American"), ("American", "British")):
         yield Regularity(f"use {name} spelling", _respells(name, other), 0.05, 0.3, name)

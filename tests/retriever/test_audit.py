@@ -105,3 +105,21 @@ def test_a_tone_is_read_under_a_layout_that_drowns_it_out(starter, five):
         rewritten_text="Notes:\n- " + items + "\n\nFiled by the front desk."
     )
     assert "pirate" in audit(laid_out, bank=starter).instruction
+
+
+ASIDES = [
+    "We ship it free, anywhere.",
+    "It arrives by courier in two days.",
+    "Postage is on us.",
+    "Orders are dispatched the same day.",
+    "Next-day delivery is included.",
+    "It comes in a tracked parcel.",
+]
+
+
+def test_a_subject_that_is_always_left_out_is_named_whatever_its_words(starter, five):
+    texts = five["original_text"].unique(maintain_order=True)[:6]
+    cut = [(f"{text} {aside}", text) for text, aside in zip(texts, ASIDES, strict=True)]
+    assert "leave out shipping and delivery" in starter.recover_group(cut).prompt.lower()
+    kept = [(before, before.upper()) for before, _ in cut]
+    assert "leave out" not in starter.recover_group(kept).prompt.lower()

@@ -1,0 +1,84 @@
+"""Rules about content: subjects that the rewrites keep leaving out, or putting in.
+
+The clauses that only one text of a pair has are embedded, and each goes to the nearest subject
+of subjects.txt. A subject counts as far as one side's clauses are nearer to it than the other's.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from pathlib import Path
+
+import numpy as np
+
+from ...index.models.scorer import Scorer
+from ...index.text.sentences import sentences
+from ...index.text.side import Side
+from ...index.text.words import content_stems, words
+from ...index.vectors.arithmetic import top, unit
+from .layout import Boilerplate
+from .regularity import Found, Observed, Regularity
+
+_LINES = Path(__file__).with_name("subjects.txt").read_text("utf-8").splitlines()
+_ROWS = [line.split(" | ") for line in _LINES if not line.startswith("#")]
+_IS_CUT = np.array([row[0].startswith("-") for row in _ROWS])
+CUT_SUBJECTS = frozenset(row[0][2:] for row in _ROWS if row[0].startswith("-"))
+_CLAUSE_END = re.compile(r"[;(]|, (?=and|but|so|which)| (?=because)")
+
+_MOST_PAIRS, _MOST_CLAUSES, _LONGEST = 12, 5, 200  # the last in characters; all bound the time
+_MOST_CARRIED = 0.6  # the share of a clause's words that the other text may have
+# Cosines, measured from the examples' mean. Tuned on model-written instructions, and so that the
+# groups of templates_dev get no subject.
+_FLOOR, _MOST_LEAD = 0.2, 0.2  # a clause under the floor is about something else
+_CUT, _ADDED = 0.07, 0.1  # the mean lead that it takes; polite models add much unasked
+_MOST_SUBJECTS = 3
+
+
+def shared_subjects(pairs: Sequence[Observed], scorer: Scorer, only_cuts: bool) -> Iterator[Found]:
+    boilerplate, pairs = Boilerplate(pairs), pairs[:_MOST_PAIRS]
+    leads = np.array([_leads(boilerplate.without(pair), scorer) for pair in pairs])
+    means = np.minimum(leads, _MOST_LEAD).mean(axis=0) * (_IS_CUT | (not only_cuts))
+    margins = means - np.where(_IS_CUT, _CUT, _ADDED)
+    for subject in top(margins, _MOST_SUBJECTS).tolist():
+        if margins[subject] > 0:
+            name, own = _ROWS[subject][0][2:], zip(pairs, leads[:, subject].tolist(), strict=True)
+            verdicts = {seen.pair.checksum: lead > 0 for seen, lead in own if lead}
+            part = Regularity(
+                f"leave out {name}" if _IS_CUT[subject] else name,
+                lambda seen, verdicts=verdicts: verdicts.get(seen.pair.checksum),
+                topic=name,
+                implied_by="" if _IS_CUT[subject] else "polite",
+            )
+            yield part, min(0.7 + 4 * float(margins[subject]), 0.95)
+
+
+def _leads(seen: Observed, scorer: Scorer) -> np.ndarray:
+    """By subject: how much nearer it is to the side that should have it."""
+    old, new = seen.edits.old, seen.edits.new
+    cut, added = (_nearness(_own_clauses(*sides), scorer) for sides in ((old, new), (new, old)))
+    return np.where(_IS_CUT, cut - added, added - cut)
+
+
+def _own_clauses(side: Side, other: Side) -> list[str]:
+    there, carried = content_stems(other.words), {}
+    for sentence in sentences(side.text):
+        for clause in _CLAUSE_END.split(sentence):
+            if len(clause.split()) > 2 and (stems := content_stems(words(clause))):
+                carried[clause.strip()[:_LONGEST]] = len(stems & there) / len(stems)
+    least = sorted(carried, key=carried.__getitem__)[:_MOST_CLAUSES]
+    return [clause for clause in least if carried[clause] < _MOST_CARRIED]
+
+
+def _nearness(clauses: list[str], scorer: Scorer) -> np.ndarray:
+    if not clauses:
+        return np.full(len(_ROWS), _FLOOR, np.float32)
+    mean, subjects = _subjects(scorer)
+    cosines = unit(scorer.encode(clauses) - mean) @ subjects.T
+    return np.where(cosines == cosines.max(axis=1)[:, None], cosines, 0).max(axis=0, initial=_FLOOR)
+
+
+@lru_cache(maxsize=2)
+def _subjects(scorer: Scorer) -> tuple[np.ndarray, np.ndarray]:
+    """The mean of all examples, and each subject's direction from it."""
+    centres = np.array([scorer.encode(row[1:]).mean(axis=0) for row in _ROWS])
+    return centres.mean(axis=0), unit(centres - centres.mean(axis=0))
