@@ -19,7 +19,7 @@ from ..index.files import StrPath
 from ..index.models.devices import Device
 from ..index.models.hub import downloads
 from ..index.tables import ORIGINAL, PROMPT, REWRITTEN, Reading, Source, label, read_named
-from ..index.text import lexicon
+from ..index.text import word_cache
 from ..rerank.llm.locate import Consent
 from ..rerank.llm.model import LanguageModel
 from ..rerank.signals import measure
@@ -84,7 +84,7 @@ def speed(
 
     def forget() -> None:
         recoverer.scorer.forget()
-        lexicon.forget()
+        word_cache.forget()
 
     lines = []
     with progress.task("Timing", len(methods)) as advance:
@@ -122,6 +122,7 @@ def _stages(recoverer: Recoverer, texts: Pairs) -> pl.DataFrame:
     bank, fitted = recoverer.banks[0], recoverer.banks[0].fitted
     groups, laps = [Group([pair]) for pair in texts[:256]], defaultdict(float)
     recoverer.scorer.forget()
+    word_cache.forget()
     last = time.perf_counter()
 
     def lap(name: str) -> None:

@@ -74,8 +74,10 @@ class Change:
             added = dict(nlargest(_MOST_WORDS, added.items(), key=itemgetter(1)))
         kinds = np.array([len(edits.swaps[kind]) for kind in KINDS])
         # The edits count as far as the texts align: a heavy rewrite has all kinds by chance.
-        aligned = [*np.sqrt(kinds / (kinds.sum() + 1)), *checked.strengths[:-1].clip(0)]
-        blocks = [sum(shapes) / len(shapes), _extent(edits), edits.kept * np.array(aligned)]
+        aligned = np.append(
+            np.sqrt(kinds / (kinds.sum() + 1)), np.maximum(checked.strengths[:-1], 0)
+        )
+        blocks = [sum(shapes) / len(shapes), _extent(edits), edits.kept * aligned]
         head = edits.new.words[:_HEAD_WORDS]
         return cls(
             added=added,

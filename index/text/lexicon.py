@@ -1,7 +1,6 @@
 """What English words are forms of, from lemminflect's dictionary."""
 
-from functools import lru_cache
-
+from .word_cache import by_word
 from .words import FUNCTION_WORDS
 
 # The dictionary holds nouns, verbs, adjectives and adverbs alone.
@@ -13,7 +12,7 @@ _CLOSED_CLASSES = FUNCTION_WORDS | frozenset(
 )
 
 
-@lru_cache(maxsize=1 << 16)
+@by_word
 def lemmas(word: str) -> dict[str, tuple[str, ...]]:
     """Of a lower-cased word, by part of speech: NOUN, VERB, AUX, ADJ or ADV."""
     from lemminflect import getAllLemmas
@@ -21,7 +20,7 @@ def lemmas(word: str) -> dict[str, tuple[str, ...]]:
     return getAllLemmas(word)
 
 
-@lru_cache(maxsize=1 << 14)
+@by_word
 def verb_forms(word: str) -> frozenset[str]:
     """The Penn tags that a word can have as a verb, such as VBD for the past tense."""
     from lemminflect import getAllInflections
@@ -37,9 +36,3 @@ def verb_forms(word: str) -> frozenset[str]:
 def is_english(word: str) -> bool:
     word = word.removesuffix("n't").partition("'")[0]
     return word in _CLOSED_CLASSES or bool(lemmas(word))
-
-
-def forget() -> None:
-    """Empty the caches."""
-    lemmas.cache_clear()
-    verb_forms.cache_clear()

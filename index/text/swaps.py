@@ -2,13 +2,13 @@
 
 import re
 from collections import defaultdict
-from functools import lru_cache
 from typing import NamedTuple
 
 from rapidfuzz.distance import OSA
 
 from .alignment import Alignment
 from .lexicon import is_english, lemmas, verb_forms
+from .word_cache import by_word
 from .words import FUNCTION_WORDS, stem
 
 KINDS = (
@@ -27,6 +27,12 @@ _CASES = [
 ]
 _CASES += [{"who", "whom"}]
 _PAST_OF = {"can": "could", "can't": "couldn't", "cannot": "could", "may": "might", "will": "would"}
+# Words that have a form with another first letter.
+_IRREGULAR = frozenset(
+    """a an the be am is are was were been being isn't aren't wasn't weren't go goes going gone went
+    eat eats eating eaten ate good well better best bad ill worse worst old older oldest elder
+    eldest""".split()
+).union(*_CASES)
 # After these, a verb has no tense of its own.
 _GOVERNING = frozenset(
     """a am an are be been being can could did didn't do does doesn't don't had has have is may
@@ -96,15 +102,17 @@ def _disagrees(tokens: list[str], at: int) -> bool:
     return subject in (("i", "we", "you", "they") if is_singular else ("he", "she", "it"))
 
 
-@lru_cache(maxsize=1 << 16)
+@by_word
 def _relation(old: str, new: str, in_english: bool) -> str | None:
     if old == new or not (old[0].isalpha() and new[0].isalpha()) or len(old + new) > 60:
         return None
     if old[0] != new[0] and min(len(old), len(new)) > 5 and old[-3:] != new[-3:]:
-        return None  # most pairs of words, and no two forms of one; it spares the dictionary
+        return None
     alike = OSA.distance(old, new) <= 1 + (len(new) > 4) + (len(new) > 8) and len(old + new) > 4
     if not in_english:
         return "respelled" if alike else None
+    if not (alike or old[0] == new[0] or {old, new} <= _IRREGULAR):
+        return None  # most pairs of words, and no two forms of one; it spares the dictionary
     if alike and (spelling := _spelling(old, new)):
         return spelling
     if any({old, new} <= forms for forms in _CASES):
@@ -122,7 +130,7 @@ def _relation(old: str, new: str, in_english: bool) -> str | None:
     return "confusable" if alike and old[0] == new[0] else None
 
 
-@lru_cache(maxsize=1 << 16)
+@by_word
 def spelling_of(word: str) -> str:
     """ "British" or "American", if the dictionary has the word in both spellings."""
     if len(word) > 5 and word.isalpha() and is_english(word):

@@ -5,9 +5,10 @@ import string
 import threading
 import unicodedata
 from collections.abc import Iterable
-from functools import lru_cache
 
 from Stemmer import Stemmer
+
+from .word_cache import by_word
 
 _UNSPACED = "\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\u0e00-\u0e7f"  # kana, Han, Thai
 _MARKS = "\u0300-\u036f\u0900-\u0963\u0966-\u0dff"  # accents and Indic vowels, which \w leaves out
@@ -64,7 +65,7 @@ def bigrams(text: str) -> list[str]:
     return [] if is_plain(text) else _UNSPACED_BIGRAM.findall(text)
 
 
-@lru_cache(maxsize=1 << 17)
+@by_word
 def stem(word: str) -> str:
     """Snowball's English stem, which joins "poem" with "poems" and "rhyme" with "rhyming"."""
     with _STEMMER_TURN:

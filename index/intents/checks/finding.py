@@ -1,10 +1,11 @@
 """What a check reads, and what it returns."""
 
 from collections import Counter
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from ...text.alignment import Alignment
-from ...text.swaps import swaps
+from ...text.swaps import Swap, swaps
 from ...text.word_classes import by_class
 
 
@@ -26,8 +27,8 @@ class Edits(Alignment):
         self.classes = by_class(self.gone), by_class(self.came)
         self._count = sum(map(len, self.swaps.values()))
 
-    def of_kinds(self, *kinds: str) -> list[str]:
-        return [str(swap) for kind in kinds for swap in self.swaps[kind]]
+    def of_kinds(self, *kinds: str) -> list[Swap]:
+        return [swap for kind in kinds for swap in self.swaps[kind]]
 
     def share(self, count: int) -> float:
         """Of the edits."""
@@ -42,9 +43,9 @@ def counted(count: int, thing: str) -> str:
     return f"{count} {thing}{'' if count == 1 else 's'}"
 
 
-def examples(found: list[str]) -> str:
+def examples(found: Iterable[str | Swap]) -> str:
     distinct = list(dict.fromkeys(found))
-    return ", ".join(distinct[:2]) + (", …" if len(distinct) > 2 else "")
+    return ", ".join(map(str, distinct[:2])) + (", …" if len(distinct) > 2 else "")
 
 
 def among(tokens: Counter[str], kind: frozenset[str]) -> list[str]:
