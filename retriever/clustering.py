@@ -32,28 +32,29 @@ _LEAST_SPREAD = 0.3  # of a feature's spread in the bank; a constant one is not 
 class Profiles:
     points: np.ndarray  # a row for each pair
     checksums: np.ndarray  # to pick rows by their texts, so that shuffling changes nothing
+    changes: np.ndarray  # the same for near copies, which would each make a cluster
     notes: list[str]  # why a row has no profile
 
     @classmethod
     def of(cls, pairs: Iterable[TextPair], count: int, recoverer: Recoverer) -> "Profiles":
         points = np.zeros((count, len(PROFILE.blocks)), np.float16)
-        checksums, notes = np.zeros(count, np.int64), []
+        (checksums, changes), notes = np.zeros((2, count), np.int64), []
         with task("Reading pairs", count) as advance:
             for row, (observed, embedding) in enumerate(recoverer.observe(pairs)):
                 is_unrelated = embedding is not None and embedding.unrelated > UNRELATED
                 notes.append(observed.pair.problem or "unrelated" * is_unrelated)
                 if embedding:
                     points[row] = PROFILE(embedding.measures, observed.intents)
-                    checksums[row] = embedding.checksum
+                    checksums[row], changes[row] = embedding.checksum, observed.pair.change_checksum
                 advance(1)
-        return cls(points, checksums, notes)
+        return cls(points, checksums, changes, notes)
 
     def ordered(self, rows: np.ndarray) -> np.ndarray:
         return rows[np.argsort(self.checksums[rows], kind="stable")]
 
     def count(self, rows: np.ndarray, most: int = 50, seed: int = 0) -> int:
         """How many instructions these rows seem to have."""
-        sample = self.points[self.ordered(rows)[:_SAMPLE]].astype(np.float32)
+        sample = self._sample(rows)
         return count_clusters(sample, sample[:, _INTENTS] ** 2, most, seed)
 
     def discover(self, rows: np.ndarray, most: int, seed: int) -> tuple[np.ndarray, np.ndarray]:
@@ -74,7 +75,7 @@ class Profiles:
 
     def cluster(self, rows: np.ndarray, count: int, seed: int) -> tuple[np.ndarray, np.ndarray]:
         """For each of the rows, its cluster or UNEXPLAINED, and how surely it belongs there."""
-        sample = self.points[self.ordered(rows)[:_SAMPLE]].astype(np.float32)
+        sample = self._sample(rows)
         clusters = Clusters.fit(sample, _scales(sample), count, seed)
         chunks = np.array_split(rows, len(rows) // _CHUNK + 1)
         parts = zip(*(clusters.assign(self.points[chunk]) for chunk in chunks), strict=True)
@@ -82,6 +83,11 @@ class Profiles:
         sizes = np.bincount(labels - UNEXPLAINED)[labels - UNEXPLAINED]
         least = min(3, len(rows) // count)
         return np.where(sizes >= least, labels, UNEXPLAINED), probabilities
+
+    def _sample(self, rows: np.ndarray) -> np.ndarray:
+        rows = self.ordered(rows)
+        firsts = np.sort(np.unique(self.changes[rows], return_index=True)[1])
+        return self.points[rows[firsts[:_SAMPLE]]].astype(np.float32)
 
 
 def _scales(sample: np.ndarray) -> np.ndarray:

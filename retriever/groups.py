@@ -43,6 +43,8 @@ class Group:
     def read(self) -> Iterator[tuple["Group", Pair]]:
         """The pairs that show something, picked and ordered by their texts and not their places."""
         sample = nsmallest(SAMPLE, self._usable(), key=lambda item: item[1].checksum)
+        if len(sample) > 1:  # a near copy is no more evidence either
+            sample = list({item[1].change_checksum: item for item in sample}.values())
         self.texts, self.pair = (
             sample[0] if sample else (min(self._given), Pair.read(*min(self._given)))
         )

@@ -6,6 +6,7 @@ from html import escape
 from os import PathLike
 from pathlib import Path
 
+from ..index.counting import counted
 from ..index.errors import InputError
 from ..index.files import StrPath, replacing
 from ..index.tables import Source, check_output, source_list
@@ -64,7 +65,10 @@ def report_page(title: str, sections: Iterable[str]) -> str:
 
 def audit_section(name: str, audit: Audit) -> str:
     left_out = [f"{row} ({why})" for row, why in audit.left_out.items()]
-    about = f"{name}: " * bool(name) + f"{audit.pairs:,} pairs, confidence {audit.confidence:.2f}"
+    about = (
+        f"{name}: " * bool(name)
+        + f"{counted(audit.pairs, 'pair')}, confidence {audit.confidence:.2f}"
+    )
     blocks = [
         f"<h2>{escape(audit.instruction or 'No pair shows anything.')}</h2><p>{escape(about)}</p>",
         f'<p class="warning">{MIXED}</p>' * audit.mixed,
@@ -87,7 +91,7 @@ def discovery_sections(found: Discovery) -> Iterator[str]:
     yield f"<table><tr><th>Prompt<th>Share<th>Rows{rows}</table>"
     for (name, _), group in zip(shares, found.groups, strict=True):
         facts = [
-            f"{group.rows:,} rows ({group.share:.0%}), confidence {group.confidence:.2f}.",
+            f"{counted(group.rows, 'row')} ({group.share:.0%}), confidence {group.confidence:.2f}.",
             f"A rewrite keeps about {group.words_kept:.0%} of the words.",
             f"What sets it apart: {group.apart}." * bool(group.apart),
             f"Other possible names: {' '.join(group.alternatives)}" * bool(group.alternatives),

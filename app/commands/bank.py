@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import Argument, Option, Typer
 
+from ...index.counting import counted
 from ..terminal import consent, say, short
 from .options import Device, Json, Model, Out, Seed, Yes, bank_folder, reads_tables
 
@@ -190,10 +191,10 @@ def _show(found: "Info") -> None:
     added = "" if found.added is None else f", {found.added:,} of them new"
     say(f"bank          {found.folder}, format {found.format}")
     say(f"rows          {found.rows:,}{added}")
-    say(f"learned from  {found.pairs:,} pairs and {found.prompts:,} prompts")
+    say(f"learned from  {counted(found.pairs, 'pair')} and {counted(found.prompts, 'prompt')}")
     for reason, count in found.left_out.items():
         say(f"left out      {count:,} {reason} (stored, but not learned from)")
-    say(f"answers       {found.answers:,} prompts; the starter bank is {found.starter}")
+    say(f"answers       {counted(found.answers, 'prompt')}; the starter bank is {found.starter}")
     say(f"tuned         {'yes' if found.tuned else 'no'}")
     for stage, where in found.runs_on.items():
         say(f"{stage}: {where}")

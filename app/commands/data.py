@@ -4,6 +4,7 @@ from typing import Annotated, Any, Literal
 
 from typer import Option, Typer
 
+from ...index.counting import counted
 from ...index.errors import InputError
 from ..terminal import notify
 from .options import Device, Out, Seed, Table, reads_tables
@@ -99,7 +100,7 @@ def sample(
         seed=seed,
         **reading,
     )
-    notify(f"{rows:,} rows sampled.")
+    notify(f"{counted(rows, 'row')} sampled.")
 
 
 @commands.command()
@@ -116,4 +117,4 @@ def convert(
     """Write a table in another format."""
     from ...retriever import data
 
-    notify(f"{len(data.convert(table, out or '-', to=to, **reading)):,} rows converted.")
+    notify(f"{counted(len(data.convert(table, out or '-', to=to, **reading)), 'row')} converted.")

@@ -6,6 +6,7 @@ from typing import Annotated, Any
 
 from typer import Option, Typer
 
+from ...index.counting import counted
 from ...index.errors import InputError
 from ..terminal import change, notify, say
 from .options import Banks, Device, Json, Out, Report, Seed, Table, bank_folders, reads_tables
@@ -54,7 +55,8 @@ def discover(
     for number, group in enumerate(found.groups, 1):
         tell(f"{number}. {group.prompt}")
         tell(
-            f"   {group.share:.0%}, {group.rows:,} rows, confidence {group.confidence:.2f}; "
+            f"   {group.share:.0%}, {counted(group.rows, 'row')}, "
+            f"confidence {group.confidence:.2f}; "
             f"×{group.length_ratios[5]:.2f} the length, {group.words_kept:.0%} of the words kept"
         )
         if group.apart:
@@ -65,4 +67,4 @@ def discover(
             tell("   mixed     it may hold more than one prompt")
         for example in group.examples[:2]:
             tell(f"   {change(example)}")
-    tell(f"Unexplained: {found.unexplained:,} of {len(found.assignments):,} rows.")
+    tell(f"Unexplained: {found.unexplained:,} of {counted(len(found.assignments), 'row')}.")

@@ -4,6 +4,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Typer
 
+from ...index.counting import counted
 from ..terminal import notify, say
 from .options import Device, Out, reads_tables
 
@@ -24,6 +25,7 @@ def score(
 
     result = retriever.score(predictions, truth, out, device=device, **reading)
     notify(
-        f"{len(result.rows):,} rows, {result.exact:.1%} with the exact prompt. The mean of cos³:"
+        f"{counted(len(result.rows), 'row')}, {result.exact:.1%} with the exact prompt. "
+        "The mean of cos³:"
     )
     say(f"{result.mean:.6f}")

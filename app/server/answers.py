@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 import polars as pl
 
 from ...index.batches import batches
+from ...index.counting import counted
 from ...index.progress import task
 from ...index.tables import ID, ORIGINAL, REWRITTEN
 from ...index.text.words import encodable
@@ -67,7 +68,7 @@ def audit(job: schemas.Pairs, recoverer: Recoverer) -> schemas.AuditReport:
         answer=_answer(answer, False),
         audit=found,
         spans=[Evidence.of(*pair).spans for pair in pairs],
-        report=report_page(f"An audit of {len(rows):,} pairs", [audit_section("", found)]),
+        report=report_page(f"An audit of {counted(len(rows), 'pair')}", [audit_section("", found)]),
     )
 
 

@@ -6,6 +6,7 @@ from typing import Literal, get_args
 
 import polars as pl
 
+from ..counting import counted
 from ..errors import require_choice, require_range
 from ..text.chat_reply import unframed, unwrap
 from ..text.pair import EMPTY, Pair, normalize
@@ -40,7 +41,7 @@ class Cleaned:
         return len(self.cut)
 
     def __str__(self) -> str:
-        lines = [f"{len(self.kept) + len(self.removed):,} rows in"]
+        lines = [f"{counted(len(self.kept) + len(self.removed), 'row')} in"]
         lines += [f"{count:,} {rule}" for rule, count in self.counts.items()]
         stripped = f" ({self.stripped:,} with a reply's wrapping cut off)" if self.stripped else ""
         return "\n".join([*lines, f"{len(self.kept):,} kept{stripped}"])

@@ -17,13 +17,14 @@ from .words import encodable, words
 
 MAX_CHARACTERS = 1_000_000  # a side; about 400 pages
 LONG = 3_000  # past this, unchanged sentences are set aside and the rest is read in windows
+_TELLING = 4  # words gone, and as many new; fewer are the same in unlike texts too
 
 EMPTY = "empty text"
 UNCHANGED = "unchanged text"
 REFUSAL = "refusal"
 TOO_LONG = f"text over {MAX_CHARACTERS:,} characters"
 
-_LINE_END = re.compile(r"\r\n?")
+_LINE_END, _DIGITS = re.compile(r"\r\n?"), re.compile(r"\d+")
 
 
 @dataclass(frozen=True)
@@ -67,6 +68,16 @@ class Pair:
         """How a bank knows a pair again: by the texts as they are read, whatever their wrapping."""
         texts = f"{self.original}\0{self.rewritten}".encode()
         return int.from_bytes(hashlib.blake2b(texts, digest_size=8).digest(), signed=True)
+
+    @property
+    def change_checksum(self) -> int:
+        """The same for near copies, such as one form letter with other names and numbers."""
+        old, new = map(set, self.words)
+        if min(len(old - new), len(new - old)) < _TELLING:
+            return zlib.crc32(_DIGITS.sub("", f"{self.original}\0{self.rewritten}").encode())
+        # The longest kept word tells unlike texts apart that got the same edit.
+        kept = max(sorted(filter(str.isalpha, old & new)), key=len, default="")
+        return zlib.crc32(" ".join([*sorted(old - new), "", *sorted(new - old), kept]).encode())
 
     def windows(self) -> list["Pair"]:
         """Overlapping stretches of both texts, side by side, that cover them whole."""

@@ -10,6 +10,7 @@ from typing import Any, Unpack, overload
 
 import polars as pl
 
+from ...index.counting import counted
 from ...index.errors import refuse_ignored, require_range
 from ...index.files import StrPath, digest
 from ...index.models.devices import Device
@@ -36,7 +37,7 @@ class Counts:
         reasons = ", ".join(f"{count:,} {reason}" for reason, count in self.unanswered.items())
         answered = self.rows - sum(self.unanswered.values())
         rest = f"; the mean prompt for {reasons}" if reasons else ""
-        return f"{self.rows:,} rows: {answered:,} recovered{rest}."
+        return f"{counted(self.rows, 'row')}: {answered:,} recovered{rest}."
 
 
 @overload

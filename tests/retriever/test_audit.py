@@ -123,3 +123,11 @@ def test_a_subject_that_is_always_left_out_is_named_whatever_its_words(starter, 
     assert "leave out shipping and delivery" in starter.recover_group(cut).prompt.lower()
     kept = [(before, before.upper()) for before, _ in cut]
     assert "leave out" not in starter.recover_group(kept).prompt.lower()
+
+
+def test_unlike_texts_that_get_the_same_edit_are_no_near_copies(starter, five):
+    texts = five["original_text"].unique(maintain_order=True)[:8]
+    pairs = [
+        (f"{text} Cheers, Bob Zed, Sales.", f"{text} Warm wishes, Acme Helpdesk.") for text in texts
+    ]
+    assert 'with "Warm wishes, Acme Helpdesk."' in starter.recover_group(pairs).prompt

@@ -38,3 +38,9 @@ def test_two_prompts_forced_into_one_group_look_mixed(starter, five):
     two = five.filter(pl.col(PROMPT).str.contains("pirate|bullet"))
     [group] = discover(two, bank=starter, groups=1).groups
     assert group.mixed
+
+
+def test_near_copies_of_a_few_rows_make_no_groups_of_their_own(starter, five):
+    texts = pl.col("original_text", "rewritten_text")
+    copies = [five[::37].with_columns(texts + f" Ref {37 * n}.") for n in range(30)]
+    assert len(discover(pl.concat([five, *copies]).drop("id"), bank=starter).groups) == 5

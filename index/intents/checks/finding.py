@@ -39,10 +39,6 @@ def proves(holds: bool, evidence: str, wording: str = "") -> Finding:
     return Finding(1, evidence, wording) if holds else DISPROVED
 
 
-def counted(count: int, thing: str) -> str:
-    return f"{count} {thing}{'' if count == 1 else 's'}"
-
-
 def examples(found: Iterable[str | Swap]) -> str:
     distinct = list(dict.fromkeys(found))
     return ", ".join(map(str, distinct[:2])) + (", …" if len(distinct) > 2 else "")

@@ -3,9 +3,10 @@
 from collections.abc import Callable
 from functools import wraps
 
+from ...counting import counted
 from ...text.lexicon import verb_forms
 from ...text.side import Side
-from .finding import DISPROVED, UNKNOWN, Edits, Finding, among, counted, examples, proves, word_set
+from .finding import DISPROVED, UNKNOWN, Edits, Finding, among, examples, proves, word_set
 
 Check = Callable[[Edits], Finding]
 

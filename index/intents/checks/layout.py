@@ -3,10 +3,11 @@
 import json
 import re
 
+from ...counting import counted
 from ...text.kind import GREETING
 from ...text.shape import BULLET, HEADING, NUMBERED, SPEAKER
 from ...text.side import Side
-from .finding import DISPROVED, UNKNOWN, Edits, Finding, counted, proves, word_set
+from .finding import DISPROVED, UNKNOWN, Edits, Finding, proves, word_set
 
 _NUMBERS = "zero one two three four five six".split()
 _MARKS = frozenset(".,!?;:'\"-，。！？")

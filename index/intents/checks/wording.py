@@ -3,10 +3,11 @@
 import re
 from collections import Counter
 
+from ...counting import counted
 from ...text.language import ENGLISH, language
 from ...text.lexicon import is_english
 from ...text.words import EMOJI, FUNCTION_WORDS, is_plain, stem
-from .finding import DISPROVED, UNKNOWN, Edits, Finding, among, counted, examples, proves, word_set
+from .finding import DISPROVED, UNKNOWN, Edits, Finding, among, examples, proves, word_set
 from .grammar import english
 
 _FEW = 8  # tokens

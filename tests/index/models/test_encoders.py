@@ -1,6 +1,7 @@
 import os
 import subprocess
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -41,6 +42,22 @@ def test_our_graphs_and_tokens_match_the_reference(name, kind):
     expected = reference(torch.tensor(ids), torch.tensor(mask)).detach().numpy()
     if kind == "reader":
         found, expected = (logits[np.array(mask) > 0] for logits in (found, expected))
+    np.testing.assert_allclose(unit(found), unit(expected), atol=1e-4)
+
+
+def test_first_token_pooling_matches_the_reference():
+    """On a small model of the same kind as mxbai, which is too large to fetch for a test."""
+    import torch
+    from onnxruntime import InferenceSession
+    from transformers import AutoModel
+
+    graph = replace(PUBLISHED[MINI_LM], head="first").graph().SerializeToString()
+    ids, mask = np.array([[101, 2191, 2009, 102, 0]]), np.array([[1, 1, 1, 1, 0]])
+    session = InferenceSession(graph, providers=["CPUExecutionProvider"])
+    names = [given.name for given in session.get_inputs()]
+    [found] = session.run(None, dict(zip(names, (ids, mask), strict=True)))
+    reference = AutoModel.from_pretrained(MINI_LM)(torch.tensor(ids), torch.tensor(mask))
+    expected = reference.last_hidden_state[:, 0].detach().numpy()
     np.testing.assert_allclose(unit(found), unit(expected), atol=1e-4)
 
 
