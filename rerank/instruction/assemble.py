@@ -30,6 +30,7 @@ _OF_A_GENRE = frozenset(
     "present tense, active voice".split(", ")
 )
 _BRANDED = frozenset({"closing", "opening"})
+_NO_HABIT = frozenset({"closing", "fields", "list"})  # these count even in a few pairs
 # A family of intents that a regularity of one of these topics says more exactly.
 _SAID_BETTER = {
     "shorter": {"length", "sentences", "list", "fields"},
@@ -72,9 +73,12 @@ class Instruction:
         found = regularities(pairs, intents)
         exact = _topics(found)
         intents = [i for i in intents if not exact & _SAID_BETTER.get(i[0].topic, {i[0].topic})]
+        intents = intents or likeliest[: exact == {"length"}]  # a cap alone says too little
         found = _unimplied(found, exact)
         if len(pairs) >= FEWEST_SEARCHED:
             intents, found = _completed(pairs, intents, found, models)
+        elif _GENRES & _topics(intents):  # so few cannot tell a rule from the genre's habit
+            found = [item for item in found if item[0].topic in _NO_HABIT]
         found = _unimplied(found, _topics(intents + found))
         [(kind, count)] = Counter(kind_of(seen.pair.original) for seen in pairs).most_common(1)
         kind = kind if 2 * count > len(pairs) else "text"

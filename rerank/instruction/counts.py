@@ -46,36 +46,31 @@ def _prose_sentences(side: Side) -> int:
     return 0 if items(side) else side.sentences + is_open
 
 
-# A thing, its count in a text, the least that is worth stating, and its topic.
-_COUNTED: list[tuple[str, Measure, int, str]] = [
-    ("bullet point", lambda side: len(BULLET.findall(side.text)), 2, "list"),
-    ("numbered point", lambda side: len(NUMBERED.findall(side.text)), 2, "list"),
-    ("hashtag", lambda side: len(re.findall(r"(?<!\w)#[^\W\d]", side.text)), 1, "hashtags"),
-    ("emoji", lambda side: len(_ONE_EMOJI.findall(side.text)), 1, "emoji count"),
-    ("sentence", _prose_sentences, 1, "sentences"),
-    ("paragraph", _paragraphs, 2, "paragraphs"),
+# A thing, its count in a text, the least that is worth stating, its topic and what implies it.
+_COUNTED: list[tuple[str, Measure, int, str, str]] = [
+    ("bullet point", lambda side: len(BULLET.findall(side.text)), 2, "list", ""),
+    ("numbered point", lambda side: len(NUMBERED.findall(side.text)), 2, "list", ""),
+    ("hashtag", lambda side: len(re.findall(r"(?<!\w)#[^\W\d]", side.text)), 1, "hashtags", ""),
+    ("emoji", lambda side: len(_ONE_EMOJI.findall(side.text)), 1, "emoji count", ""),
+    ("sentence", _prose_sentences, 1, "sentences", "poem, fields, sentence length"),
+    ("paragraph", _paragraphs, 2, "paragraphs", "fields, closing, title, asks"),
 ]
 
 
 def fixed_counts(pairs: Sequence[Observed]) -> Iterator[Regularity]:
     # Two or three sentences are what most short texts have, unless they were cut down to that.
     usual = 0.55 if lost_anyway(pairs) > 0.25 else 0.78
-    for thing, measure, least, topic in _COUNTED:
-        is_prose = thing == "sentence"
+    for thing, measure, least, topic, implied_by in _COUNTED:
         [(count, _)] = Counter(measure(pair.edits.new) for pair in pairs).most_common(1)
         if least <= count < len(_NUMBERS):
             before = share([measure(pair.edits.old) == count for pair in pairs])
             yield Regularity(
                 f"use exactly {_NUMBERS[count]} {thing}{'s' * (count > 1)}",
                 lambda pair, measure=measure, count=count: measure(pair.edits.new) == count,
-                usual=max(usual if is_prose and count in (2, 3) else 0.35, before),
+                usual=max(usual if thing == "sentence" and count in (2, 3) else 0.35, before),
                 odds=0.4,
                 topic=topic,
-                implied_by={
-                    "emoji": "closing" * (count == 1),
-                    "paragraph": "fields, closing, title, asks",
-                    "sentence": "poem, fields, sentence length",
-                }.get(thing, ""),
+                implied_by=implied_by,
             )
 
 

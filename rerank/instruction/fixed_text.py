@@ -110,10 +110,11 @@ def placeholders(pairs: Sequence[Observed]) -> Iterator[Regularity]:
 
 def stock_text(pairs: Sequence[Observed]) -> Iterator[Regularity]:
     """Sentences, labels and tags that only some texts call for."""
+    always = {"", *shared_labels(pairs)}
 
     def stock(side: Side) -> list[str]:
         long = (text.strip() for text in sentences(side.text) if len(text.split()) >= _STOCK_WORDS)
-        later = [name for name, _ in map(labelled, side.lines[1:]) if name]
+        later = [name for name, _ in map(labelled, side.lines[1:]) if name not in always]
         return [
             *(f'add "{text}" where it applies' for text in long),
             *(f'add a line that starts "{name}:" where it applies' for name in later),

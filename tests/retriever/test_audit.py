@@ -2,6 +2,8 @@ import json
 
 import polars as pl
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from unprompt.retriever import InputError, audit, recover
 
 PROMPT = "rewrite_prompt"
@@ -131,3 +133,33 @@ def test_unlike_texts_that_get_the_same_edit_are_no_near_copies(starter, five):
         (f"{text} Cheers, Bob Zed, Sales.", f"{text} Warm wishes, Acme Helpdesk.") for text in texts
     ]
     assert 'with "Warm wishes, Acme Helpdesk."' in starter.recover_group(pairs).prompt
+
+
+BITS = [
+    "- ",
+    "1. ",
+    "# ",
+    "**",
+    "Note:",
+    "[A]",
+    "\n",
+    "\n\n",
+    " ",
+    ".",
+    "?",
+    "⭐",
+    "#x",
+    "`",
+    "下雨",
+    "Hi",
+    "we go",
+]
+ODD_TEXT = st.lists(st.sampled_from(BITS), max_size=8).map("".join)
+
+
+@given(ODD_TEXT, st.lists(st.tuples(ODD_TEXT, ODD_TEXT), min_size=5, max_size=7), ODD_TEXT)
+def test_any_layout_gets_an_audit_whose_counts_add_up(starter, opening, pairs, closing):
+    rows = [(f"{'x' * n} {old}", opening + new + closing) for n, (old, new) in enumerate(pairs, 1)]
+    found = audit(pl.DataFrame(rows, ["original", "rewritten"], orient="row"), bank=starter)
+    assert found.pairs + len(found.left_out) == len(rows)
+    assert all(part.shown <= part.of <= found.pairs for part in found.parts)
