@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping
 from typing import Any, Literal
 
 import numpy as np
-from onnx import ModelProto, NodeProto, TensorProto, helper, numpy_helper
+from onnx import ModelProto, TensorProto, helper, numpy_helper
 
 Head = Literal["mean", "first", "spans"]  # a vector by pooling, or an answer's start and end logits
 Weights = Callable[[str], np.ndarray]
@@ -19,8 +19,10 @@ _MOST_TOKENS = 512
 class Graph:
     def __init__(self, weights: Weights, heads: int) -> None:
         self.weights, self._heads = weights, heads
-        self._nodes: list[NodeProto] = []
-        self._constants: list[TensorProto] = []
+        # It is filled in place: ONNX's helpers would copy all the weights twice.
+        empty, opsets = helper.make_graph([], "model", [], []), [helper.make_opsetid("", 17)]
+        self._model = helper.make_model(empty, ir_version=8, opset_imports=opsets)
+        self._nodes, self._constants = self._model.graph.node, self._model.graph.initializer
         self.mask = self("Cast", "attention_mask", to=TensorProto.FLOAT)
         self.length = self("Shape", "input_ids", start=1)
         padding = self("Unsqueeze", self("Sub", self.mask, np.float32(1)), np.array([1, 2]))
@@ -74,9 +76,11 @@ class Graph:
             helper.make_tensor_value_info(name, TensorProto.INT64, ["batch", "tokens"])
             for name in ("input_ids", "attention_mask")
         ]
-        outputs = [helper.make_tensor_value_info(output, TensorProto.FLOAT, None)]
-        graph = helper.make_graph(self._nodes, "model", inputs, outputs, self._constants)
-        return helper.make_model(graph, ir_version=8, opset_imports=[helper.make_opsetid("", 17)])
+        self._model.graph.input.extend(inputs)
+        self._model.graph.output.append(
+            helper.make_tensor_value_info(output, TensorProto.FLOAT, None)
+        )
+        return self._model
 
 
 def bert(config: Mapping[str, Any], weights: Weights, head: Head) -> ModelProto:

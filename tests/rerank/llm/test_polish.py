@@ -115,7 +115,7 @@ def test_a_gated_repository_is_called_that(monkeypatch):
     import httpx
     from huggingface_hub.errors import GatedRepoError
 
-    def refuse(url):
+    def refuse(url, **_):
         raise GatedRepoError(
             "401", response=httpx.Response(401, request=httpx.Request("HEAD", url))
         )
