@@ -21,11 +21,12 @@ class Exchange:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             return await self.app(scope, receive, send)
-        has_replied, pieces = False, list[bytes]()
+        last: Message | None = None  # that was sent
+        pieces: list[bytes] = []
 
         async def reply(message: Message) -> None:
-            nonlocal has_replied
-            has_replied = True
+            nonlocal last
+            last = message
             await send(message)
 
         serving = asyncio.create_task(self._serve(scope, receive, reply, pieces))
@@ -33,10 +34,12 @@ class Exchange:
             is_served = await _unless(serving, asyncio.create_task(self.closing.wait()))
         finally:
             self.held -= sum(map(len, pieces))
-        if not is_served and has_replied:
-            await send({"type": "http.response.body"})
-        elif not is_served:
+        if is_served:
+            return
+        if last is None:
             await refusal(503, "The server is stopping.")(scope, receive, send)
+        elif last["type"] == "http.response.start" or last.get("more_body"):
+            await send({"type": "http.response.body"})
 
     async def _serve(self, scope: Scope, receive: Receive, send: Send, pieces: list[bytes]) -> None:
         """Bytes count as they arrive, so an upload that stalls holds only what it has sent."""

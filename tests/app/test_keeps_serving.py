@@ -12,6 +12,7 @@ from urllib.parse import urlsplit
 
 import httpx
 import pytest
+from unprompt.app.server.exchange import Exchange
 from unprompt.app.server.work_queue import Full, WorkQueue
 from unprompt.index.models.download import model_folder
 from unprompt.index.models.published import SCORER
@@ -59,6 +60,27 @@ def test_abandoned_stalled_and_long_jobs_hold_up_no_pair_and_no_exit(serving, fi
         left_open.callback(lambda: said.append(running.recv(12)))
         said = []
     assert said == [b"HTTP/1.1 503"]
+
+
+START = {"type": "http.response.start", "status": 200}
+PIECE, END = {"type": "http.response.body", "more_body": True}, {"type": "http.response.body"}
+
+
+@pytest.mark.parametrize("said", [[], [START], [START, PIECE], [START, PIECE, END]])
+def test_a_reply_is_ended_exactly_once_whenever_the_server_stops(said):
+    closing, inbox, sent = asyncio.Event(), asyncio.Queue(), asyncio.Queue()
+
+    async def app(scope, receive, send):
+        for message in said:
+            await send(message)
+        closing.set()
+        await asyncio.Event().wait()
+
+    inbox.put_nowait({"type": "http.request"})
+    asyncio.run(Exchange(app, closing)({"type": "http"}, inbox.get, sent.put))
+    start, *bodies = (sent.get_nowait() for _ in range(sent.qsize()))
+    assert start["status"] == (200 if said else 503)
+    assert [body for body in bodies if not body.get("more_body")] == [bodies[-1]]
 
 
 def test_the_server_follows_its_bank(serving, own_bank, fresh):
