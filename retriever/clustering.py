@@ -45,7 +45,10 @@ class Profiles:
                 notes.append(observed.pair.problem or "unrelated" * is_unrelated)
                 if embedding:
                     points[row] = PROFILE(embedding.measures, observed.intents)
-                    checksums[row], changes[row] = embedding.checksum, observed.pair.change_checksum
+                    checksums[row], changes[row] = (
+                        observed.pair.checksum,
+                        observed.pair.change_checksum,
+                    )
                 advance(1)
         return cls(points, checksums, changes, notes)
 

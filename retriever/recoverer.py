@@ -35,7 +35,6 @@ Pairs = Iterable[TextPair] | pl.DataFrame
 class Measured(NamedTuple):
     measures: np.ndarray
     unrelated: float
-    checksum: int
 
 
 class Recoverer:
@@ -131,7 +130,7 @@ class Recoverer:
 
     def _observe(self, pairs: list[Pair]) -> Iterator[tuple[Observed, Measured]]:
         intents, e = self.pipeline.intents(pairs)
-        measured = map(Measured, e.measures, e.unrelated, e.checksums)
+        measured = map(Measured, e.measures, e.unrelated)
         yield from zip(map(Observed, pairs, intents), measured, strict=True)
 
     @cached_property

@@ -30,7 +30,7 @@ class Published:
     max_tokens: int
 
     def write_vocabulary(self, folder: Path) -> None:
-        """All that a readable answer needs of the scorer."""
+        """All that one pair's readable answer needs of the scorer."""
         (folder / "tokenizer.json").write_text(json.dumps(self._tokenizer()))
         if self.name == SCORER:
             np.save(folder / "tokens.npy", _static(self._weight("encoder.embed_tokens.weight")))

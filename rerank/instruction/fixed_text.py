@@ -21,10 +21,10 @@ _LEFT_ALONE = 0.6  # the share of an original's tokens that stay, where only det
 
 
 def ends(pairs: Sequence[Observed]) -> Iterator[Regularity]:
+    names = shared_labels(pairs)
     for verb, topic, step in (("begin", "opening", 1), ("end", "closing", -1)):
         run, texts = _shared_run([pair.edits.new for pair in pairs], step)
         content = [token for token in run if token[0].isalnum()]
-        names = shared_labels(pairs)
         is_heading = len(names) > 1 and texts.lstrip("*# ").startswith(names[0])
         if is_heading or texts.startswith("/"):  # "/month" ends a field, not the text
             continue

@@ -51,7 +51,6 @@ def shared_intents(
     leads[_ANYWAY] = np.minimum(leads[_ANYWAY], _FAINT + pooled[_ANYWAY] / 10)
     families = FAMILIES[top(leads[FAMILIES], _MOST)].tolist()
 
-    confidence = partial(_confidence, len(pairs))
     covered: set[int] = set()
     fetched, read = belief.candidates, read_off(belief)
     best = int(fetched.probabilities.argmax())
@@ -62,21 +61,17 @@ def shared_intents(
     if leading:
         covered = set(FAMILY[list(asked(leading).intents)].tolist())
         sure = belief.readings.get((NO_INTENT, leading), float(fetched.probabilities[best]))
-        yield Regularity(leading.rstrip("."), _unrefuted(covered)), confidence(0.9 * sure)
+        yield (
+            Regularity(leading.rstrip("."), _unrefuted(covered)),
+            _confidence(len(pairs), 0.9 * sure),
+        )
     for family in families:
         further = pooled[family] >= _FURTHER * (1 + OF_GRAMMAR[family]) and family not in _ANYWAY
         rival = leads[family] >= max(_RIVAL * leads[families[0]], _FAINT) and family not in _ANYWAY
-        floor = each[:, family].mean() / 4
-        most_show = 2 * (each[:, family] >= floor).sum() > len(pairs)
+        most_show = 2 * (each[:, family] >= _floor(each, family)).sum() > len(pairs)
         is_first = family == families[0] and not leading
         if family not in covered and (is_first or (most_show and (further or rival))):
-            intent = likeliest_of(family, pooled)
-            part = Regularity(
-                read.get(intent, INTENTS[intent].wordings[0]),
-                partial(_shows, family, floor),
-                topic=INTENTS[family].name,
-            )
-            yield part, confidence(float(pooled[family]))
+            yield _part(family, each, pooled, read)
 
 
 def shared_tone(pairs: Sequence[Observed], as_prose: np.ndarray) -> list[Found]:
@@ -84,12 +79,24 @@ def shared_tone(pairs: Sequence[Observed], as_prose: np.ndarray) -> list[Found]:
     pooled = _pooled(as_prose)
     pooled[ID_OF["shorter"]] /= 2  # the layout's words are gone
     family = int(FAMILIES[pooled[FAMILIES].argmax()])
-    if (name := INTENTS[family].name) not in TONES or pooled[family] < _TONE:
+    if INTENTS[family].name not in TONES or pooled[family] < _TONE:
         return []
-    floor = float(np.mean([pair.intents[family] for pair in pairs])) / 4
-    wording = INTENTS[likeliest_of(family, pooled)].wordings[0]
-    part = Regularity(wording, partial(_shows, family, floor), topic=name)
-    return [(part, _confidence(len(pairs), float(pooled[family])))]
+    return [_part(family, np.array([pair.intents for pair in pairs]), pooled, {})]
+
+
+def _part(family: int, each: np.ndarray, pooled: np.ndarray, read: dict[int, str]) -> Found:
+    intent = likeliest_of(family, pooled)
+    part = Regularity(
+        read.get(intent, INTENTS[intent].wordings[0]),
+        partial(_shows, family, _floor(each, family)),
+        topic=INTENTS[family].name,
+    )
+    return part, _confidence(len(each), float(pooled[family]))
+
+
+def _floor(each: np.ndarray, family: int) -> float:
+    """The probability from which a pair shows the family."""
+    return float(each[:, family].mean()) / 4
 
 
 def _pooled(each: np.ndarray) -> np.ndarray:

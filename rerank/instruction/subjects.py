@@ -28,7 +28,7 @@ _CLAUSE_END = re.compile(r"[;(]|, (?=and|but|so|which)| (?=because)")
 _MOST_PAIRS, _MOST_CLAUSES, _LONGEST = 12, 5, 200  # the last in characters; all bound the time
 _MOST_CARRIED = 0.6  # the share of a clause's words that the other text may have
 # Cosines, measured from the examples' mean. Tuned on model-written instructions, and so that the
-# groups of templates_dev get no subject.
+# groups of templates_dev seldom get a subject.
 _FLOOR, _MOST_LEAD = 0.2, 0.2  # a clause under the floor is about something else
 _CUT, _ADDED = 0.07, 0.1  # the mean lead that it takes; polite models add much unasked
 _MOST_SUBJECTS = 3

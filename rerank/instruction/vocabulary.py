@@ -39,14 +39,14 @@ def vocabulary(pairs: Sequence[Observed], said: str) -> Iterator[Regularity]:
     lost = max(lost, lost_anyway(pairs))
     banned = []
     for word, count in had.most_common(200):
+        if typed[word] in _CHATTER:
+            continue
         is_frowned_on = typed[word] in _FROWNED_ON
         if count < max(3 - is_frowned_on, len(pairs) / 4) or has[word] > count / 4:
             continue
         swapped = Counter(new for pair in pairs for new in _in_place_of(word, pair))
         new = max(sorted(swapped), key=lambda new: swapped[new] - 2 * had[new], default="")
         is_swapped = swapped[new] >= max(2, 0.4 * count) and had[new] <= count / 3
-        if typed[word] in _CHATTER:
-            continue
         if is_swapped and new not in known and count > 2:
             known.add(new)
             wording = f'say "{typed[new]}" instead of "{typed[word]}"'

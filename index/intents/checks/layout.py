@@ -63,10 +63,9 @@ def punctuation(e: Edits) -> Finding:
 
 
 def recased(e: Edits) -> Finding:
-    old, new = e.old.typed[:], e.new.typed[:]
-    for edit in reversed(e.edits):
-        del old[edit.old], new[edit.new]
-    count = sum(map(str.__ne__, old, new))
+    count = sum(
+        sum(map(str.__ne__, e.old.typed[same.old], e.new.typed[same.new])) for same in e.unedited()
+    )
     if not count:
         return DISPROVED
     strength = count / (count + 2 * len(e.edits))
