@@ -7,6 +7,8 @@ from functools import partial
 import numpy as np
 import polars as pl
 
+from ..index.encoder.pair_encoder import PairEncoder
+from ..index.encoder.weights import AXES
 from ..index.errors import UnpromptError
 from ..index.models.devices import Device, gpu_for
 from ..index.models.published import READER
@@ -14,8 +16,9 @@ from ..index.models.reader import Reader
 from ..index.models.scorer import Scorer
 from ..index.progress import task
 from ..index.tables import ORIGINAL, PROMPT, REWRITTEN
+from ..index.text.pair import Pair
 from ..index.vectors.arithmetic import unit
-from ..index.vectors.faiss_index import MOST_EXACT, FaissIndex
+from ..index.vectors.faiss_index import FaissIndex
 from ..rerank.llm.locate import Consent
 from ..rerank.llm.model import LanguageModel
 from ..retriever import Recoverer
@@ -27,7 +30,7 @@ from .stopwatch import seconds
 Job = Callable[[], object]
 Agreement = Callable[[np.ndarray, np.ndarray], float]
 
-_SEARCHED, _EFFORT = 16, 8
+_SEARCHED, _EFFORT, _VECTORS = 16, 8, 16_000
 _COLUMNS = ["path", "CPU ms", "GPU ms", "× CPU", "agreement", "needed", "problem"]
 
 
@@ -54,13 +57,17 @@ def devices(
     def embed(on: Device) -> Job:
         return partial(Scorer(on).encode, table[PROMPT].to_list())
 
+    def encode(on: Device) -> Job:
+        encoder, read_pairs = PairEncoder(on), [Pair.read(*texts) for texts in pairs]
+        return lambda: encoder.embed(read_pairs).queries
+
     def read(on: Device) -> Job:
         reader = Reader(READER, on)
         return lambda: [reader.read("What is this about?", text).probability for text, _ in pairs]
 
-    def search(count: int, on: Device) -> Job:
-        points = unit(np.random.default_rng(0).normal(size=(count, 128)).astype(np.float32))
-        index = FaissIndex.build(points)
+    def search(clustered: bool, on: Device) -> Job:
+        points = unit(np.random.default_rng(0).normal(size=(_VECTORS, AXES)).astype(np.float32))
+        index = FaissIndex.build(points, clustered)
         index.move(on)
         return lambda: index.search(points[: 10 * rows], 10)[0]
 
@@ -78,11 +85,12 @@ def devices(
 
     # A CPU runs the models in int8 and a GPU in float32, so they may differ a little.
     paths: list[tuple[str, Callable[[Device], Job], Agreement, float]] = [
+        ("pair encoder (ONNX Runtime)", encode, _cosine, 0.99),
         ("scorer (ONNX Runtime)", embed, _cosine, 0.99),
         ("reader (ONNX Runtime)", read, lambda a, b: 1 - float(np.abs(a - b).mean()), 0.9),
-        ("exact index (faiss)", partial(search, MOST_EXACT), _equal, 0.999),
-        ("clustered index (faiss)", partial(search, 2 * MOST_EXACT), _equal, 0.99),
-        ("readable answers", answer, _equal, 0.99),
+        ("exact index (faiss)", partial(search, False), _equal, 0.999),
+        ("clustered index (faiss)", partial(search, True), _equal, 0.99),
+        ("readable answers", answer, alike, 0.97),
         ("leaderboard search", decode, alike, 0.95),
     ]
     if model:

@@ -72,12 +72,10 @@ def stages(
     def nearest(belief: Belief | None) -> str:
         if not belief:
             return medoid
-        return str(
-            belief.candidates.prompts[np.argmax(belief.candidates.vectors @ belief.estimate)]
-        )
+        return str(belief.candidates.prompts[np.argmax(belief.candidates.keys @ belief.query)])
 
-    yield Method("learned difference", list(map(nearest, beliefs)), "constant")
-    yield timed(READABLE, "learned difference", answers(recoverer, pairs, "readable"))
+    yield Method("nearest prompt", list(map(nearest, beliefs)), "constant")
+    yield timed(READABLE, "nearest prompt", answers(recoverer, pairs, "readable"))
     yield timed(DEFAULT, READABLE, answers(recoverer, pairs, "leaderboard"))
 
 

@@ -1,4 +1,4 @@
-"""Whether answers name the right change, by the product's own reading of both prompts."""
+"""Whether answers name the right change: by their intents, and by their vectors."""
 
 from collections.abc import Sequence
 
@@ -6,8 +6,10 @@ import numpy as np
 
 from ..index.bank.intent_index import are_kin, padded
 from ..index.intents.asked import asked
+from ..index.vectors.arithmetic import unit
 
 _PARTS = 5
+_RIVALS = 19
 
 
 def names_an_intent(answers: Sequence[str], truths: Sequence[str]) -> list[bool | None]:
@@ -17,6 +19,21 @@ def names_an_intent(answers: Sequence[str], truths: Sequence[str]) -> list[bool 
         bool(are_kin(answer, truth)) if asked(text).intents else None
         for answer, truth, text in zip(said, meant, truths, strict=True)
     ]
+
+
+def identified(answers: np.ndarray, truths: np.ndarray) -> np.ndarray:
+    """For each row of scorer vectors, the chance that the answer picks its prompt out of twenty.
+
+    The other nineteen are drawn from the same table. Answers and prompts are each measured from
+    their own mean, so a vague or constant answer earns nothing. A guess earns 5%.
+    """
+    distinct, own = np.unique(truths.round(4), axis=0, return_inverse=True)
+    directions, rivals = unit(distinct - truths.mean(axis=0)), max(len(distinct) - 1, 1)
+    beaten = []
+    for answer, row in zip(answers - answers.mean(axis=0), own.ravel(), strict=True):
+        likeness = directions @ answer
+        beaten.append(np.count_nonzero(likeness < likeness[row] - 1e-6))
+    return (np.array(beaten) / rivals) ** _RIVALS
 
 
 def calibration(confidences: Sequence[float], right: Sequence[bool | None]) -> str:

@@ -16,7 +16,7 @@ from ..rerank.fusion import Belief
 from ..retriever import Recoverer
 from ..retriever.score import Metric
 from .methods import DEFAULT, POLISHED, READABLE, Method
-from .naming import calibration, names_an_intent
+from .naming import calibration, identified, names_an_intent
 from .statistics import interval, markdown, summarize
 
 _DEPTHS = (1, 5, 20)
@@ -51,24 +51,26 @@ def report(
     seen = table[PROMPT].str.strip_chars().is_in(known[PROMPT].str.strip_chars().to_list())
     base = table.select(ID, truth=pl.col(PROMPT), seen=seen)
 
-    def scored(method: Method, scores: np.ndarray) -> pl.DataFrame:
+    true_vectors = metric.vectors(truths)
+
+    def scored(method: Method, vectors: np.ndarray) -> pl.DataFrame:
         named = method.answers and names_an_intent(method.answers, truths)
         return base.with_columns(
             method=pl.lit(method.name),
             answer=pl.Series(method.answers or [None] * len(base), dtype=pl.String),
-            score=pl.Series(scores, dtype=pl.Float64),
+            score=pl.Series(np.vecdot(vectors, true_vectors) ** 3, dtype=pl.Float64),
+            identified=pl.Series(identified(vectors, true_vectors)),
             named=pl.Series(named or [None] * len(base), dtype=pl.Boolean),
             against=pl.lit(method.against),
             constant=method.constant,
             ms=pl.lit(method.ms, pl.Float64),
         )
 
-    frames = {method.name: scored(method, metric(method.answers, truths)) for method in methods}
-    mean = recoverer.banks[0].fitted.prompts.pca.mean
+    frames = {method.name: scored(method, metric.vectors(method.answers)) for method in methods}
+    mean = recoverer.banks[0].fitted.prompts.mean
     vectors = unit(np.array([belief.vector if belief else mean for belief in beliefs]))
-    limit = (vectors * metric.vectors(truths)).sum(axis=1) ** 3
     rows = pl.concat(
-        [*frames.values(), scored(Method("the vector itself (a limit)", [], DEFAULT), limit)]
+        [*frames.values(), scored(Method("the vector itself (a limit)", [], DEFAULT), vectors)]
     )
 
     facts = [
@@ -90,6 +92,7 @@ def report(
     exact = readable["answer"] == base["truth"].str.strip_chars()
     right = (readable["named"] if is_open else exact).to_list()
     facts += [
+        "`identified` is how often an answer lies nearer its own prompt than 19 others of the table.",
         "`named` is how often an answer has an intent of the true prompt, by unprompt's own "
         f"reading of both. It finds an intent in {readable['named'].count():,} true prompts.",
         f"Readable mode: exact prompt {exact.mean():.3f}; mean expected score "

@@ -84,7 +84,7 @@ def _queries(bank: Path, queries: list[tuple[str, str]], device: Device) -> dict
     median = float(np.median([seconds(recoverer.recover, *pair) for pair in queries]))
     opened = recoverer.banks[0]
     pairs = [Pair.read(*texts) for texts in queries]
-    keys = opened.encoder.embed(pairs).keys
+    keys = recoverer.models.encoder.embed(pairs).queries
     return {
         "load s": load,
         "median ms": 1000 * median,

@@ -14,6 +14,8 @@ import polars as pl
 
 from ..index import progress
 from ..index.bank.candidates import fetch
+from ..index.bank.text_vectors import differences
+from ..index.encoder.changes import Changes
 from ..index.errors import InputError, require_range
 from ..index.files import StrPath
 from ..index.models.devices import Device
@@ -70,26 +72,22 @@ def speed(
     known = banks.export().drop_nulls([ORIGINAL, REWRITTEN, PROMPT]).head(_PLAIN_INDEX)
     with tempfile.TemporaryDirectory(prefix="unprompt-") as scratch:
         plain = PlainPipeline(known, device, Path(scratch) / "plain.sqlite")
-    tokenizer = recoverer.scorer.tokenizer
+    tokenizer = recoverer.models.encoder.tokenizer
     methods: dict[str, Answerer] = {
         "plain pipeline": plain,
         "readable": lambda some: answers(recoverer, some, "readable")(),
         "leaderboard": lambda some: answers(recoverer, some, "leaderboard")(),
         "only tokenizing": lambda some: [tokenizer.encode(text) for pair in some for text in pair],
     }
-    if recoverer.scorer.runtime.on_gpu:
+    if recoverer.models.encoder.runtime.on_gpu:
         cpu = Recoverer.load(bank, "cpu")
         methods["readable, on the CPU"] = lambda some: answers(cpu, some, "readable")()
         methods["leaderboard, on the CPU"] = lambda some: answers(cpu, some, "leaderboard")()
 
-    def forget() -> None:
-        recoverer.scorer.forget()
-        word_cache.forget()
-
     lines = []
     with progress.task("Timing", len(methods)) as advance:
         for name, method in methods.items():
-            lines.append({"method": name} | _timings(method, texts, forget))
+            lines.append({"method": name} | _timings(method, texts, word_cache.forget))
             advance(1)
     if model:
         writer = LanguageModel(model, device, yes)
@@ -121,7 +119,6 @@ def _stages(recoverer: Recoverer, texts: Pairs) -> pl.DataFrame:
     """The steps of `Pipeline.run`, each timed alone."""
     bank, fitted = recoverer.banks[0], recoverer.banks[0].fitted
     groups, laps = [Group([pair]) for pair in texts[:256]], defaultdict(float)
-    recoverer.scorer.forget()
     word_cache.forget()
     last = time.perf_counter()
 
@@ -132,21 +129,21 @@ def _stages(recoverer: Recoverer, texts: Pairs) -> pl.DataFrame:
 
     for batch in read(groups):
         lap("read")
-        embeddings = bank.encoder.embed(batch.pairs)
+        changes = Changes(batch.pairs, recoverer.models.encoder.embed(batch.pairs))
+        estimates = fitted.head.predict(changes, differences(batch.pairs, bank.text_encoder))
         lap("embed")
-        shortlists = fetch(embeddings, fitted.prompts, fitted.pairs)
+        intents = fitted.intents.predict(changes)
+        lap("check")
+        lists = fetch(changes, estimates, fitted.prompts, fitted.pairs)
         lap("fetch")
-        intents = fitted.intents(embeddings)
-        signals = measure(embeddings, shortlists, intents, fitted.forest)
-        probabilities = fitted.ranker(shortlists, signals)
-        lap("rerank")
-        beliefs = fitted.fusion(embeddings, shortlists, intents, probabilities)
+        ranked = fitted.ranker.predict(lists, measure(changes, estimates, intents, lists))
+        beliefs = fitted.fusion.beliefs(changes, estimates, intents, lists, ranked)
         for group, pair, belief in zip(*batch, beliefs, strict=True):
             group.add(pair, [belief])
         lap("fuse")
     for group in groups:
         recoverer.pipeline.word(group, Options(top=1))
-    lap("word")
+    lap("rerank")
     return pl.DataFrame({"stage": list(laps), "ms a pair": list(laps.values())})
 
 

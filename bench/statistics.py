@@ -43,6 +43,7 @@ def summarize(rows: pl.DataFrame) -> pl.DataFrame:
         answers = frame["answer"].drop_nulls()
         line = {"method": name, "score": scores.mean()}
         line["low"], line["high"] = interval(scores, prompts)
+        line["identified"] = frame["identified"].mean()
         line["named"] = frame["named"].mean()
         line["by_prompt"] = (np.bincount(prompts, scores) / np.bincount(prompts)).mean()
         line["over_constant"] = scores.mean() - max(constants)

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..index.vectors.arithmetic import lengths
-from .fusion import Belief, Candidates
+from .candidates import Candidates
+from .fusion import Belief
 
 HIGHEST = 0.99
 
@@ -19,7 +20,7 @@ OWN_DOMAIN_SHIFT, STARTER_DOMAIN_SHIFT = 0.02, 0.035
 class ExpectedScore:
     weights: np.ndarray
 
-    def __call__(self, belief: Belief, candidates: Candidates) -> np.ndarray:
+    def predict(self, belief: Belief, candidates: Candidates) -> np.ndarray:
         return np.clip(np.vecdot(score_signals(belief, candidates), self.weights), 0.05, HIGHEST)
 
     def fit(self, signals: np.ndarray, scores: np.ndarray, domain_shift: float) -> "ExpectedScore":
@@ -30,7 +31,7 @@ class ExpectedScore:
         return ExpectedScore((self.weights + moves).astype(np.float32))
 
 
-UNFITTED = ExpectedScore(np.array([0, 0.85, 0, 0, 0, 0, 0], np.float32))
+UNFITTED = ExpectedScore(np.array([0, 0.85, 0, 0, 0, 0], np.float32))
 
 
 def score_signals(belief: Belief, candidates: Candidates) -> np.ndarray:
@@ -45,6 +46,5 @@ def score_signals(belief: Belief, candidates: Candidates) -> np.ndarray:
             ones * lengths(belief.vector)[0] ** 3,
             np.sqrt(candidates.probabilities),
             candidates.support,
-            ones * belief.familiarity,
         ]
     )

@@ -4,31 +4,31 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .profiles import OwnPairs, Profiler
+from ..index.encoder.pair_encoder import Embeddings
+from .profiles import Profiler
 
 DEFAULT_FALSE_ALARMS = 0.05
 _MOST_PAIRS = 2_000  # that a new pair is compared with
-# Tuned on a bank of templates_dev, against rows of other prompts.
-PROFILE = Profiler({"difference": 0.3, "extent": 0.5, "kinds": 0.2, "small": 0.5, "intents": 3})
 _NEAREST = 3
 _CAUTION = 0.75  # standard errors; three banks in four then keep under their rate
 
 
 @dataclass(frozen=True)
 class Typicality:
+    profiler: Profiler
     profiles: np.ndarray  # of the bank's pairs
     squares: np.ndarray  # of their lengths
     radii: np.ndarray  # for each: how far apart the pairs of its prompt lie
     own: np.ndarray  # their distances to the others, sorted
 
-    def __call__(self, measures: np.ndarray, intents: np.ndarray) -> float:
+    def p_value(self, embeddings: Embeddings, row: int) -> float:
         """The share of the bank's own pairs that lie as far out: a conformal p-value.
 
         A few pairs give that share only roughly, so it is raised by some of its standard error.
         """
         if not len(self.own):
             return 1.0
-        profile = PROFILE(measures, intents)
+        profile = self.profiler.profiles(embeddings.take([row]))[0]
         squares = self.squares - 2 * (self.profiles @ profile) + profile @ profile
         distances = np.sqrt(np.maximum(squares, 0))
         further = len(self.own) - self.own.searchsorted(_mean_of_nearest(distances / self.radii))
@@ -36,11 +36,17 @@ class Typicality:
         return share + _CAUTION * (share * (1 - share) / len(self.own)) ** 0.5
 
     @classmethod
-    def fit(cls, own: OwnPairs) -> "Typicality":
-        own = own.sample(_MOST_PAIRS)
-        profiles, prompts = own.profiles(PROFILE), own.prompts
+    def none(cls, profiler: Profiler) -> "Typicality":
+        """Of a bank that flags no pair."""
+        return cls(profiler, *[np.zeros(0)] * 4)
+
+    @classmethod
+    def fit(cls, profiler: Profiler, embeddings: Embeddings, ids: np.ndarray) -> "Typicality":
+        """From a closed bank's pairs, and the id of each one's prompt."""
+        some = np.random.default_rng(0).permutation(len(ids))[:_MOST_PAIRS]
+        profiles, prompts = profiler.profiles(embeddings.take(some)), ids[some]
         if len(profiles) <= _NEAREST:
-            return cls(*[np.zeros(0)] * 4)
+            return cls.none(profiler)
         from scipy.spatial.distance import cdist
 
         distances = cdist(profiles, profiles)
@@ -51,7 +57,7 @@ class Typicality:
                 radii[members] = _mean_of_nearest(distances[np.ix_(members, members)]).mean()
         radii += 0.05  # a prompt whose pairs are all alike must not refuse the least difference
         squares = np.vecdot(profiles, profiles)
-        return cls(profiles, squares, radii, np.sort(_mean_of_nearest(distances / radii)))
+        return cls(profiler, profiles, squares, radii, np.sort(_mean_of_nearest(distances / radii)))
 
 
 def _mean_of_nearest(distances: np.ndarray) -> np.ndarray:

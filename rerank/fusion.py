@@ -1,71 +1,61 @@
 """Fuse the estimate, the candidates and the mean prompt into one belief about the prompt."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import TypeVar
 
 import numpy as np
 
 from ..index.bank.candidates import Shortlists
+from ..index.bank.head import Estimates
 from ..index.bank.intent_index import indicators, padded
 from ..index.bank.pair_index import Neighbours
-from ..index.difference.pair_encoder import NO_PROMPT, Embeddings
+from ..index.bank.prompt_index import NO_PROMPT
+from ..index.encoder.changes import Changes
+from ..index.encoder.weights import prompt_space
 from ..index.intents.asked import asked
 from ..index.intents.table import NO_INTENT
-from ..index.vectors.arithmetic import top
+from ..index.intents.titled import titled_prompts
+from ..index.text.hashing import stem_buckets
+from ..index.vectors.arithmetic import log_softmax, logit, sigmoid, top, unit
+from ..index.vectors.sparse import Sparse
+from .candidates import Candidates, Source
 from .foreign import Typicality
+from .intents import Intents
+
+Key = TypeVar("Key")
 
 # Shares of the fused vector, tuned with `bench quality` on the dev files. The rest is the estimate,
 # which leans to the mean prompt: safer, and vaguer.
 CANDIDATE_SHARE = 0.4
 HINT_SHARE = 0.15
-_KEPT = 32  # candidates of a pair; the rest have next to no probability
+_KEPT = 40  # candidates of a pair; the rest have next to no probability
 _MOST_CANDIDATES = 150  # that a merged belief keeps
-
-
-class Candidates(NamedTuple):
-    """An entry in each for each candidate."""
-
-    prompts: np.ndarray  # of strings
-    vectors: np.ndarray
-    asks: np.ndarray
-    details: np.ndarray
-    probabilities: np.ndarray
-    support: np.ndarray
-    stored: np.ndarray
-    proposed: np.ndarray  # in our own plain wording
-
-    @classmethod
-    def joined(cls, parts: Iterable["Candidates"]) -> "Candidates":
-        return cls(*map(np.concatenate, zip(*parts, strict=True)))
-
-    @classmethod
-    def unranked(
-        cls, prompts: Sequence[str], vectors: np.ndarray, asks: Sequence[Sequence[int]]
-    ) -> "Candidates":
-        """Prompts that no bank holds, and that so stand on their intents alone."""
-        zeros = np.zeros(len(prompts), np.float32)
-        texts, no = np.array(prompts, object), zeros > 0
-        return cls(texts, vectors, padded(asks), zeros, zeros, zeros, no, no)
-
-    def likeliest(self, count: int) -> list[str]:
-        return self.prompts[top(self.probabilities, count)].tolist()
-
-    def take(self, positions: np.ndarray) -> "Candidates":
-        return Candidates(*(column[positions] for column in self))
+# How far pairs that agree strengthen each other: the weight of their mean query in a candidate's
+# logit, and the most that an intent's logit gains. Tuned on gemma_dev's groups of three.
+_POOLED_QUERY, _POOLED_INTENT = 8, 1.0
+_HINT_WEIGHT = 4  # of a candidate's cosine to a hint, in its logit
+_WORDS_READ = 400  # of the original
 
 
 @dataclass(frozen=True, kw_only=True)
 class Belief:
+    """In a group, each number is the mean over the pairs. A *stem* is the bucket of one."""
+
     vector: np.ndarray  # the expected embedding of the true prompt; shorter when less sure
     estimate: np.ndarray  # the same, before the candidates had their say
-    familiarity: float
-    intents: np.ndarray  # by intent: its probability or, in a group, its share of the pairs
+    query: np.ndarray
+    intents: np.ndarray  # by intent: its probability
     # Wordings that were read off the pairs, by their intent, with the share of pairs that gave
     # each. NO_INTENT's is a whole prompt, which a reply's wrapping stated.
     readings: dict[tuple[int, str], float]
-    unrelated: float
+    titles: dict[str, float]  # prompts made of the rewrite's title, and how like one it reads
+    prompt_stems: dict[int, float]  # of the rewrite: the probability that the prompt held each
+    added_stems: dict[int, float]  # 1 for each that only the rewrite has
+    original_stems: dict[int, float]  # 1 for each of the original's
+    unrelated: float  # this and the next are probabilities
+    cut_off: float
     typicality: float  # the share of a closed bank's pairs that are as unlike its others
     neighbours: Neighbours
     pairs: int = 1
@@ -78,69 +68,99 @@ class Fusion:
     open: bool  # whether answers may come from outside the bank's own prompts
     typicality: Typicality
 
-    def __call__(
-        self, e: Embeddings, lists: Shortlists, intents: np.ndarray, probabilities: np.ndarray
+    def beliefs(
+        self,
+        changes: Changes,
+        estimates: Estimates,
+        intents: Intents,
+        lists: Shortlists,
+        probabilities: np.ndarray,
     ) -> Iterator[Belief]:
         """The more surely the bank holds the prompt, the more its candidates count."""
-        prompts, rows = lists.prompts, np.arange(len(e))[:, None]
-        merits = np.where(lists.ids == NO_PROMPT, -1, probabilities)
-        best = rows, np.argsort(-merits, kind="stable")[:, :_KEPT]
-        ids, found, stored = lists.ids[best], probabilities[best], lists.stored[best]
-        found /= found.sum(axis=1, keepdims=True)
-        estimates, support = prompts.pca.vectors(e.estimates), lists.support[best]
-        asks, details = prompts.intents.asks[ids], prompts.intents.details[ids]
-        for row, count in enumerate((ids != NO_PROMPT).sum(axis=1).tolist()):
-            at, is_stored = (row, slice(count)), bool(stored[row].any())
-            candidates = Candidates(
-                prompts=np.array(prompts.texts.take(ids[at]), object),
-                vectors=prompts.vectors[ids[at]],
-                asks=asks[at],
-                details=details[at],
-                probabilities=found[at],
-                support=support[at],
-                stored=stored[at],
-                proposed=np.zeros(count, bool),
+        e, vectors = changes.embeddings, prompt_space().vectors(estimates.coordinates)
+        for row, pair in enumerate(changes.pairs):
+            listed = np.flatnonzero(lists.ids[row] != NO_PROMPT)
+            at = row, listed[top(probabilities[row, listed], _KEPT)]
+            found, is_stored = probabilities[at] / probabilities[at].sum(), lists.stored[at].any()
+            candidates = Candidates.from_bank(lists.prompts, lists.ids[at])._replace(
+                probabilities=found,
+                support=lists.support[at],
+                sources=np.where(lists.stored[at], Source.STORED, Source.BANK),
             )
             # Among a bank's own few prompts, the best can be very probable and still wrong.
-            trusted = float(found[row, 0]) if self.open or is_stored else 0
+            trusted = float(found[0]) if self.open or is_stored else 0
             share = max(CANDIDATE_SHARE, 1 - self.novelty, trusted)
             # A stored pair is the bank's own, and a prompt without pairs has none to compare with.
-            has_pairs = lists.known.counts[ids[row, 0]] and not is_stored
-            stated = {NO_INTENT: e.stated[row]} if e.stated[row] else {}
+            has_pairs = lists.known.counts[lists.ids[at][0]] and not is_stored
+            stated = {NO_INTENT: changes.stated[row]} if changes.stated[row] else {}
+            originals = stem_buckets(set(pair.words[0][:_WORDS_READ])).tolist()
             yield Belief(
-                vector=(1 - share) * estimates[row] + share * (found[at] @ candidates.vectors),
-                estimate=estimates[row],
-                familiarity=float(e.familiarity[row]),
-                intents=intents[row],
-                readings=dict.fromkeys((e.checked[row].wordings | stated).items(), 1.0),
-                unrelated=0 if is_stored else e.unrelated[row],
-                typicality=self.typicality(e.measures[row], intents[row]) if has_pairs else 1,
+                vector=(1 - share) * vectors[row] + share * (found @ candidates.vectors),
+                estimate=vectors[row],
+                query=e.queries[row],
+                intents=intents.probabilities[row],
+                readings=dict.fromkeys((intents.wordings[row] | stated).items(), 1.0),
+                titles=titled_prompts(pair, e.prompt_words(row)),
+                prompt_stems=_row(changes.prompt_stems, row),
+                added_stems=dict.fromkeys(_row(changes.added_stems, row), 1.0),
+                original_stems=dict.fromkeys(originals, 1.0),
+                unrelated=0 if is_stored else float(e.status("unrelated")[row]),
+                cut_off=float(e.status("cut off")[row]),
+                typicality=self.typicality.p_value(e, row) if has_pairs else 1,
                 neighbours=lists.neighbours(row),
                 candidates=candidates,
             )
 
 
+def _row(stems: Sparse, row: int) -> dict[int, float]:
+    start, end = stems.rows.searchsorted([row, row + 1])
+    return dict(
+        zip(stems.columns[start:end].tolist(), stems.values[start:end].tolist(), strict=True)
+    )
+
+
 def merge(beliefs: Sequence[Belief]) -> Belief:
-    """One belief from several pairs of a prompt, or from several banks."""
+    """The mean belief of several pairs of a prompt, or of several banks."""
     if len(beliefs) == 1:
         return beliefs[0]
     pairs = np.array([belief.pairs for belief in beliefs], np.float32)
     shares = pairs / pairs.sum()
-    readings: Counter[tuple[int, str]] = Counter()
-    for share, belief in zip(shares.tolist(), beliefs, strict=True):
-        readings.update({key: share * part for key, part in belief.readings.items()})
-    return Belief(
-        vector=shares @ np.array([belief.vector for belief in beliefs]),
-        estimate=shares @ np.array([belief.estimate for belief in beliefs]),
-        familiarity=float(shares @ [belief.familiarity for belief in beliefs]),
-        intents=shares @ np.array([belief.intents for belief in beliefs]),
-        readings=dict(readings),
-        unrelated=float(shares @ [belief.unrelated for belief in beliefs]),
-        typicality=float(shares @ [belief.typicality for belief in beliefs]),
-        neighbours=beliefs[0].neighbours,
-        pairs=int(pairs.sum()),
-        candidates=_merged([belief.candidates for belief in beliefs], shares),
+    arrays, numbers = (
+        ("vector", "estimate", "query", "intents"),
+        ("unrelated", "cut_off", "typicality"),
     )
+    mappings = "readings", "titles", "prompt_stems", "added_stems", "original_stems"
+
+    def each(name: str) -> list:
+        return [getattr(belief, name) for belief in beliefs]
+
+    return replace(
+        beliefs[0],
+        **{name: shares @ np.array(each(name)) for name in arrays},
+        **{name: float(shares @ each(name)) for name in numbers},
+        **{name: _mean_by_key(each(name), shares) for name in mappings},
+        pairs=int(pairs.sum()),
+        candidates=_merged(each("candidates"), shares),
+    )
+
+
+def pooled(belief: Belief) -> Belief:
+    """A group's mean belief, made surer: its pairs are separate pieces of evidence."""
+    if belief.pairs == 1:
+        return belief
+    more = 1 - 1 / belief.pairs
+    agreeing = more * _POOLED_QUERY * (belief.candidates.keys @ unit(belief.query))
+    lead = np.square(belief.intents / belief.intents.max())
+    intents = sigmoid(logit(belief.intents) + more * _POOLED_INTENT * (2 * lead - 1))
+    intents[NO_INTENT] = 0
+    return replace(_reweighted(belief, agreeing), query=unit(belief.query), intents=intents)
+
+
+def _mean_by_key(mappings: list[dict[Key, float]], shares: np.ndarray) -> dict[Key, float]:
+    total: Counter = Counter()
+    for share, mapping in zip(shares.tolist(), mappings, strict=True):
+        total.update({key: share * value for key, value in mapping.items()})
+    return dict(total)
 
 
 def _merged(lists: list[Candidates], shares: np.ndarray) -> Candidates:
@@ -152,16 +172,25 @@ def _merged(lists: list[Candidates], shares: np.ndarray) -> Candidates:
     distinct = every.take(first)._replace(
         probabilities=np.bincount(inverse, weighted).astype(np.float32),
         support=support,
-        stored=np.bincount(inverse, every.stored) > 0,
+        sources=np.where(np.bincount(inverse, every.stored) > 0, Source.STORED, Source.BANK),
     )
     return distinct.take(np.sort(top(distinct.probabilities, _MOST_CANDIDATES)))
 
 
+def _reweighted(belief: Belief, logits: np.ndarray) -> Belief:
+    logits = np.log(belief.candidates.probabilities + np.float32(1e-30)) + logits
+    candidates = belief.candidates._replace(probabilities=np.exp(log_softmax(logits)))
+    return replace(belief, candidates=candidates)
+
+
 def hinted(belief: Belief, vector: np.ndarray, share: float = HINT_SHARE) -> Belief:
-    """Lean toward a prompt from elsewhere, such as another model's guess."""
+    """Move the fused vector toward a prompt from elsewhere, such as another model's guess."""
     return replace(belief, vector=(1 - share) * belief.vector + share * vector)
 
 
-def hinted_intents(belief: Belief, hint: str) -> Belief:
+def swayed_by_hint(belief: Belief, hint: str, vector: np.ndarray) -> Belief:
+    """Let a hint count in a readable answer: in the vector, the intents and the candidates."""
     wanted = np.append(indicators(padded([asked(hint).intents]))[0], np.float32(0))
-    return replace(belief, intents=belief.intents + HINT_SHARE * wanted * (1 - belief.intents))
+    intents = belief.intents + HINT_SHARE * wanted * (1 - belief.intents)
+    likeness = belief.candidates.keys @ prompt_space().keys(vector[None])[0]
+    return _reweighted(replace(hinted(belief, vector), intents=intents), _HINT_WEIGHT * likeness)

@@ -4,13 +4,7 @@ from typing import Any
 
 import numpy as np
 
-
-def sigmoid(logits: np.ndarray) -> np.ndarray:
-    return (1 + np.tanh(logits / 2)) / 2  # this form cannot overflow
-
-
-def logit(probability: Any) -> np.ndarray:
-    return np.log((probability + 0.005) / (1.005 - probability))
+from ..index.vectors.arithmetic import sigmoid
 
 
 def fit_logistic(

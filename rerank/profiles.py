@@ -1,56 +1,46 @@
-"""A pair's profile: how it changed, in numbers that know nothing of its topic."""
+"""A pair's profile: how it changed, as a point to cluster or to compare with a bank's pairs.
 
-from collections.abc import Mapping
-from typing import NamedTuple
+The encoder's hidden vector alone confuses a light edit with a heavy one of the same kind, so plain
+measures of the change stand beside it.
+"""
+
+from dataclasses import dataclass
 
 import numpy as np
 
-from ..index.difference.change import BLOCKS, SMALL_TOKENS
-from ..index.intents.table import FAMILIES
+from ..index.encoder.pair_encoder import Embeddings
+from ..index.encoder.weights import HIDDEN
 
-# Each block's summed variance over the starter pairs, which puts the blocks on one scale.
-_VARIANCES = {
-    "difference": 36,
-    "overlap": 8,
-    "extent": 5.8,
-    "kinds": 11,
-    "checks": 27,
-    "small": 13,
-    "intents": 0.95,
-}
-_WIDTHS = BLOCKS | {"small": len(SMALL_TOKENS), "intents": len(FAMILIES)}
-_BLOCK_OF = np.repeat(list(_WIDTHS), list(_WIDTHS.values()))
+MEASURES = 8
+# The two blocks' columns, and the share of a squared distance that each has among the starter
+# pairs. Tuned on templates_dev.
+BLOCKS = (slice(MEASURES), 2.0), (slice(MEASURES, MEASURES + HIDDEN), 1.0)
+WIDTH = MEASURES + HIDDEN
 
 
+@dataclass(frozen=True)
 class Profiler:
-    def __init__(self, shares: Mapping[str, float]) -> None:
-        """`shares` names the blocks to use, each with its share of a distance."""
-        self._used = np.isin(_BLOCK_OF, list(shares))
-        self.blocks = _BLOCK_OF[self._used]
-        self.weights = np.sqrt([shares[b] / _VARIANCES[b] for b in self.blocks], dtype=np.float32)
+    scales: np.ndarray  # (WIDTH,)
 
-    def __call__(self, measures: np.ndarray, intents: np.ndarray) -> np.ndarray:
-        whole = np.append(measures, np.sqrt(intents[FAMILIES]))
-        return whole[self._used].astype(np.float32) * self.weights
-
-
-class OwnPairs(NamedTuple):
-    """A closed bank's pairs as new ones would look: each with the intents of a fit without it."""
-
-    positions: np.ndarray  # in the fit's sample
-    prompts: np.ndarray  # ids
-    measures: np.ndarray
-    intents: np.ndarray
+    def profiles(self, embeddings: Embeddings) -> np.ndarray:
+        return _unscaled(embeddings) * self.scales
 
     @classmethod
-    def none(cls) -> "OwnPairs":
-        return cls(*[np.zeros(0, int)] * 4)
+    def fit(cls, embeddings: Embeddings) -> "Profiler":
+        points, scales = _unscaled(embeddings), np.ones(WIDTH, np.float32)
+        scales[:MEASURES] = 1 / points[:, :MEASURES].std(axis=0)
+        return cls(balanced(points, scales))
 
-    def sample(self, most: int) -> "OwnPairs":
-        return self.take(np.random.default_rng(0).permutation(len(self.prompts))[:most])
 
-    def take(self, chosen: np.ndarray) -> "OwnPairs":
-        return OwnPairs(*(column[chosen] for column in self))
+def balanced(points: np.ndarray, scales: np.ndarray) -> np.ndarray:
+    """`scales`, changed so that each block has its share of the variance of these points."""
+    variances, scales = (points * scales).var(axis=0), scales.copy()
+    for columns, share in BLOCKS:
+        scales[columns] *= np.sqrt(share / (variances[columns].sum() + 1e-3))
+    return scales
 
-    def profiles(self, profiler: Profiler) -> np.ndarray:
-        return np.array(list(map(profiler, self.measures, self.intents)))
+
+def _unscaled(embeddings: Embeddings) -> np.ndarray:
+    """A text's own length and lines say nothing of the change, so only their growth is kept."""
+    old, new, ratios = np.split(embeddings.numbers, [4, 8], axis=1)
+    return np.hstack([old[:, :2], new[:, :2], new[:, 2:] - old[:, 2:], ratios, embeddings.hidden])

@@ -1,4 +1,4 @@
-"""The reranker: a softmax over a shortlist, linear in its signals."""
+"""How likely each fetched prompt is the true one: a softmax that is linear in its signals."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -6,26 +6,29 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..index.bank.candidates import Shortlists
-from ..index.difference.pair_encoder import NO_PROMPT, Embeddings
+from ..index.bank.head import Estimates
+from ..index.bank.prompt_index import NO_PROMPT
+from ..index.encoder.changes import Changes
 from ..index.vectors.arithmetic import log_softmax, unit
+from .candidates import Candidates
+from .intents import Intents
 from .signals import Signals
 
 # Where the starter bank's weights start. A user's bank starts from where those end.
 PRIOR = {
+    "query": 0.7,
+    "prior": 0.5,
     "direction": 2.0,
-    "whitened": 4.0,
-    "class": 0.3,
-    "votes": 1.5,
-    "nearest_pair": 1.0,
-    "prompt_words": 1.5,
-    "pair_words": 3.0,
-    "word_likeness": 1.0,
-    "forest": 3.0,
-    "intent": 0.2,
-    "no_intent": -0.6,
+    "class": 0.7,
+    "votes": 1.0,
+    "prompt_words": 2.0,
+    "pair_words": 2.0,
+    "intent": 0.1,
+    "no_intent": -0.3,
     "says_specifics": 4.0,
     "says_stated": 8.0,
 }
+_OF_THE_PROMPT = ("query", "direction", "prompt_words", "added_words", "intent", "no_intent")
 # Both were tuned with `bench quality` on the dev files.
 _PRIOR_PULL = 4.0  # higher steadies a small bank's weights, and lets it learn less
 _SOFTNESS = 0.1  # higher credits near misses, lower only the true prompt
@@ -37,11 +40,13 @@ _NEVER = np.float32(-1e4)  # the logit of a gap in a shortlist
 class HeldOut:
     """Known pairs, shortlisted by a fold that never saw their originals."""
 
-    embeddings: Embeddings
+    changes: Changes
+    estimates: Estimates
+    intents: Intents
     shortlists: Shortlists
-    intents: np.ndarray
     signals: Signals
-    true_ids: np.ndarray
+    true_ids: np.ndarray  # NO_PROMPT where the bank lacks the true prompt
+    truths: Candidates
     exactness: np.ndarray  # the share of credit that only the exact prompt earns
 
 
@@ -49,12 +54,16 @@ class HeldOut:
 class Ranker:
     weights: dict[str, float]  # by signal
 
-    def __call__(self, lists: Shortlists, signals: Signals) -> np.ndarray:
+    def predict(self, lists: Shortlists, signals: Signals) -> np.ndarray:
         """Each candidate's probability of being, or meaning, the true prompt."""
         weights = np.fromiter(self.weights.values(), np.float32)
         scores = (_stacked(signals, self.weights) * weights[:, None, None]).sum(axis=0)
         scores[lists.stored] += _STORED
         return np.exp(log_softmax(np.where(lists.ids == NO_PROMPT, _NEVER, scores)))
+
+    def by_pairs_alone(self) -> "Ranker":
+        """With no weight on what a prompt's wording means to the encoder."""
+        return Ranker(self.weights | dict.fromkeys(_OF_THE_PROMPT, 0.0))
 
     def fit(self, held_out: Sequence[HeldOut]) -> "Ranker":
         """The weights, moved as far as these pairs justify."""
@@ -100,11 +109,9 @@ def _padded(fold: HeldOut, names: Iterable[str], width: int) -> list[np.ndarray]
 def _credit(fold: HeldOut) -> np.ndarray:
     """Measured from the mean prompt, so that naming the change pays and vagueness does not."""
     ids, prompts = fold.shortlists.ids, fold.shortlists.prompts
-    centred = (
-        unit(prompts.vectors[some] - prompts.pca.mean) for some in (ids, fold.true_ids[:, None])
-    )
+    centred = (unit(v - prompts.mean) for v in (prompts.vectors[ids], fold.truths.vectors[:, None]))
     likeness = np.where(ids == NO_PROMPT, _NEVER, np.vecdot(*centred))
-    exact = ids == fold.true_ids[:, None]
+    exact = (ids == fold.true_ids[:, None]) & (ids != NO_PROMPT)
     soft = np.exp(log_softmax(likeness / _SOFTNESS + exact))
     share = (fold.exactness * exact.any(axis=1))[:, None]
     # A list with nothing right on it teaches little.

@@ -8,13 +8,15 @@ from collections.abc import Iterable
 import numpy as np
 
 from ..index.bank.candidates import Shortlists
-from ..index.difference.pair_encoder import Embeddings
+from ..index.bank.head import Estimates
+from ..index.encoder.changes import Changes
+from ..index.encoder.weights import SHARPNESS, prompt_space
 from ..index.intents.table import INTENTS, NO_INTENT
 from ..index.text.keywords import keywords
 from ..index.text.words import stem, words
 from ..index.vectors.arithmetic import unit
-from ..index.vectors.sparse import PADDING
-from .forest import Forest
+from ..index.vectors.sparse import PADDING, Sparse
+from .intents import Intents
 
 Signals = dict[str, np.ndarray]  # by name, a row for each pair and a value for each candidate
 
@@ -23,32 +25,34 @@ Signals = dict[str, np.ndarray]  # by name, a row for each pair and a value for 
 _VOTE_DECAY = 10
 
 
-def measure(e: Embeddings, lists: Shortlists, intents: np.ndarray, forest: Forest) -> Signals:
-    """`intents` holds each intent's probability."""
-    likeness = np.vecdot(lists.prompts.meanings[lists.ids], unit(e.meanings)[:, None])
-    specifics = ([*map(_specifics, checked.wordings.items())] for checked in e.checked)
-    stated = ([keywords(prompt)] if prompt else [] for prompt in e.stated)
+def measure(changes: Changes, estimates: Estimates, intents: Intents, lists: Shortlists) -> Signals:
+    prompts, queries = lists.prompts, changes.embeddings.queries
+    specifics = ([*map(_specifics, wordings.items())] for wordings in intents.wordings)
+    stated = ([keywords(prompt)] if prompt else [] for prompt in changes.stated)
+    keys, vectors = (a[lists.ids].astype(np.float32) for a in (prompts.keys, prompts.vectors))
+    # Directions are measured from the mean prompt, so that a prompt near all others gains nothing.
+    toward = unit(prompt_space().vectors(estimates.coordinates) - prompts.mean)
     return {
-        **_geometry(e, lists),
+        "query": SHARPNESS * np.vecdot(keys, queries[:, None]),
+        "prior": prompts.priors[lists.ids],
+        "direction": np.vecdot(unit(vectors - prompts.mean), toward[:, None]),
         "votes": _votes(lists),
         "nearest_pair": lists.support,
-        **_classes(e, lists.ids),
-        "forest": forest(e.measures, intents, lists.ids),
-        "prompt_words": np.sqrt(lists.prompt_words),
+        **_classes(estimates, lists.ids),
+        "prompt_words": _keywords_among(changes.prompt_stems, lists),
+        "added_words": _keywords_among(changes.added_stems, lists, weighted=False),
         "pair_words": lists.pair_words,
-        "word_likeness": likeness,
-        **_intents(lists, intents),
+        **_intents(lists, intents.probabilities),
         "says_specifics": _saying(lists, specifics),
         "says_stated": _saying(lists, stated),
     }
 
 
-def _geometry(e: Embeddings, lists: Shortlists) -> Signals:
-    """Cosines to the estimate, measured from the mean prompt, so that hubs gain nothing."""
-    prompts, spread = lists.prompts, lists.prompts.pca.spread
-    toward = np.stack([unit(e.estimates), unit(e.estimates / spread) / spread], axis=2)
-    cosines = prompts.coordinates[lists.ids] @ toward / prompts.lengths[lists.ids]
-    return {"direction": cosines[..., 0], "whitened": cosines[..., 1]}
+def _keywords_among(stems: Sparse, lists: Shortlists, weighted: bool = True) -> np.ndarray:
+    """The summed rarity of each candidate's keywords that are among its pair's `stems`."""
+    wanted = lists.prompts.requests.stems[lists.ids]
+    found = stems.at(wanted.reshape(len(wanted), -1)).reshape(wanted.shape)
+    return np.vecdot(np.sqrt(found) if weighted else found > 0, lists.prompts.rarities[lists.ids])
 
 
 def _votes(lists: Shortlists) -> np.ndarray:
@@ -58,23 +62,24 @@ def _votes(lists: Shortlists) -> np.ndarray:
     return np.sqrt(np.vecdot(lists.is_near, votes[:, None]))
 
 
-def _classes(e: Embeddings, ids: np.ndarray) -> Signals:
-    member = ids[:, :, None] == e.class_prompts
+def _classes(estimates: Estimates, ids: np.ndarray) -> Signals:
+    member, classes = ids[:, :, None] == estimates.class_prompts, estimates.classes
     logs = np.where(
-        member.any(axis=2), np.vecdot(member, e.classes[:, None, :-1]), e.classes[:, -1:] - 4
+        member.any(axis=2), np.vecdot(member, classes[:, None, :-1]), classes[:, -1:] - 4
     )
     return {"class": np.maximum(logs, -9), "class_share": np.exp(logs) * member.any(axis=2)}
 
 
 def _intents(lists: Shortlists, intents: np.ndarray) -> Signals:
-    asks = lists.prompts.intents.asks[lists.ids]
+    requests = lists.prompts.requests
+    asks = requests.asks[lists.ids]
     counts, logs = (asks != NO_INTENT).sum(axis=2), np.log(intents + np.float32(0.003))
     logs[:, NO_INTENT] = 0
     total = logs[np.arange(len(asks))[:, None, None], asks].sum(axis=2)
     return {
         "intent": total / np.maximum(counts, 1),
         "no_intent": counts == 0,
-        "details": np.log1p(lists.prompts.intents.details[lists.ids]),
+        "details": np.log1p(requests.details[lists.ids]),
     }
 
 

@@ -79,9 +79,11 @@ def audit_rows(
     group = Group(rows.select(ORIGINAL, REWRITTEN).iter_rows())
     [answer] = recoverer.pipeline.run([group], Options())
     left_out = {rows[ID][position]: why for position, why in group.left_out.items()}
-    if (belief := group.belief) is None:
+    if group.answer.belief is None:
         return Audit("", 0.0, 0, [], [], left_out, False, []), answer
-    instruction = group.instruction or Instruction.of(group.observed, belief, recoverer.pipeline)
+    instruction = group.instruction or Instruction.of(
+        group.observed, group.answer, recoverer.pipeline
+    )
     found = tally(instruction, rows, recoverer, advance)
     usable = len(rows) - len(left_out)
     some = rows.sort(pl.col(REWRITTEN).hash()).head(_MIXED_ROWS)

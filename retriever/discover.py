@@ -128,10 +128,8 @@ def _describe(
     intents = np.array([np.mean([seen.intents for seen in g.observed], axis=0) for g in groups])
     described = []
     for at, (rows, sample, group) in enumerate(zip(members, samples, groups, strict=True)):
-        belief = group.belief
-        assert belief, "its rows were chosen because they show something"
         others = np.delete(intents, at, axis=0).max(axis=0, initial=0)
-        instruction = Instruction.of(group.observed, belief, recoverer.pipeline, others)
+        instruction = Instruction.of(group.observed, group.answer, recoverer.pipeline, others)
         found = tally(instruction, _with_text_ids(sample), recoverer, lambda _: None)
         points = profiles.points[rows[:SAMPLE]].astype(np.float32)
         typical = top(-np.linalg.norm(points - points.mean(axis=0), axis=1), _EXAMPLES)

@@ -10,6 +10,7 @@ from ..index.batches import batches
 from ..index.errors import InputError
 from ..index.text.pair import Pair, normalize
 from ..index.text.words import encodable
+from ..rerank.answer import Answer
 from ..rerank.fusion import Belief, merge
 from ..rerank.instruction.assemble import Instruction
 from ..rerank.instruction.regularity import Observed
@@ -26,6 +27,7 @@ class Group:
 
     texts: tuple[str, str]  # as given: a pair that shows something, or else the first
     pair: Pair  # the same, as read
+    answer: Answer  # the reranker's, once the pipeline has run
 
     def __init__(self, pairs: Iterable[TextPair], hint: str | None = None) -> None:
         self._given = list(map(_two_texts, pairs))

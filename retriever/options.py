@@ -44,7 +44,7 @@ class Options:
     @property
     def pair_seconds(self) -> float:
         """Roughly, on one core."""
-        return 0.004 + 0.05 * self.calls + 5 * bool(self.polisher)
+        return 0.012 + 0.05 * self.calls + 5 * bool(self.polisher)
 
     @property
     def batch_size(self) -> int:

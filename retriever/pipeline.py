@@ -9,11 +9,13 @@ from dataclasses import replace
 import numpy as np
 
 from ..index.bank.candidates import fetch
-from ..index.difference.pair_encoder import Embeddings
+from ..index.bank.text_vectors import differences
+from ..index.encoder.changes import Changes
+from ..index.encoder.pair_encoder import Embeddings, PairEncoder
 from ..index.models.scorer import Scorer
 from ..index.text.pair import Pair
 from ..rerank.answer import Answer
-from ..rerank.fusion import hinted, hinted_intents
+from ..rerank.fusion import swayed_by_hint
 from ..rerank.instruction.assemble import Instruction, led_by
 from ..rerank.readable.wording import Wording
 from ..rerank.signals import measure
@@ -24,32 +26,37 @@ from .results import Recovery
 
 
 class Pipeline:
-    def __init__(self, banks: Sequence[OpenBank], scorer: Scorer) -> None:
+    def __init__(self, banks: Sequence[OpenBank], encoder: PairEncoder, scorer: Scorer) -> None:
         """Several banks are an ensemble. The first open one words, and the first decodes."""
-        self.banks, self.scorer = banks, scorer
+        self.banks, self.encoder, self.scorer = banks, encoder, scorer
         is_open = any(bank.fitted.fusion.open for bank in banks)
         worder = next(bank.fitted for bank in banks if bank.fitted.fusion.open == is_open)
-        self.wording = Wording(worder.confidence, worder.expected_score, worder.prompts, is_open)
+        self.wording = Wording(
+            worder.chooser, worder.confidence, worder.expected_score, worder.prompts, is_open
+        )
+        self.intent_model, self.profiler = worder.intents, worder.fusion.typicality.profiler
         self.decoder = banks[0].decoder(is_open)
 
     def run(self, groups: Sequence[Group], options: Options) -> list[Recovery]:
         """One answer for each group of pairs that share a prompt. A lone pair is a group of one."""
         for batch in read(groups):
-            beliefs = []
+            changes = Changes(batch.pairs, self.encoder.embed(batch.pairs))
+            intents, beliefs = self.intent_model.predict(changes), []
             for bank in self.banks:
                 fitted = bank.fitted
-                embeddings = bank.encoder.embed(batch.pairs)
-                shortlists = fetch(embeddings, fitted.prompts, fitted.pairs)
-                intents = fitted.intents(embeddings)
-                signals = measure(embeddings, shortlists, intents, fitted.forest)
-                probabilities = fitted.ranker(shortlists, signals)
-                beliefs.append(fitted.fusion(embeddings, shortlists, intents, probabilities))
+                estimates = fitted.head.predict(
+                    changes, differences(batch.pairs, bank.text_encoder)
+                )
+                lists = fetch(changes, estimates, fitted.prompts, fitted.pairs)
+                ranked = fitted.ranker.predict(lists, measure(changes, estimates, intents, lists))
+                beliefs.append(fitted.fusion.beliefs(changes, estimates, intents, lists, ranked))
             for group, pair, *by_bank in zip(*batch, *beliefs, strict=True):
                 group.add(pair, by_bank)
 
         answers = [self.word(group, options) for group in groups]
         if options.polisher:
-            answers = [options.polisher(answer, self.scorer) for answer in answers]
+            reranker = self.wording.chooser.reranker
+            answers = [options.polisher(answer, self.scorer, reranker) for answer in answers]
         if options.mode == "leaderboard":
             answers = self.decoder.decode(answers, options.calls)
         return [
@@ -61,18 +68,18 @@ class Pipeline:
         """A hint sways a readable answer here. Leaderboard mode spends its own effort on one."""
         belief = group.belief
         if belief and group.hint and options.mode == "readable":
-            belief = hinted(belief, self.scorer.encode([group.hint])[0])
-            belief = hinted_intents(belief, group.hint)
+            belief = swayed_by_hint(belief, group.hint, self.scorer.encode([group.hint])[0])
         answer = replace(
-            self.wording(belief, group.pair, options.top, options.false_alarms), hint=group.hint
+            self.wording.answer(belief, group.pair, options.top, options.false_alarms),
+            hint=group.hint,
         )
+        group.answer = answer
         if belief and belief.pairs > 1 and self.wording.open and options.mode == "readable":
-            group.instruction = Instruction.of(group.observed, belief, self)
+            group.instruction = Instruction.of(group.observed, answer, self)
             return led_by(group.instruction, answer)
         return answer
 
     def intents(self, pairs: Sequence[Pair]) -> tuple[np.ndarray, Embeddings]:
-        """Each pair's, with no prompt fetched, and the first bank's embeddings."""
-        each = [bank.encoder.embed(pairs) for bank in self.banks]
-        found = [bank.fitted.intents(e) for bank, e in zip(self.banks, each, strict=True)]
-        return np.mean(found, axis=0), each[0]
+        """Each pair's intents and embedding, with no prompt fetched."""
+        changes = Changes(pairs, self.encoder.embed(pairs))
+        return self.intent_model.predict(changes).probabilities, changes.embeddings

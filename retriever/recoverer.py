@@ -15,12 +15,12 @@ from ..index.batches import batches
 from ..index.errors import BankError, InputError
 from ..index.files import StrPath, digest
 from ..index.models.devices import Device
-from ..index.models.scorer import Scorer
 from ..index.tables import ORIGINAL, REWRITTEN, read_named
 from ..index.text.pair import Pair
 from ..rerank.foreign import DEFAULT_FALSE_ALARMS
 from ..rerank.instruction.regularity import Observed
 from ..rerank.llm.polish import Polisher
+from .bank.models import Models
 from .bank.open import OpenBank
 from .bank.refresh import open_or_fit
 from .groups import Group, TextPair
@@ -33,15 +33,15 @@ Pairs = Iterable[TextPair] | pl.DataFrame
 
 
 class Measured(NamedTuple):
-    measures: np.ndarray
+    profile: np.ndarray
     unrelated: float
 
 
 class Recoverer:
-    def __init__(self, banks: Sequence[OpenBank], scorer: Scorer, device: Device) -> None:
-        self.banks, self.scorer = banks, scorer
-        self.device: Device = device
-        self.pipeline = Pipeline(banks, scorer)
+    def __init__(self, banks: Sequence[OpenBank], models: Models) -> None:
+        self.banks, self.models, self.scorer = banks, models, models.scorer
+        self.device: Device = models.device
+        self.pipeline = Pipeline(banks, models.encoder, models.scorer)
 
     @classmethod
     def load(cls, bank: Banks = None, device: Device = "auto") -> "Recoverer":
@@ -49,8 +49,8 @@ class Recoverer:
         folders = [bank] if bank is None or isinstance(bank, str | os.PathLike) else list(bank)
         for folder in filter(None, folders):
             Bank.open(folder)  # a wrong path should not cost a download first
-        scorer = Scorer(device)
-        return cls([open_or_fit(f, scorer, device) for f in folders or [None]], scorer, device)
+        models = Models(device)
+        return cls([open_or_fit(folder, models) for folder in folders or [None]], models)
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Pickle as the banks' paths, so that a worker process opens them for itself."""
@@ -130,7 +130,7 @@ class Recoverer:
 
     def _observe(self, pairs: list[Pair]) -> Iterator[tuple[Observed, Measured]]:
         intents, e = self.pipeline.intents(pairs)
-        measured = map(Measured, e.measures, e.unrelated)
+        measured = map(Measured, self.pipeline.profiler.profiles(e), e.status("unrelated").tolist())
         yield from zip(map(Observed, pairs, intents), measured, strict=True)
 
     @cached_property

@@ -12,6 +12,7 @@ import polars as pl
 import pytest
 from filelock import FileLock
 from hypothesis import settings
+from unprompt.index import starter as starter_text
 from unprompt.index.files import cache_folder
 from unprompt.index.models import devices
 from unprompt.index.models.scorer import Scorer
@@ -65,6 +66,31 @@ def scorer():
 @pytest.fixture(scope="session")
 def starter():
     return Recoverer.load(device="cpu")
+
+
+@pytest.fixture
+def small_starter(tmp_path, monkeypatch):
+    """Put every nth pair of the starter bank in its place, with a cache of its own."""
+
+    def install(pairs, more=()):
+        folder, whole = tmp_path / "starter", starter_text.FOLDER
+        for room, step in (("pairs", pairs), ("unseen", 30), ("status", 30)):
+            rows = starter_text.pairs(whole, room).drop("theme").gather_every(step).rows()
+            rows += more if room == "pairs" else []
+            (folder / room).mkdir(parents=True)
+            blocks = (f"===\n{before}\n>>> {prompt}\n{after}\n" for before, after, prompt in rows)
+            (folder / room / "all.txt").write_text("".join(blocks), "utf-8")
+        for name in ("tuned.json", "mix.json", "pretrained.npz"):
+            shutil.copy(whole / name, folder)
+        grades = (whole / "grades.tsv").read_text("utf-8").splitlines(keepends=True)
+        (folder / "grades.tsv").write_text("".join(grades[::30]), "utf-8")
+        (tmp_path / "cache").mkdir()
+        (cache_folder() / "models").mkdir(parents=True, exist_ok=True)
+        (tmp_path / "cache/models").symlink_to(cache_folder() / "models")
+        monkeypatch.setattr(starter_text, "FOLDER", folder)
+        monkeypatch.setenv("UNPROMPT_CACHE", str(tmp_path / "cache"))
+
+    return install
 
 
 @pytest.fixture(scope="session")

@@ -37,17 +37,18 @@ print(ask("Who built it?", {{"a": "The mill was built by Ines Roca."}})[0].answe
 """
     readable, graphs, leaderboard, pairs, answer = python(program, tmp_path)
     assert "German" in readable
-    assert graphs == "0"  # a readable answer waits for no conversion
+    assert graphs == "1"  # a readable answer needs the pair encoder alone
     assert leaderboard.startswith(readable.rstrip("."))
     assert (pairs, answer) == ("100", "Ines Roca")
 
 
 def test_a_bank_of_another_encoder_shows_and_exports_and_names_the_extra(known, tmp_path):
+    from sentence_transformers import SentenceTransformer
+
     folder = tmp_path / "b"
-    bank.build(known, folder, encoder=published.MINI_LM, starter="none")
+    SentenceTransformer(published.MINI_LM).save(str(tmp_path / "mine"))
+    bank.build(known[:5], folder, encoder=str(tmp_path / "mine"), starter="none")
     program = f"""
-from unprompt.index.models.published import MINI_LM, PUBLISHED
-del PUBLISHED[MINI_LM]
 print(bank.info({str(folder)!r}).pairs, len(bank.export({str(folder)!r})))
 try:
     Recoverer.load({str(folder)!r})
@@ -55,5 +56,5 @@ except ModelError as error:
     print(error)
 """
     counts, message = python(program, tmp_path / "cache")
-    assert counts == f"{len(known)} {len(known)}"
+    assert counts == "5 5"
     assert message.endswith('-m pip install "unprompt[models]"')

@@ -19,7 +19,7 @@ class Following:
             old = self._recoverer
             try:
                 banks = [
-                    open_or_fit(opened.bank.folder, old.scorer, old.device)
+                    open_or_fit(opened.bank.folder, old.models)
                     if opened.bank and Bank.open(opened.bank.folder) != opened.bank
                     else opened
                     for opened in old.banks
@@ -31,5 +31,5 @@ class Following:
                 return old
             if any(new is not opened for new, opened in zip(banks, old.banks, strict=True)):
                 log.info("The bank has changed, and is served as it is now.")
-                self._recoverer, self._problem = Recoverer(banks, old.scorer, old.device), ""
+                self._recoverer, self._problem = Recoverer(banks, old.models), ""
             return self._recoverer

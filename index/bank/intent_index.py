@@ -1,28 +1,14 @@
-"""A bank's prompts by their intents, and the vectors of the intents' own wordings."""
+"""Prompts' intents as arrays, and the intents' own wordings."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
-from ..intents.asked import MOST_INTENTS, Asked
+from ..intents.asked import MOST_INTENTS
 from ..intents.table import FAMILY, INTENTS, NO_INTENT
 
 WORDINGS = [wording for intent in INTENTS for wording in intent.wordings]
 FIRST_WORDING = np.cumsum([0, *(len(intent.wordings) for intent in INTENTS)])  # by intent
-_HABIT = 0.1  # the share of a user's prompts that must name the text's kind for answers to
-
-
-@dataclass(frozen=True, kw_only=True)
-class IntentIndex:
-    asks: np.ndarray  # by prompt: its intents, padded with NO_INTENT
-    details: np.ndarray  # by prompt: how many of its keywords no intent explains
-    wording_vectors: np.ndarray  # of WORDINGS; none if the bank answers only from its own prompts
-    names_kinds: bool
-
-
-def names_kinds(prompts: Sequence[Asked]) -> bool:
-    return sum(prompt.names_kind for prompt in prompts) >= _HABIT * len(prompts)
 
 
 def wording_texts() -> list[str]:

@@ -6,16 +6,17 @@ from itertools import islice
 import numpy as np
 import polars as pl
 
-from ..difference.features import KEY_WIDTH
-from ..difference.pair_encoder import NO_PROMPT
+from ..encoder.weights import AXES
+from ..tables import ORIGINAL, REWRITTEN
 from ..vectors.faiss_index import FaissIndex
 from ..vectors.sparse import PADDING, Postings, Sparse
 from ..vectors.string_array import StringArray
 from .intent_index import are_kin
-from .prompt_index import PromptIndex, by_stem
+from .prompt_index import NO_PROMPT, PromptIndex, by_stem
 
 SNIPPET = 300  # characters of each text that are kept to be shown
 _EXAMPLES = 3
+_MOST_STEMS = 16  # that are kept of a prompt's pairs
 
 
 @dataclass(frozen=True)
@@ -32,29 +33,37 @@ class KnownRows:
 
     prompt_ids: np.ndarray
     snippets: pl.DataFrame  # the two texts
-    keys: np.ndarray
+    queries: np.ndarray
     checksums: np.ndarray
     stems: Sparse  # that a prompt's pairs and cue words add
 
     @classmethod
     def none(cls) -> "KnownRows":
-        nothing, keys = np.zeros(0, np.int64), np.zeros((0, KEY_WIDTH), np.float32)
+        nothing, queries = np.zeros(0, np.int64), np.zeros((0, AXES), np.float32)
         return cls(
             prompt_ids=nothing,
-            snippets=pl.DataFrame({"original": [], "rewritten": []}),
-            keys=keys,
+            snippets=pl.DataFrame(schema=dict.fromkeys((ORIGINAL, REWRITTEN), pl.String)),
+            queries=queries,
             checksums=nothing,
-            stems=Sparse(nothing, nothing, keys[:, 0]),
+            stems=Sparse(nothing, nothing, queries[:, 0]),
         )
 
-    def above(self, other: "KnownRows") -> "KnownRows":
+    def followed_by(self, other: "KnownRows") -> "KnownRows":
         return KnownRows(
             prompt_ids=np.append(self.prompt_ids, other.prompt_ids),
             snippets=pl.concat([self.snippets, other.snippets]),
-            keys=np.vstack([self.keys, other.keys]),
+            queries=np.vstack([self.queries, other.queries]),
             checksums=np.append(self.checksums, other.checksums),
             stems=Sparse.joined([self.stems, other.stems]).summed(),
         )
+
+
+def telling_stems(added: Sparse, prompt_ids: np.ndarray) -> Sparse:
+    """From the stems that each pair adds, those of each prompt with the highest TF-IDF."""
+    stems = added.moved(prompt_ids).summed()
+    idf = np.log1p(len(set(prompt_ids.tolist())) / np.bincount(stems.columns)[stems.columns])
+    weights = (stems.values * idf).astype(np.float32)
+    return Sparse(stems.rows, stems.columns, weights).heaviest(_MOST_STEMS)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -77,7 +86,7 @@ class PairIndex:
             prompt_ids=np.append(known.prompt_ids, NO_PROMPT),
             originals=StringArray.of(known.snippets.to_series(0)),
             rewrites=StringArray.of(known.snippets.to_series(1)),
-            index=FaissIndex.build(known.keys),
+            index=FaissIndex.build(known.queries),
             checksums=np.append(known.checksums[order], 2**63 - 1),
             checksum_prompts=np.append(known.prompt_ids[order], NO_PROMPT),
             counts=np.bincount(known.prompt_ids, minlength=prompts),
@@ -103,7 +112,7 @@ class Neighbours:
         """The nearest that bear out an answer: they have its prompt, or kindred intents."""
         ids = self.known.prompt_ids[self.rows[self.rows != PADDING]]
         texts = self.prompts.texts.take(ids)
-        kin = are_kin(self.prompts.intents.asks[ids], asks).tolist()
+        kin = are_kin(self.prompts.requests.asks[ids], asks).tolist()
         near = zip(self.rows.tolist(), self.cosines.tolist(), texts, kin, strict=False)
         found = (
             KnownPair(self.known.originals[row], self.known.rewrites[row], text, round(cosine, 3))

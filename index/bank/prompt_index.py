@@ -1,23 +1,53 @@
 """The prompts that a bank can answer with, and what is known about each."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import chain
 
 import numpy as np
 
-from ..models.scorer import Scorer
+from ..encoder.weights import prompt_space
+from ..intents.asked import Asked
 from ..text.hashing import BUCKETS, stem_buckets
 from ..text.keywords import keywords
-from ..vectors.arithmetic import lengths, unit
 from ..vectors.faiss_index import FaissIndex
-from ..vectors.pca import PCA
-from ..vectors.sparse import Postings, Sparse
+from ..vectors.sparse import PADDING, Postings, Sparse
 from ..vectors.string_array import StringArray
-from .intent_index import IntentIndex
+from .intent_index import padded
 
-_SEARCHED_AXES = 96
-_MOST_KEYWORDS = 8
+NO_PROMPT = PADDING
+MOST_KEYWORDS = 8  # of a prompt, from its start
+
 _MOST_SHARING = 48  # prompts that one word leads to; it bounds a look-up's time
+
+
+@dataclass(frozen=True)
+class Requests:
+    """What some prompts ask for, read from their words. Each array has a row for each prompt."""
+
+    asks: np.ndarray  # its intents, padded with NO_INTENT
+    details: np.ndarray  # how many of its keywords no intent explains
+    names_kind: np.ndarray  # whether it calls the text an email, a sentence or the like
+    stems: np.ndarray  # (prompts, MOST_KEYWORDS): the buckets of its keywords, padded
+
+    @classmethod
+    def from_prompts(cls, texts: Sequence[str], read: Sequence[Asked]) -> "Requests":
+        stems = np.full((len(texts), MOST_KEYWORDS), PADDING, np.int32)
+        for row, text in zip(stems, texts, strict=True):
+            found = list(dict.fromkeys(stem_buckets(keywords(text)).tolist()))[:MOST_KEYWORDS]
+            row[: len(found)] = found
+        return cls(
+            padded([prompt.intents for prompt in read]),
+            np.array([prompt.details for prompt in read], np.float32),
+            np.array([prompt.names_kind for prompt in read], bool),
+            stems,
+        )
+
+    @classmethod
+    def stack(cls, parts: Sequence["Requests"]) -> "Requests":
+        return cls(*map(np.concatenate, zip(*(vars(part).values() for part in parts), strict=True)))
+
+    def take(self, rows: np.ndarray) -> "Requests":
+        return Requests(*(column[rows] for column in vars(self).values()))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -25,38 +55,38 @@ class PromptIndex:
     """A prompt's *id* is its row. Rows are sorted by text, so ties go the same way anywhere."""
 
     texts: StringArray
-    vectors: np.ndarray
-    pca: PCA
-    coordinates: np.ndarray
-    lengths: np.ndarray  # of the coordinates, and of the same whitened
+    vectors: np.ndarray  # the scorer's, in half floats, as are the keys
+    keys: np.ndarray
+    priors: np.ndarray  # the log of how often each is asked for, up to a constant
+    requests: Requests
+    rarities: np.ndarray  # the IDF of each of `requests.stems`, from 0 to 1
+    mean: np.ndarray  # the mean prompt's vector
     medoid: str  # the prompt nearest the mean
-    index: FaissIndex
-    by_stem: Postings  # of its keywords
-    meanings: np.ndarray  # of its keywords, as a static vector
-    intents: IntentIndex
+    index: FaissIndex  # of the keys
+    by_stem: Postings  # of the keywords
 
     @classmethod
-    def of(
-        cls, texts: list[str], vectors: np.ndarray, pca: PCA, intents: IntentIndex, scorer: Scorer
+    def build(
+        cls, texts: list[str], vectors: np.ndarray, counts: np.ndarray, requests: Requests
     ) -> "PromptIndex":
-        found = [keywords(text) for text in texts]
-        counts = list(map(len, found))
-        stems = stem_buckets(chain.from_iterable(found))
-        idf = np.log1p(len(texts) / np.bincount(stems)[stems], dtype=np.float32)
-        words = Sparse(np.repeat(np.arange(len(texts)), counts), stems, idf)
-        meanings = map(scorer.meaning, found, np.split(idf, np.cumsum(counts)))
-        coordinates = pca.coordinates(vectors)
+        """`counts` says how often each prompt is asked for, and is above zero."""
+        keys, stems = prompt_space().keys(vectors), requests.stems
+        is_word = stems != PADDING
+        sharing = np.bincount(stems[is_word], minlength=BUCKETS)[stems].clip(1)
+        rarities = (is_word * np.log1p(len(texts) / sharing) / np.log1p(len(texts))).astype("f4")
+        # A frequent prompt counts for more in the mean, but not in proportion.
+        mean = np.average(vectors, axis=0, weights=np.sqrt(counts)).astype(np.float32)
         return cls(
             texts=StringArray.of(texts),
-            vectors=vectors,
-            pca=pca,
-            coordinates=coordinates,
-            lengths=np.hstack([lengths(coordinates), lengths(coordinates / pca.spread)]),
-            medoid=texts[int((vectors @ pca.mean).argmax())],
-            index=FaissIndex.build(unit((coordinates / np.sqrt(pca.spread))[:, :_SEARCHED_AXES])),
-            by_stem=by_stem(words.heaviest(_MOST_KEYWORDS)),
-            meanings=unit(np.array(list(meanings))),
-            intents=intents,
+            vectors=vectors.astype(np.float16),
+            keys=keys.astype(np.float16),
+            priors=np.log(counts).astype(np.float32),
+            requests=requests,
+            rarities=rarities,
+            mean=mean,
+            medoid=texts[int((vectors @ mean).argmax())],
+            index=FaissIndex.build(keys),
+            by_stem=by_stem(Sparse(np.nonzero(is_word)[0], stems[is_word], rarities[is_word])),
         )
 
     def __len__(self) -> int:

@@ -1,37 +1,67 @@
 """The model runs that fitting a bank needs, each paid for once."""
 
-import json
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import numpy as np
 
-from ..difference.kernel_encoder import encoded_differences
+from ..encoder.pair_encoder import WIDTH, Embeddings, PairEncoder
 from ..files import digest
 from ..models.encoders import Encoder
 from ..models.scorer import Scorer
 from ..models.vector_cache import cached_vectors
 from ..text.pair import Pair
+from ..vectors.arithmetic import unit
 
 
 def of_prompts(texts: list[str], scorer: Scorer, cache: Path) -> np.ndarray:
-    file = cache / f"vectors-{_key(scorer)}.sqlite"
+    file = cache / f"vectors-{_name(scorer)}.sqlite"
     return cached_vectors(file, texts, scorer.encode, "Embedding prompts").reshape(-1, 768)
 
 
-def of_pairs(pairs: list[Pair], encoder: Encoder | None, cache: Path, version: int) -> np.ndarray:
-    """Our code shapes these as much as the model does, so they last for one version of the fit."""
+def differences(pairs: Sequence[Pair], encoder: Encoder | None) -> np.ndarray:
+    """By the model that `--encoder` named: a row for each pair, of no width without one."""
     if encoder is None:
-        return encoded_differences(pairs, None)
-
-    def encode(keys: list[str]) -> np.ndarray:
-        return encoded_differences([Pair(*json.loads(key)) for key in keys], encoder)
-
-    file = cache / f"pairs-{version}-{_key(encoder)}.sqlite"
-    for outdated in set(cache.glob("pairs-*.sqlite")) - {file}:
-        outdated.unlink()
-    keys = [json.dumps([pair.original, pair.rewritten]) for pair in pairs]
-    return cached_vectors(file, keys, encode, "Embedding pairs")
+        return np.zeros((len(pairs), 0), np.float32)
+    whole = encoder.encode_whole
+    return np.array([unit(whole(pair.rewritten) - whole(pair.original)) for pair in pairs])
 
 
-def _key(encoder: Encoder) -> str:
+class PairCache:
+    """Our code shapes these vectors as much as a model does, so they last for one `version`."""
+
+    def __init__(self, folder: Path, version: int) -> None:
+        self.folder, self.version = folder, version
+
+    def embeddings(self, pairs: Sequence[Pair], encoder: PairEncoder) -> Embeddings:
+        values = self._through("pairs", encoder, pairs, lambda some: encoder.embed(some).values)
+        return Embeddings(values.reshape(-1, WIDTH))
+
+    def queries(self, pairs: Sequence[Pair], encoder: PairEncoder) -> np.ndarray:
+        """A sixth of the embeddings' size, for the many rows of a large bank."""
+        return self._through("queries", encoder, pairs, lambda some: encoder.embed(some).queries)
+
+    def differences(self, pairs: Sequence[Pair], encoder: Encoder | None) -> np.ndarray:
+        if encoder is None:
+            return differences(pairs, None)
+        return self._through("differences", encoder, pairs, lambda some: differences(some, encoder))
+
+    def _through(
+        self,
+        kind: str,
+        encoder: Encoder | PairEncoder,
+        pairs: Sequence[Pair],
+        encode: Callable[[list[Pair]], np.ndarray],
+    ) -> np.ndarray:
+        file = self.folder / f"{kind}-{self.version}-{_name(encoder)}.sqlite"
+        for outdated in set(self.folder.glob(f"{kind}-*.sqlite")) - {file}:
+            outdated.unlink()
+        keys = [f"{len(pair.original)} {pair.original}{pair.rewritten}" for pair in pairs]
+        by_key = dict(zip(keys, pairs, strict=True))
+        return cached_vectors(
+            file, keys, lambda some: encode([by_key[key] for key in some]), "Embedding pairs"
+        )
+
+
+def _name(encoder: Encoder | PairEncoder) -> str:
     return digest(encoder.model.folder.name, encoder.model.revision)[:12]

@@ -7,7 +7,6 @@ import numpy as np
 import polars as pl
 
 from .. import starter
-from ..difference.pair_encoder import NO_PROMPT
 from ..errors import InputError
 from ..models.scorer import scorer_reads
 from ..tables import ORIGINAL, PROMPT, REWRITTEN
@@ -15,25 +14,26 @@ from ..tables.cleaning import Cleaned, bare_prompt, clean
 from ..text.pair import normalize
 from ..text.refusal import is_null
 from .pair_index import SNIPPET
+from .prompt_index import NO_PROMPT
 from .source import StarterUse
 
-CUES, WEIGHT, ROW = "cues", "weight", "row"
+WEIGHT, ROW = "weight", "row"
 CORRECTED = "corrected by a later row"
 _FEW_PROMPTS, MANY_PROMPTS = 20, 200
-# Of a list of cue words, against a pair. More reaches rare prompts, at the cost of common ones.
-# Tuned with `bench quality` on the dev files.
-CUE_WEIGHT = 0.3
+# How often a prompt is taken to be asked for: this, plus the weights of its pairs.
+_UNPAIRED = 0.5
+_NO_ROWS = pl.DataFrame(schema=dict.fromkeys((ORIGINAL, REWRITTEN, PROMPT, WEIGHT), pl.String))
 
 
 @dataclass(frozen=True, kw_only=True)
 class TrainingSet:
     """The default is no rows on top of the starter's, which is the starter bank itself."""
 
-    rows: pl.DataFrame = field(default_factory=lambda: _weighted(pl.DataFrame()))
+    rows: pl.DataFrame = field(default_factory=_NO_ROWS.clone)
     prompts: list[str] = field(default_factory=list)  # sorted; with those that have no row
     left_out: dict[str, int] = field(default_factory=dict)  # stored rows, by reason
     novelty: float = 1.0  # from 0 to 1: how far to expect prompts that the bank lacks
-    learns: bool = True  # whether it builds on what the starter bank's rows taught
+    learns: bool = True  # whether the encoder's reading of its prompts counts in their ranking
     open: bool = True  # whether answers may come from outside its own prompts
 
     @classmethod
@@ -49,7 +49,7 @@ class TrainingSet:
         novelty = 1.0 if use == "answer" else _novelty(own, prompts)
         is_wide = novelty > 0.5 and len(own) > 0 and len(prompts) >= MANY_PROMPTS
         return cls(
-            rows=_weighted(own),
+            rows=own.with_columns(pl.lit(1.0).alias(WEIGHT)),
             prompts=sorted(prompts),
             left_out=cleaned.counts | ({CORRECTED: replaced} if replaced else {}),
             novelty=novelty,
@@ -60,30 +60,18 @@ class TrainingSet:
     @classmethod
     def of_starter(cls, folder: Path) -> "TrainingSet":
         pairs, prompts = starter.pairs(folder), starter.prompts(folder)
-        rows = pl.concat([pairs, prompts.filter(pl.col(CUES) != "")], how="diagonal")
-        return cls(rows=_weighted(rows), prompts=sorted({*pairs[PROMPT], *prompts[PROMPT]}))
+        rows = pairs.with_columns(starter.mix_weights(folder).alias(WEIGHT))
+        return cls(rows=rows, prompts=sorted({*pairs[PROMPT], *prompts[PROMPT]}))
 
     @property
-    def is_pair(self) -> np.ndarray:
-        """By row. The others are lists of cue words."""
-        return self.rows[CUES].is_null().to_numpy()
-
-    @property
-    def prompt_weights(self) -> np.ndarray:
+    def prompt_counts(self) -> np.ndarray:
         ids = prompt_ids(self.rows[PROMPT], self.prompts)
-        return np.bincount(ids, self.rows[WEIGHT].to_numpy(), len(self.prompts))
+        weights = self.rows[WEIGHT].cast(pl.Float64).to_numpy()
+        return _UNPAIRED + np.bincount(ids, weights, len(self.prompts))
 
     @property
     def snippets(self) -> pl.DataFrame:
         return self.rows.select(pl.col(ORIGINAL, REWRITTEN).str.head(SNIPPET))
-
-
-def _weighted(rows: pl.DataFrame) -> pl.DataFrame:
-    """A prompt with many pairs counts for more, but not in proportion."""
-    blank = pl.DataFrame(schema=dict.fromkeys((ORIGINAL, REWRITTEN, PROMPT, CUES), pl.String))
-    kind = pl.when(pl.col(CUES).is_null()).then(1.0).otherwise(CUE_WEIGHT)
-    weight = (kind / pl.len().over(PROMPT).sqrt()).cast(pl.Float32).alias(WEIGHT)
-    return pl.concat([blank, rows], how="diagonal").with_columns(weight)
 
 
 def _bare(cleaned: Cleaned) -> pl.DataFrame:

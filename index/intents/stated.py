@@ -3,6 +3,7 @@
 import re
 
 from ..text.keywords import keywords
+from ..text.lexicon import lemmas
 from ..text.pair import Pair
 from .asked import asked
 from .table import ID_OF
@@ -26,10 +27,38 @@ _LINKED = re.compile(
     r"(?P<how>(?:as|into|in|to|with|without|from|for|using|like|so) .+)",
     re.I,
 )
-_QUALITY = re.compile(rf"(?:the|an?|your) (?P<quality>.+) {_SUBJECT}", re.I)
+_QUALITY = re.compile(
+    rf"(?:the|an?|your) (?P<quality>.+) {_SUBJECT}(?: (?P<clause>that .+))?", re.I
+)
 _FORM = re.compile(r"(?:the|an?|your) (?P<form>.+)", re.I)
+_AFTER_THE_HEAD = re.compile(r" (?:of|for|from|in|to|on|with|about|between|by|that) ")
+_STARTS_WITH_VOWEL = re.compile(r"(?!un[i]|us[eu]|eu|one\b)[aeiou]|hour|hono|FAQ", re.I)
+_OWNED = re.compile(r"^(?:\S+ ){0,3}\S+['’]s ")
+_UNCOUNTED = frozenset("advice news information poetry prose slang code speak fiction".split())
 # A model says these of whatever it was asked for.
 _SAID_OF_ANY = {ID_OF[name] for name in ("reworded", "improved", "natural")}
+
+
+def as_form(form: str) -> str:
+    """The prompt that asks for a form, given a noun phrase without its article."""
+    head = _AFTER_THE_HEAD.split(form)[0].split()[-1].lower()
+    nouns = lemmas(head).get("NOUN", (head,))
+    is_counted = head == nouns[0] and head not in _UNCOUNTED
+    article = "an " if _STARTS_WITH_VOWEL.match(form) else "a "
+    # "A coach's advice" takes its article from the coach.
+    return f"Rewrite this as {article * (is_counted or _OWNED.search(form) is not None)}{form}."
+
+
+def _qualities(described: str) -> str:
+    """What stands before "version", as words that can follow "to be"."""
+    found = described.split()
+    if (
+        "ADV" in lemmas(last := found[-1].lower())
+        and last.endswith("ly")
+        and "ADJ" not in lemmas(last)
+    ):
+        found[-1] += " worded"  # "rewritten" was taken out from behind it
+    return " ".join(found)
 
 
 def stated_prompt(pair: Pair) -> str:
@@ -44,12 +73,10 @@ def stated_prompt(pair: Pair) -> str:
         if re.match(r"(?:as|into|like) an? |in the style of ", how):  # also of no known intent
             return prompt
     elif quality := _QUALITY.fullmatch(bare):
-        prompt = f"Rewrite this text to be {quality['quality']}."
+        prompt = f"Rewrite this text to be {_qualities(quality['quality'])}"
+        prompt += f", in a way {quality['clause']}." if quality["clause"] else "."
     elif named := _FORM.fullmatch(bare):
-        form = named["form"]
-        plural = re.match(r"(?:\w+ )?\w+[^s]s(?: (?:of|for|from|in|to) |$)", form)
-        article = "" if plural else "an " if form[0].lower() in "aeiou" else "a "
-        prompt = f"Rewrite this as {article}{form}."
+        prompt = as_form(named["form"])
     else:
         return ""
     return prompt if set(asked(prompt).intents) - _SAID_OF_ANY else ""

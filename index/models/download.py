@@ -9,7 +9,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from filelock import FileLock
 
@@ -17,7 +17,10 @@ from ..errors import MissingExtra, ModelError, install_command
 from ..files import cache_folder, digest, file_digest, flush
 from ..progress import log, task
 from .hub import downloads_for
-from .published import PUBLISHED, Published
+from .published import PUBLISHED
+
+if TYPE_CHECKING:
+    from onnx import ModelProto
 
 Kind = Literal["encoder", "reader"]
 Precision = Literal["int8", "float32"]
@@ -31,15 +34,15 @@ class Model:
     folder: Path
     revision: str
     max_tokens: int
-    published: Published | None  # None for a model that torch exported, with both its graphs
+    build: Callable[[], "ModelProto"] | None  # None if torch exported it, with both its graphs
 
     def graph(self, precision: Precision) -> Path:
-        if published := self.published:
+        if build := self.build:
 
             def write(draft: Path) -> None:
                 from .quantize import quantize
 
-                graph = quantize(published.graph()) if precision == "int8" else published.graph()
+                graph = quantize(build()) if precision == "int8" else build()
                 (draft / f"{precision}.onnx").write_bytes(graph.SerializeToString())
 
             _ensure(self.name, self.folder, precision, write)
@@ -65,7 +68,7 @@ def prepare(name: str, kind: Kind = "encoder") -> Model:
     folder, known = model_folder(name, kind), PUBLISHED.get(name)
     if known and (known.head == "spans") == (kind == "reader"):
         _ensure(name, folder, "vocabulary", known.write_vocabulary)
-        return Model(name, folder, known.revision, known.max_tokens, known)
+        return Model(name, folder, known.revision, known.max_tokens, known.graph)
     _ensure(name, folder, "vocabulary", lambda draft: _export(name, kind, draft))
     card = json.loads((folder / "card.json").read_text())
     return Model(name, folder, card["revision"], card["max_tokens"], None)

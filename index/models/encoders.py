@@ -61,7 +61,7 @@ class Encoder:
 
     def _run(self, rows: list[list[int]]) -> np.ndarray:
         vectors: dict[int, np.ndarray] = {}
-        for batch in self._batches(rows):
+        for batch in self.runtime.batches(list(map(len, rows))):
             ids = np.zeros((len(batch), len(rows[batch[-1]])), np.int64)
             mask = np.zeros_like(ids)
             for position, row in enumerate(batch):
@@ -69,20 +69,6 @@ class Encoder:
                 mask[position, : len(rows[row])] = 1
             vectors.update(zip(batch, self.runtime(ids, mask), strict=True))
         return unit(np.array([vectors[row] for row in range(len(rows))], np.float32))
-
-    def _batches(self, rows: list[list[int]]) -> Iterator[list[int]]:
-        """Bucket by length. Padding is nearly free on a GPU, and pure loss on a CPU."""
-        slack = 16 if self.runtime.on_gpu else 0
-        batch: list[int] = []
-        for row in sorted(range(len(rows)), key=lambda row: len(rows[row])):
-            length = len(rows[row])
-            full = length * (len(batch) + 1) > self.runtime.batch_tokens
-            if batch and (full or length > len(rows[batch[0]]) + slack):
-                yield batch
-                batch = []
-            batch.append(row)
-        if batch:
-            yield batch
 
 
 def encode_distinct(

@@ -23,8 +23,9 @@ class Graph:
         empty, opsets = helper.make_graph([], "model", [], []), [helper.make_opsetid("", 17)]
         self._model = helper.make_model(empty, ir_version=8, opset_imports=opsets)
         self._nodes, self._constants = self._model.graph.node, self._model.graph.initializer
-        self.mask = self("Cast", "attention_mask", to=TensorProto.FLOAT)
-        self.length = self("Shape", "input_ids", start=1)
+        self.length = self("Shape", self.input("input_ids", TensorProto.INT64), start=1)
+        mask = self.input("attention_mask", TensorProto.INT64)
+        self.mask = self("Cast", mask, to=TensorProto.FLOAT)
         padding = self("Unsqueeze", self("Sub", self.mask, np.float32(1)), np.array([1, 2]))
         self.blocked = self("Mul", padding, np.float32(1e9))  # added to attention's logits
 
@@ -54,6 +55,14 @@ class Graph:
         y = self("MatMul", x, self.floats(f"{name}.weight").T)
         return self("Add", y, self.floats(f"{name}.bias")) if bias else y
 
+    def layer_norm(self, x: str, name: str, epsilon: float) -> str:
+        parts = (self.floats(f"{name}.{part}") for part in ("weight", "bias"))
+        return self("LayerNormalization", x, *parts, epsilon=epsilon)
+
+    def gelu(self, x: str) -> str:
+        gate = self("Add", self("Erf", self("Div", x, np.float32(2**0.5))), np.float32(1))
+        return self("Mul", self("Mul", x, gate), np.float32(0.5))
+
     def attention(self, query: str, key: str, value: str, scale: float, bias: str) -> str:
         def by_head(x: str, *order: int) -> str:
             split = self("Reshape", x, np.array([0, 0, self._heads, -1]))
@@ -71,12 +80,11 @@ class Graph:
         inside = self("Mul", x, self("Unsqueeze", self.mask, np.array([2])))
         return self("ReduceSum", inside, np.array([1]), keepdims=0)
 
+    def input(self, name: str, kind: int, width: int | str = "tokens") -> str:
+        self._model.graph.input.append(helper.make_tensor_value_info(name, kind, ["batch", width]))
+        return name
+
     def model(self, output: str) -> ModelProto:
-        inputs = [
-            helper.make_tensor_value_info(name, TensorProto.INT64, ["batch", "tokens"])
-            for name in ("input_ids", "attention_mask")
-        ]
-        self._model.graph.input.extend(inputs)
         self._model.graph.output.append(
             helper.make_tensor_value_info(output, TensorProto.FLOAT, None)
         )
@@ -84,14 +92,22 @@ class Graph:
 
 
 def bert(config: Mapping[str, Any], weights: Weights, head: Head) -> ModelProto:
-    """Also RoBERTa, whose positions start past its padding token's. All tokens are of type 0."""
     g = Graph(weights, config["num_attention_heads"])
     root = f"{config['model_type']}." if head == "spans" else ""
+    words = g.look_up(weights(f"{root}embeddings.word_embeddings.weight"), "input_ids")
+    x = bert_layers(g, config, root, words)
+    return g.model(g.linear(x, "qa_outputs", bias=True) if head == "spans" else g.pooled(x, head))
+
+
+def bert_layers(g: Graph, config: Mapping[str, Any], root: str, words: str) -> str:
+    """From the tokens' embeddings to their last states. All tokens are of type 0.
+
+    This serves RoBERTa too, whose positions start past its padding token's.
+    """
     scale = (config["hidden_size"] / config["num_attention_heads"]) ** -0.5
 
     def norm(x: str, name: str) -> str:
-        parts = (g.floats(f"{name}.LayerNorm.{part}") for part in ("weight", "bias"))
-        return g("LayerNormalization", x, *parts, epsilon=config["layer_norm_eps"])
+        return g.layer_norm(x, f"{name}.LayerNorm", config["layer_norm_eps"])
 
     def added(x: str, y: str, name: str) -> str:
         return norm(g("Add", g.linear(y, f"{name}.dense", bias=True), x), name)
@@ -100,7 +116,6 @@ def bert(config: Mapping[str, Any], weights: Weights, head: Head) -> ModelProto:
     start = config["pad_token_id"] + 1 if config["model_type"] == "roberta" else 0
     positions = g.floats(f"{name}.position_embeddings.weight")[start:]
     positions = positions + g.floats(f"{name}.token_type_embeddings.weight")[0]
-    words = g.look_up(weights(f"{name}.word_embeddings.weight"), "input_ids")
     x = norm(g("Add", words, g.first(positions, 0)), name)
     for layer in range(config["num_hidden_layers"]):
         name = f"{root}encoder.layer.{layer}"
@@ -109,10 +124,9 @@ def bert(config: Mapping[str, Any], weights: Weights, head: Head) -> ModelProto:
             for part in ("query", "key", "value")
         )
         x = added(x, g.attention(query, key, value, scale, g.blocked), f"{name}.attention.output")
-        wide = g.linear(x, f"{name}.intermediate.dense", bias=True)
-        gate = g("Add", g("Erf", g("Div", wide, np.float32(2**0.5))), np.float32(1))  # GELU
-        x = added(x, g("Mul", g("Mul", wide, gate), np.float32(0.5)), f"{name}.output")
-    return g.model(g.linear(x, "qa_outputs", bias=True) if head == "spans" else g.pooled(x, head))
+        wide = g.gelu(g.linear(x, f"{name}.intermediate.dense", bias=True))
+        x = added(x, wide, f"{name}.output")
+    return x
 
 
 def t5(config: Mapping[str, Any], weights: Weights, head: Head) -> ModelProto:

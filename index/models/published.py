@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
-from ..vectors.arithmetic import unit
 from .hub import fetch
 
 if TYPE_CHECKING:
@@ -17,7 +16,6 @@ SCORER = "sentence-transformers/sentence-t5-base"
 READER = "deepset/roberta-base-squad2"
 MXBAI = "mixedbread-ai/mxbai-embed-large-v1"
 MINI_LM = "sentence-transformers/all-MiniLM-L6-v2"
-TABLE_WIDTH = 256
 
 _WEIGHTS = "model.safetensors"
 
@@ -30,22 +28,22 @@ class Published:
     max_tokens: int
 
     def write_vocabulary(self, folder: Path) -> None:
-        """All that one pair's readable answer needs of the scorer."""
         (folder / "tokenizer.json").write_text(json.dumps(self._tokenizer()))
-        if self.name == SCORER:
-            np.save(folder / "tokens.npy", _static(self._weight("encoder.embed_tokens.weight")))
+
+    def config(self) -> dict[str, Any]:
+        return json.loads(self._file("config.json").read_text("utf-8"))
 
     def graph(self) -> "ModelProto":
         from . import graphs
 
-        config = json.loads(self._file("config.json").read_text("utf-8"))
+        config = self.config()
         build = graphs.t5 if config["model_type"] == "t5" else graphs.bert
-        return build(config, self._weight, self.head)
+        return build(config, self.weight, self.head)
 
     def _file(self, name: str) -> Path:
         return fetch(self.name, name, self.revision)
 
-    def _weight(self, name: str) -> np.ndarray:
+    def weight(self, name: str) -> np.ndarray:
         from safetensors import safe_open
 
         file = f"2_Dense/{_WEIGHTS}" if name == "linear.weight" else _WEIGHTS
@@ -86,15 +84,3 @@ def _unspecial(tokenizer: dict[str, Any]) -> None:
     for piece in tokenizer["model"]["vocab"]:
         if piece[0] in special:
             piece[0] = " " + piece[0]  # no word holds a space, so nothing can match it
-
-
-def _static(embeddings: np.ndarray) -> np.ndarray:
-    """A model's input embeddings on their main axes: its fast, static form.
-
-    What ships was fitted to these axes. Float64 and a fixed sign make them the same on any machine.
-    """
-    table = unit(embeddings.astype(np.float64))
-    table -= table.mean(axis=0)
-    axes = np.linalg.eigh(table.T @ table).eigenvectors[:, -TABLE_WIDTH:]
-    axes *= np.sign(axes[np.abs(axes).argmax(axis=0), np.arange(TABLE_WIDTH)])
-    return unit(table @ axes).astype(np.float32)

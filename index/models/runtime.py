@@ -1,7 +1,7 @@
 """Run an exported model on the best device that really works."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import redirect_stdout
 from typing import Any
 
@@ -12,11 +12,11 @@ from ..progress import check_stop, log
 from .devices import Device, cuda_failed, first_gpu, gpu_for
 from .download import Model, Precision
 
-Forward = Callable[[np.ndarray, np.ndarray], np.ndarray]
+Forward = Callable[..., np.ndarray]
 
 
 class Runtime:
-    """Token ids and their mask in, the model's output out."""
+    """Token ids, their mask and any further inputs in, the model's output out."""
 
     def __init__(self, model: Model, device: Device, exact: bool = False) -> None:
         self._model = model
@@ -25,10 +25,10 @@ class Runtime:
         if not (gpu_for(device) and self._start_cuda()):
             self._start_cpu()
 
-    def __call__(self, ids: np.ndarray, mask: np.ndarray) -> np.ndarray:
+    def __call__(self, ids: np.ndarray, *others: np.ndarray) -> np.ndarray:
         check_stop()
         try:
-            return self._forward(ids, mask)
+            return self._forward(ids, *others)
         except Exception as error:
             if not (self.on_gpu and _out_of_memory(error)):
                 raise
@@ -36,10 +36,24 @@ class Runtime:
             half = len(ids) // 2
             log.warning("The GPU is out of memory: batches shrink to %d texts.", half)
             self.batch_tokens = half * ids.shape[1]
-            return np.concatenate([self(ids[:half], mask[:half]), self(ids[half:], mask[half:])])
+            halves = zip(*(np.split(given, [half]) for given in (ids, *others)), strict=True)
+            return np.concatenate([self(*given) for given in halves])
         cuda_failed(self._device, self._model.name, "out of memory", "Free the GPU's memory.")
         self._start_cpu()
-        return self._forward(ids, mask)
+        return self._forward(ids, *others)
+
+    def batches(self, lengths: Sequence[int]) -> Iterator[list[int]]:
+        """Positions, bucketed by length. Padding is nearly free on a GPU, and pure loss on a CPU."""
+        slack = 16 if self.on_gpu else 0
+        batch: list[int] = []
+        for row in sorted(range(len(lengths)), key=lengths.__getitem__):
+            full = lengths[row] * (len(batch) + 1) > self.batch_tokens
+            if batch and (full or lengths[row] > lengths[batch[0]] + slack):
+                yield batch
+                batch = []
+            batch.append(row)
+        if batch:
+            yield batch
 
     def _start_cpu(self) -> None:
         self._forward = _onnx(self._model, self._precision, "CPUExecutionProvider")
@@ -49,7 +63,6 @@ class Runtime:
     def _start_cuda(self) -> bool:
         try:
             self._forward = _onnx_cuda(self._model)
-            self._forward(np.ones((1, 2), np.int64), np.ones((1, 2), np.int64))
         except Exception as error:
             cuda_failed(self._device, "ONNX Runtime", first_line(error), _remedy())
             return False
@@ -90,7 +103,21 @@ def _onnx(model: Model, precision: Precision, provider: str, **settings: str) ->
     )
     if provider not in session.get_providers():  # it is listed even where it cannot load
         raise RuntimeError(f"{provider} did not load")
-    return lambda ids, mask: session.run(None, {"input_ids": ids, "attention_mask": mask})[0]
+    inputs = session.get_inputs()
+    names = [given.name for given in inputs]
+
+    def forward(*arrays: np.ndarray) -> np.ndarray:
+        return session.run(None, dict(zip(names, arrays, strict=True)))[0]
+
+    if provider != "CPUExecutionProvider":  # a missing library may show only in the first run
+        forward(*map(_ones, inputs))
+    return forward
+
+
+def _ones(given: Any) -> np.ndarray:
+    """A small array that fits one of a graph's inputs."""
+    shape = [size if isinstance(size, int) else 2 for size in given.shape]
+    return np.ones(shape, np.int64 if "int64" in given.type else np.float32)
 
 
 def _onnx_cuda(model: Model) -> Forward:

@@ -1,5 +1,6 @@
 """The starter bank's text, all of it model-written. docs/banks.md describes the files."""
 
+import json
 import re
 from functools import cache
 from pathlib import Path
@@ -13,13 +14,16 @@ FOLDER = Path(__file__).parent
 
 @cache
 def text_digest(folder: Path) -> str:
-    return digest(*(file.read_text("utf-8") for file in sorted(folder.rglob("*.txt"))))
+    files = [*sorted(folder.rglob("*.txt")), folder / "grades.tsv", folder / "mix.json"]
+    # Git may give a checkout on Windows other line ends.
+    return digest(*(file.read_bytes().replace(b"\r", b"") for file in files))
 
 
 @cache
-def pairs(folder: Path) -> pl.DataFrame:
+def pairs(folder: Path, room: str = "pairs") -> pl.DataFrame:
+    """The pairs of one subfolder. In `status`, a reply's status stands in place of its prompt."""
     rows = []
-    for file in sorted(folder.glob("pairs/*.txt")):
+    for file in sorted(folder.glob(f"{room}/*.txt")):
         for block in re.split(r"^===[ \t]*\n", file.read_text("utf-8"), flags=re.M)[1:]:
             original, *rewrites = re.split(r"^>>> ", block, flags=re.M)
             for rewrite in rewrites:
@@ -43,3 +47,15 @@ def prompts(folder: Path) -> pl.DataFrame:
                     rows.append((frame.replace("{}", part), "" if position else cues, file.stem))
     names = ["rewrite_prompt", "cues", "theme"]
     return pl.DataFrame(rows, dict.fromkeys(names, pl.String), orient="row")
+
+
+def grades(folder: Path) -> pl.DataFrame:
+    """Model-labelled grades of answers: `grade`, the true `rewrite_prompt`, and the `answer`."""
+    return pl.read_csv(folder / "grades.tsv", separator="\t", quote_char=None)
+
+
+def mix_weights(folder: Path) -> pl.Expr:
+    """Each pair's weight in the mix of real requests, by the start of its theme. The default is 1."""
+    mix = json.loads((folder / "mix.json").read_text("utf-8"))
+    known = (pl.when(pl.col("theme").str.starts_with(start)).then(mix[start]) for start in mix)
+    return pl.coalesce(*known, 1.0).cast(pl.Float64)

@@ -29,3 +29,12 @@ def log_softmax(scores: np.ndarray) -> np.ndarray:
 def by_row(rows: np.ndarray, matrix: np.ndarray) -> np.ndarray:
     """A product taken a row at a time, since one of whole batches rounds differently in each."""
     return (rows[:, None] @ matrix)[:, 0]
+
+
+def sigmoid(logits: np.ndarray) -> np.ndarray:
+    return (1 + np.tanh(logits / 2)) / 2  # this form cannot overflow
+
+
+def logit(probability: np.ndarray | float) -> np.ndarray:
+    """It stays finite at 0 and at 1."""
+    return np.log((probability + 0.005) / (1.005 - probability))

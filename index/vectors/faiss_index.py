@@ -18,7 +18,7 @@ from ..progress import log
 from .fixed_point import PRODUCT_SCALE, to_fixed
 from .sparse import PADDING
 
-MOST_EXACT = 8_000  # vectors. Past it, some recall is traded for time; see `bench scale`.
+MOST_EXACT = 50_000  # vectors. Past it, some recall is traded for time; see `bench scale`.
 RECALL = 0.975  # of the ten nearest, which a clustered index is set to reach
 _WORTH_THREADS = 1024  # queries
 _SPARE = 8  # fetched beyond the count, to see ties at the edge
@@ -69,10 +69,11 @@ class FaissIndex:
         self._resources: Any = None
 
     @classmethod
-    def build(cls, vectors: np.ndarray) -> "FaissIndex":
+    def build(cls, vectors: np.ndarray, clustered: bool = False) -> "FaissIndex":
+        """More than MOST_EXACT vectors are always clustered."""
         count, width = vectors.shape
         index = faiss().IndexFlatIP(width)
-        if count > MOST_EXACT:
+        if clustered := clustered or count > MOST_EXACT:
             clusters = int(4 * count**0.5)
             sample = vectors[:: max(count // (40 * clusters), 1)]
             means = faiss().Kmeans(
@@ -87,7 +88,7 @@ class FaissIndex:
         for start in range(0, count, 65_536):
             index.add(to_fixed(vectors[start : start + 65_536]))
         result = cls(index)
-        if count > MOST_EXACT:
+        if clustered:
             # Midpoints stand in for new queries: a stored vector would find itself too easily.
             picks = np.random.default_rng(0).integers(count, size=(2, 300))
             result._probe_enough(0.7 * vectors[picks[0]] + 0.3 * vectors[picks[1]])

@@ -1,5 +1,6 @@
 """Word what pairs share, in intents and in regularities, as one instruction."""
 
+import math
 import re
 from collections import Counter
 from collections.abc import Sequence
@@ -13,7 +14,7 @@ from ...index.models.scorer import Scorer
 from ...index.text.kind import kind_of
 from ...index.text.pair import Pair
 from ..answer import Answer
-from ..fusion import Belief
+from ..confidence import MOST_CONFIDENT
 from .layout import as_prose
 from .regularity import Found, Observed
 from .search import FEWEST_SEARCHED, regularities
@@ -64,12 +65,15 @@ class Instruction:
     def of(
         cls,
         pairs: Sequence[Observed],
-        belief: Belief,
+        answer: Answer,
         models: Models,
         rivals: np.ndarray | float = 0,
     ) -> "Instruction":
-        """`rivals` holds the intents' probabilities in other groups, to set this one apart from."""
-        intents = likeliest = list(shared_intents(pairs, belief, rivals))
+        """`answer` is the reranker's for the group, and gives the main request.
+
+        `rivals` holds the intents' probabilities in other groups, to set this one apart from.
+        """
+        intents = likeliest = list(shared_intents(pairs, answer, rivals))
         found = regularities(pairs, intents)
         exact = _topics(found)
         intents = [i for i in intents if not exact & _SAID_BETTER.get(i[0].topic, {i[0].topic})]
@@ -91,8 +95,8 @@ class Instruction:
 
     @property
     def confidence(self) -> float:
-        """That it names a change that was asked for."""
-        return min(max(confidence for _, confidence in self.parts), 0.99)
+        """That the whole is usable: every one of its parts was asked for."""
+        return min(math.prod(confidence for _, confidence in self.parts), MOST_CONFIDENT)
 
     def __str__(self) -> str:
         return _sentence([part.wording for part, _ in self.parts], self.kind)
@@ -101,8 +105,8 @@ class Instruction:
 def led_by(instruction: Instruction, answer: Answer) -> Answer:
     """A group's answer: its instruction, and then the prompts that its pairs alone suggest."""
     first, *others = answer.candidates
-    scale = 1 if not answer.note.startswith("unrelated") else first.confidence
-    confidence = round(scale * instruction.confidence, 3)
+    most = first.confidence if answer.note.startswith("unrelated") else 1
+    confidence = round(min(instruction.confidence, most), 3)
     best = replace(first, prompt=str(instruction), confidence=confidence)
     others = [replace(other, confidence=min(other.confidence, confidence)) for other in others]
     # Polish would reword away the parts that were counted.

@@ -6,19 +6,17 @@ from functools import partial
 
 import numpy as np
 
-from ...index.intents.asked import asked
 from ...index.intents.checks import OF_GRAMMAR
-from ...index.intents.table import FAMILIES, FAMILY, ID_OF, INTENTS, NO_INTENT
-from ...index.vectors.arithmetic import top
-from ..fusion import Belief
-from ..logistic import logit, sigmoid
+from ...index.intents.table import FAMILIES, FAMILY, ID_OF, INTENTS
+from ...index.vectors.arithmetic import logit, sigmoid, top
+from ..answer import Answer
 from ..readable.proposals import likeliest_of, read_off
 from .regularity import Found, Observed, Regularity, share
+from .search import FEWEST_SEARCHED
 
 # The mean probability that a further intent needs, or its share of the first one's. Lower finds
 # more parts, and more false ones. Tuned on model-written instructions and on templates_dev.
 _FURTHER, _RIVAL, _FAINT = 0.3, 0.75, 0.1
-_BANK_PROMPT = 0.4  # the mean probability from which a bank's own wording leads
 _ANYWAY = [ID_OF["reworded"], ID_OF["improved"]]  # every rewrite is these
 _GROWS_ANYWAY = 1.3  # times the original's length
 _SUMMARY = 0.65  # times that length, at most
@@ -32,7 +30,7 @@ _TONE = 0.2  # the mean probability that a tone needs, where it also leads every
 
 
 def shared_intents(
-    pairs: Sequence[Observed], belief: Belief, rivals: np.ndarray | float
+    pairs: Sequence[Observed], answer: Answer, rivals: np.ndarray | float
 ) -> Iterator[Found]:
     """Likeliest first, each with its confidence. There is always one."""
     each = np.array([pair.intents for pair in pairs])
@@ -51,27 +49,27 @@ def shared_intents(
     leads[_ANYWAY] = np.minimum(leads[_ANYWAY], _FAINT + pooled[_ANYWAY] / 10)
     families = FAMILIES[top(leads[FAMILIES], _MOST)].tolist()
 
-    covered: set[int] = set()
-    fetched, read = belief.candidates, read_off(belief)
-    best = int(fetched.probabilities.argmax())
-    is_exact = fetched.details[best] or fetched.asks[best, 0] == NO_INTENT
-    leading = read.get(NO_INTENT) or ""
-    if not leading and is_exact and fetched.probabilities[best] >= _BANK_PROMPT and not read:
-        leading = str(fetched.prompts[best])
-    if leading:
-        covered = set(FAMILY[list(asked(leading).intents)].tolist())
-        sure = belief.readings.get((NO_INTENT, leading), float(fetched.probabilities[best]))
-        yield (
-            Regularity(leading.rstrip("."), _unrefuted(covered)),
-            _confidence(len(pairs), 0.9 * sure),
-        )
+    assert answer.belief, "a group that shows nothing has no instruction"
+    read, best = read_off(answer.belief), answer.candidates[0]
+    covered = set(FAMILY[list(answer.asks)].tolist())
+    if answer.is_plain:
+        for intent in answer.asks:
+            part, _ = _part(int(FAMILY[intent]), each, pooled, read, intent)
+            yield part, best.confidence ** (1 / len(answer.asks))
+    else:
+        topic = INTENTS[FAMILY[answer.asks[0]]].name if answer.asks else ""
+        yield Regularity(best.prompt.rstrip("."), _unrefuted(covered), topic=topic), best.confidence
     for family in families:
         further = pooled[family] >= _FURTHER * (1 + OF_GRAMMAR[family]) and family not in _ANYWAY
         rival = leads[family] >= max(_RIVAL * leads[families[0]], _FAINT) and family not in _ANYWAY
         most_show = 2 * (each[:, family] >= _floor(each, family)).sum() > len(pairs)
-        is_first = family == families[0] and not leading
-        if family not in covered and (is_first or (most_show and (further or rival))):
-            yield _part(family, each, pooled, read)
+        if (
+            family not in covered
+            and most_show
+            and (further or rival)
+            and len(pairs) >= FEWEST_SEARCHED
+        ):
+            yield _part(family, each, pooled, read, likeliest_of(family, pooled))
 
 
 def shared_tone(pairs: Sequence[Observed], as_prose: np.ndarray) -> list[Found]:
@@ -81,11 +79,20 @@ def shared_tone(pairs: Sequence[Observed], as_prose: np.ndarray) -> list[Found]:
     family = int(FAMILIES[pooled[FAMILIES].argmax()])
     if INTENTS[family].name not in TONES or pooled[family] < _TONE:
         return []
-    return [_part(family, np.array([pair.intents for pair in pairs]), pooled, {})]
+    return [
+        _part(
+            family,
+            np.array([pair.intents for pair in pairs]),
+            pooled,
+            {},
+            likeliest_of(family, pooled),
+        )
+    ]
 
 
-def _part(family: int, each: np.ndarray, pooled: np.ndarray, read: dict[int, str]) -> Found:
-    intent = likeliest_of(family, pooled)
+def _part(
+    family: int, each: np.ndarray, pooled: np.ndarray, read: dict[int, str], intent: int
+) -> Found:
     part = Regularity(
         read.get(intent, INTENTS[intent].wordings[0]),
         partial(_shows, family, _floor(each, family)),

@@ -8,7 +8,8 @@ import numpy as np
 from ...index.models.scorer import Scorer
 from ...index.vectors.arithmetic import unit
 from ...index.vectors.string_array import StringArray
-from ..fusion import Belief, Candidates
+from ..candidates import Candidates
+from ..fusion import Belief
 from .decode import GPU_WIDTH, hedged
 from .hill_climb import Closeness, HillClimb, closeness_to
 from .pieces import joined, pieces
@@ -16,7 +17,6 @@ from .word_effects import WordEffects
 
 MEAN_PROMPT_TOKENS = 64  # longer comes nearer the mean, and slows each step of the search
 CARRIER_TOKENS = 22  # every answer pays for these in every scorer call
-_MOST_PAIRS = 96
 _ROUNDS = (3, 9, 24)  # held-out pairs; a carrier is tried on more only while it leads
 
 
@@ -29,9 +29,12 @@ class CarrierSet:
 
     @classmethod
     def of(cls, answered: Sequence[tuple[Belief, Candidates]]) -> "CarrierSet":
-        some = answered[:: len(answered) // _MOST_PAIRS + 1]
-        prefixes = (hedged([first.prompts[0]], first.vectors[0], belief) for belief, first in some)
-        return cls(StringArray.of(prefixes), unit(np.array([belief.vector for belief, _ in some])))
+        prefixes = (
+            hedged([first.prompts[0]], first.vectors[0], belief) for belief, first in answered
+        )
+        return cls(
+            StringArray.of(prefixes), unit(np.array([belief.vector for belief, _ in answered]))
+        )
 
 
 def mean_prompts(

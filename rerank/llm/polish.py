@@ -3,14 +3,14 @@
 from dataclasses import astuple, replace
 
 from ...index.errors import require_range
-from ...index.intents.asked import asked
+from ...index.intents.table import NO_INTENT
 from ...index.models.devices import Device
 from ...index.models.scorer import Scorer
 from ...index.vectors.arithmetic import unit
 from ..answer import Answer, Candidate
+from ..candidates import Candidates
 from ..expected_score import HIGHEST
-from ..fusion import Candidates
-from ..readable.selection import ranking
+from ..readable.reranker import Reranker, worth
 from .locate import DEFAULT_MODEL, Consent
 from .model import LanguageModel
 from .proposals import blends, candidates, findings, propose, say_the_same
@@ -36,7 +36,7 @@ class Polisher:
     def __repr__(self) -> str:
         return f"Polisher({str(self.model.path)!r}, below={self.below})"
 
-    def __call__(self, worded: Answer, scorer: Scorer) -> Answer:
+    def __call__(self, worded: Answer, scorer: Scorer, reranker: Reranker) -> Answer:
         """The reranker chooses among the answer and the model's wordings, as among any candidates.
 
         The model gets no share of the belief: it mostly echoes the candidates, and with a share
@@ -61,8 +61,8 @@ class Polisher:
         blended = [(text, prompt) for prompt in usable for text in blends(answer, prompt)]
         texts, sources = zip(*((text, text) for text in (answer, *usable)), *blended, strict=True)
         vectors = scorer.encode(texts)
-        asks = [worded.asks, *(asked(text).intents for text in texts[1:])]
-        chosen = int(ranking(belief, Candidates.unranked(texts, vectors, asks), True)[0])
+        offered = Candidates.from_texts(texts, vectors)
+        chosen = int(worth(reranker.predict(belief, offered)).argmax())
         best, source = texts[chosen], sources[chosen]
         if say_the_same(best, answer):
             likeness = vectors[1 : len(usable) + 1] @ vectors[0]
@@ -77,6 +77,6 @@ class Polisher:
         return replace(
             noted("polished"),
             candidates=[polished, *others],
-            asks=tuple(asks[chosen]),
+            asks=tuple(ask for ask in offered.asks[chosen].tolist() if ask != NO_INTENT),
             model_prompt=source,
         )

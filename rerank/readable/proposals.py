@@ -1,18 +1,22 @@
-"""Candidates that no bank holds: prompts composed of the probable intents, or stated by a reply."""
+"""Candidates that no bank holds: composed of the probable intents, or read off the reply."""
 
+from collections.abc import Iterator
 from functools import lru_cache
+from heapq import nlargest
 from itertools import combinations
 
 import numpy as np
 
 from ...index.bank.intent_index import FIRST_WORDING
-from ...index.bank.prompt_index import PromptIndex
-from ...index.intents.asked import MOST_INTENTS, asked
+from ...index.intents.asked import MOST_INTENTS, Asked, asked
 from ...index.intents.table import FAMILIES, FAMILY, FIRST_FORM, ID_OF, INTENTS, NO_INTENT
 from ...index.vectors.arithmetic import top, unit
-from ..fusion import Belief, Candidates
+from ..candidates import Candidates, Source
+from ..fusion import Belief
 
-_STATED = 0.8  # the probability that stands in for the reranker's; a reply can misname its job
+_FAMILIES, _TITLES = 6, 3  # the likeliest of each, that are proposed
+_MEMBER_SHARE = 0.2  # of its family's probability, that a member needs
+_SECOND_REQUEST = 0.2  # the probability that each of two intents needs
 _MEMBERS = {family: np.flatnonzero(family == FAMILY)[1:] for family in FAMILIES.tolist()}
 
 Proposal = tuple[str, np.ndarray, tuple[int, ...]]  # a prompt, its vector and its intents
@@ -29,9 +33,12 @@ def likeliest_of(family: int, probabilities: np.ndarray) -> int:
     return member if probabilities[member] > probabilities[family] / 2 else family
 
 
-def propose(belief: Belief, prompts: PromptIndex, kind: str, count: int) -> Candidates:
-    """Each of the `count` likeliest families alone, and the first three together."""
-    p, read, vectors = belief.intents, read_off(belief), prompts.intents.wording_vectors
+def propose(belief: Belief, vectors: np.ndarray, kind: str, count: int) -> Candidates:
+    """The likeliest intents alone and in twos, and what the reply calls itself.
+
+    `vectors` are those of WORDINGS, and `count` is the number of answers that are wanted.
+    """
+    p, read = belief.intents, read_off(belief)
 
     def alone(intent: int) -> list[Proposal]:
         wordings = [read[intent]] if intent in read else INTENTS[intent].wordings
@@ -39,23 +46,32 @@ def propose(belief: Belief, prompts: PromptIndex, kind: str, count: int) -> Cand
         return [(text, vectors[first + n], (intent,)) for n, text in enumerate(wordings)]
 
     proposals, leading = [], []
-    for family in FAMILIES[top(p[FAMILIES], count)].tolist():
+    for family in FAMILIES[top(p[FAMILIES], max(count + 2, _FAMILIES))].tolist():
         leading.append(likeliest_of(family, p))
-        proposals += alone(family) if leading[-1] == family else alone(leading[-1]) + alone(family)
-    firsts = {intent: alone(intent)[0] for intent in leading[:MOST_INTENTS]}
-    for size in range(2, MOST_INTENTS + 1):
-        for intents in combinations(sorted(leading[:MOST_INTENTS], key=_place), size):
-            texts, parts, _ = zip(*map(firsts.__getitem__, intents), strict=True)
-            proposals.append((composed(texts), sum(parts[1:], parts[0]), intents))
+        members = [m for m in _MEMBERS[family].tolist() if p[m] > _MEMBER_SHARE * p[family]]
+        proposals += [proposal for intent in (*members, family) for proposal in alone(intent)]
+    for intents in combinations(sorted(leading[:MOST_INTENTS], key=_place), 2):
+        if p[list(intents)].min() >= _SECOND_REQUEST:
+            texts, parts, _ = zip(*(alone(intent)[0] for intent in intents), strict=True)
+            proposals.append((composed(texts), parts[0] + parts[1], intents))
     texts = [text.replace("{}", f"this {kind}", 1) + "." for text, _, _ in proposals]
-    probabilities = np.zeros(len(proposals), np.float32)
-    stated = read.get(NO_INTENT)
+    parts = [vector for _, vector, _ in proposals]
+    requests = [Asked(intents, 0, False) for _, _, intents in proposals]
+    sources = [Source.CHECK if read.keys() & set(r.intents) else Source.INTENTS for r in requests]
+    for text, source in _self_descriptions(belief, read.get(NO_INTENT, "")):
+        # The scorer would take longer than all the rest, so the belief stands in for its vector.
+        texts, parts = [*texts, text], [*parts, belief.vector]
+        requests, sources = [*requests, asked(text)], [*sources, source]
+    candidates = Candidates.from_texts(texts, unit(np.array(parts)), requests)
+    return candidates._replace(sources=np.array(sources))
+
+
+def _self_descriptions(belief: Belief, stated: str) -> Iterator[tuple[str, Source]]:
+    """A stated prompt that only names an intent is left to that intent's own wordings."""
     if stated and (asked(stated).details or not stated.startswith("Rewrite this text to be ")):
-        proposals.append((stated, belief.vector, asked(stated).intents))
-        texts, probabilities = [*texts, stated], np.append(probabilities, np.float32(_STATED))
-    _, parts, asks = zip(*proposals, strict=True)
-    unranked = Candidates.unranked(texts, unit(np.array(parts)), asks)
-    return unranked._replace(probabilities=probabilities, proposed=np.ones(len(texts), bool))
+        yield stated, Source.STATED
+    for title in nlargest(_TITLES, belief.titles, key=belief.titles.__getitem__):
+        yield title, Source.TITLE
 
 
 def _place(intent: int) -> int:

@@ -16,7 +16,6 @@ from ...index.errors import InputError, require_choice
 from ...index.files import StrPath, remove_folder
 from ...index.models.devices import Device
 from ...index.models.download import model_name
-from ...index.models.scorer import Scorer
 from ...index.progress import log
 from ...index.tables import (
     ID,
@@ -36,6 +35,7 @@ from ...index.tables import (
 from ...index.tables.stacking import appended, as_text
 from ...index.text.pair import normalize
 from .info import Info, describe
+from .models import Models
 from .open import OpenBank
 from .refresh import fit_and_store, open_or_fit
 
@@ -55,12 +55,12 @@ def build(
     folder = Path(out)
     claim(folder, force)
     rows = read_rows(files, reading)
-    scorer, existed = Scorer(device), folder.exists()
+    models, existed = Models(device), folder.exists()
     with locked(folder):
         claim(folder, force)
         try:
             bank = Bank(folder, Settings(encoder and model_name(encoder), starter))
-            return describe(store(bank, rows, scorer, device), scorer)
+            return describe(store(bank, rows, models), models)
         except InputError:
             if not existed:
                 remove_folder(folder)
@@ -77,7 +77,7 @@ def add(
     """Add the rows that the bank does not hold yet. Only their prompts are embedded."""
     Bank.open(bank)
     new = read_rows(files, reading)
-    scorer = Scorer(device)
+    models = Models(device)
     with locked(Path(bank)):
         current = Bank.open(bank)
         old = current.rows()
@@ -89,8 +89,8 @@ def add(
         rows = pl.concat([both[: len(old)], added.filter(fresh)])
         if (count := int(corrected(rows).sum()) - int(corrected(old).sum())) > 0:
             log.info("%s of the stored rows got another prompt. Only the later is learned.", count)
-        opened = store(current, rows, scorer, device) if len(rows) > len(old) else None
-    return describe(opened or open_or_fit(bank, scorer, device), scorer, len(rows) - len(old))
+        opened = store(current, rows, models) if len(rows) > len(old) else None
+    return describe(opened or open_or_fit(bank, models), models, len(rows) - len(old))
 
 
 def remove(
@@ -105,7 +105,7 @@ def remove(
     if not (prompts or ids):
         raise InputError("Give --prompt or --id.")
     Bank.open(bank)
-    scorer = Scorer(device)
+    models = Models(device)
     with locked(Path(bank)):
         current = Bank.open(bank)
         rows = current.rows()
@@ -120,9 +120,9 @@ def remove(
         gone = reduce(or_, (marks for _, marks in matches))
         if gone.all():
             raise InputError(f"That is every row of {bank}. Delete its folder instead.")
-        opened = store(current, rows.filter(~gone), scorer, device)
+        opened = store(current, rows.filter(~gone), models)
     log.info("Rows removed: %s.", f"{gone.sum():,}")
-    return describe(opened, scorer)
+    return describe(opened, models)
 
 
 def row_ids(rows: pl.DataFrame) -> pl.Series:
@@ -155,12 +155,12 @@ def read_rows(files: Source, reading: Reading) -> pl.DataFrame:
     return stacked([*frames, pl.DataFrame(schema=dict.fromkeys((ORIGINAL, REWRITTEN), pl.String))])
 
 
-def store(bank: Bank, rows: pl.DataFrame, scorer: Scorer, device: Device) -> OpenBank:
+def store(bank: Bank, rows: pl.DataFrame, models: Models) -> OpenBank:
     """Fit first and commit last, so that a failure leaves the old bank. Needs the lock."""
     before = set(bank.folder.iterdir())
     bank = bank.with_rows(rows)
     try:
-        opened = fit_and_store(bank, scorer, device)
+        opened = fit_and_store(bank, models)
     except BaseException:
         if bank.rows_path not in before:
             with suppress(OSError):

@@ -10,13 +10,13 @@ from ...index.bank.training_set import ROW, TrainingSet
 from ...index.errors import InputError
 from ...index.files import StrPath
 from ...index.models.devices import Device
-from ...index.models.scorer import Scorer
 from ...index.progress import task
 from ...index.tables import ORIGINAL
 from .build import row_ids
 from .cross_validation import folds, try_pairs
-from .fit import begin, own_pairs, read
-from .fit_retrieval import sample_of
+from .fit import index_prompts
+from .known_pairs import KnownPairs, sample_of
+from .models import Models
 from .pretrain import pretrained
 from .refresh import open_or_fit
 
@@ -50,26 +50,25 @@ class Check:
 
 
 def check(bank: StrPath, *, device: Device = "auto") -> Check:
-    source, scorer = Bank.open(bank), Scorer(device)
-    opened, rows = open_or_fit(bank, scorer, device), source.rows()
+    source, models = Bank.open(bank), Models(device)
+    opened, rows = open_or_fit(bank, models), source.rows()
     training, cache = TrainingSet.of_bank(rows, source.settings.starter), opened.folder.parent
     by_original = folds(training.rows[ORIGINAL].gather(sample_of(training)), _FOLDS)
     if len(set(by_original)) < 2:
         raise InputError(f"{bank} has too few pairs to check. Add some with `bank add`.")
-    prompts, start = begin(training, pretrained(scorer), scorer, cache)
-    retrieval = read(training, prompts, start, scorer, opened.text_encoder, cache)
+    prompts, before = index_prompts(training, pretrained(models), models.scorer, cache)
+    known = KnownPairs.read(training, prompts, before, models.encoder, opened.text_encoder, cache)
     intents, ids, results = opened.fitted.intents, row_ids(rows), []
-    own = own_pairs(retrieval.on_all_rows(), intents)
     with task("Cross-validating", _FOLDS) as advance:
         for fold in np.unique(by_original):
             kept, held = np.flatnonzero(by_original != fold), np.flatnonzero(by_original == fold)
             tried = np.random.default_rng(fold).permutation(held)[:_MOST_TRIED]
-            pairs = try_pairs(retrieval, intents, own, kept, tried)
-            found = opened.fitted.ranker(pairs.shortlists, pairs.signals)
+            pairs = try_pairs(known, intents, kept, tried)
+            found = opened.fitted.ranker.predict(pairs.shortlists, pairs.signals)
             best = pairs.shortlists.ids[np.arange(len(found)), found.argmax(axis=1)]
             results += map(
                 Suspect,
-                ids.gather(training.rows[ROW].gather(retrieval.sample[tried])),
+                ids.gather(training.rows[ROW].gather(known.sample[tried])),
                 prompts.texts.take(pairs.true_ids),
                 prompts.texts.take(best),
                 found.max(axis=1).astype(float).round(3).tolist(),

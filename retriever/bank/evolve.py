@@ -78,13 +78,9 @@ def evolve(
         current, encoder = recoverer, recoverer.banks[0].text_encoder
         if len(extra):
             training = TrainingSet.of_bank(pl.concat([rows, extra[roles]]), source.settings.starter)
-            base = pretrained(recoverer.scorer)
-            fitted = fit(training, base, recoverer.scorer, encoder, source.folder / DERIVED)
-            current = Recoverer(
-                [OpenBank(source, Path(), fitted, recoverer.scorer, encoder)],
-                recoverer.scorer,
-                device,
-            )
+            models, cache = recoverer.models, source.folder / DERIVED
+            fitted = fit(training, pretrained(models), models, encoder, cache)
+            current = Recoverer([OpenBank(source, Path(), fitted, models.scorer, encoder)], models)
         results = current.recover_many(test.select(ORIGINAL, REWRITTEN).rows(), top=1)
         return float(metric([result.prompt for result in results], test[PROMPT].to_list()).mean())
 

@@ -11,8 +11,8 @@ from ...index.errors import MissingExtra
 from ...index.files import StrPath
 from ...index.models.devices import Device
 from ...index.models.published import SCORER
-from ...index.models.scorer import Scorer
 from .export import starter_rows
+from .models import Models
 from .open import OpenBank
 from .refresh import open_or_fit
 
@@ -35,9 +35,9 @@ class Info:
 def info(bank: StrPath | None = None, *, device: Device = "auto") -> Info:
     """What a bank holds, and what runs where."""
     rows = None if bank is None else Bank.open(bank).rows()  # the full check for damage
-    scorer = Scorer(device)
+    models = Models(device)
     try:
-        return describe(open_or_fit(bank, scorer, device), scorer)
+        return describe(open_or_fit(bank, models), models)
     except MissingExtra as error:
         if bank is None or rows is None:
             raise
@@ -68,12 +68,12 @@ def _use(settings: Settings, is_open: bool) -> str:
     return "answered from" if is_open else "learned from"
 
 
-def describe(opened: OpenBank, scorer: Scorer, added: int | None = None) -> Info:
+def describe(opened: OpenBank, models: Models, added: int | None = None) -> Info:
     bank, fitted, encoder = opened.bank, opened.fitted, opened.text_encoder
-    runs_on = {f"pair encoder ({SCORER}, static)": "CPU (NumPy)"}
+    runs_on = {"pair encoder": models.encoder.runtime.where}
     if encoder:
         runs_on[f"pair encoder ({encoder.model.name})"] = encoder.runtime.where
-    runs_on[f"scorer ({SCORER})"] = scorer.runtime.where
+    runs_on[f"scorer ({SCORER})"] = models.scorer.runtime.where
     runs_on["prompt index"] = fitted.prompts.index.where
     runs_on["pair index"] = fitted.pairs.index.where
     rows = pl.scan_parquet(bank.rows_path, glob=False) if bank else starter_rows().lazy()

@@ -11,8 +11,6 @@ from ...index import starter
 from ...index.bank import derived
 from ...index.bank.source import Bank, Settings
 from ...index.bank.training_set import MANY_PROMPTS
-from ...index.difference.kernel_encoder import KernelEncoder
-from ...index.difference.pair_encoder import PairEncoder
 from ...index.models.devices import Device
 from ...index.models.encoders import Encoder
 from ...index.models.scorer import Scorer
@@ -44,10 +42,6 @@ class OpenBank:
         return None
 
     @property
-    def encoder(self) -> PairEncoder:
-        return KernelEncoder(self.fitted.encoder, self.scorer, self.text_encoder)
-
-    @property
     def settings(self) -> Settings:
         return self.bank.settings if self.bank else STARTER_SETTINGS
 
@@ -67,7 +61,7 @@ class OpenBank:
             effects=fitted.effects,
             carrier=tuned["mean_prompt" if sparse else "carrier"],
             mean_prompt=tuned["mean_prompt"],
-            shift=np.float32(toward) - fitted.prompts.pca.mean if toward else None,
+            shift=np.float32(toward) - fitted.prompts.mean if toward else None,
         )
 
 

@@ -18,17 +18,18 @@ from ...index.bank.source import DERIVED
 from ...index.errors import InputError, ModelError
 from ...index.files import StrPath
 from ...index.models.download import Model, model_folder, write_card
-from ...index.models.scorer import Scorer
 from ...index.progress import log, task
 from ...index.tables import ORIGINAL, PROMPT, REWRITTEN
 from ...index.vectors.string_array import StringArray
 from .locations import PACKED_STARTER, fingerprint
+from .models import Models
 from .pretrained import shipped_file
 from .refresh import open_or_fit
 
 # All that answering imports. Building needs more, and is not for a pack.
 _NEEDS = (
-    "filelock joblib lemminflect numpy platformdirs polars py3langid pystemmer rapidfuzz tokenizers"
+    "filelock joblib lemminflect numpy platformdirs polars py3langid pystemmer rapidfuzz "
+    "safetensors tokenizers"
 ).split()
 _CUDA_12 = "onnxruntime-gpu>=1.23.2,<1.27"  # Kaggle has CUDA 12.8, and later releases need 13
 _PLATFORMS = [f"manylinux_2_{minor}_x86_64" for minor in range(17, 36)] + ["manylinux2014_x86_64"]
@@ -44,8 +45,8 @@ def pack(
     python = python_version or f"{sys.version_info.major}.{sys.version_info.minor}"
     if not (named := re.fullmatch(r"(3\.\d+)(\.\d+)?", python)):
         raise InputError(f"--python-version is {python!r}. Give one such as 3.12.")
-    scorer = Scorer("cpu")
-    opened = open_or_fit(bank, scorer, "cpu")
+    ours = Models("cpu")
+    opened = open_or_fit(bank, ours)
     target.resolve().parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".draft-", dir=target.resolve().parent) as scratch:
         draft = Path(scratch) / "pack"
@@ -53,7 +54,12 @@ def pack(
         about = {"python": named[1], "device": "auto" if gpu else "cpu"}
         (draft / "pack.json").write_text(json.dumps(about))
         models = draft / "cache" / "models"
-        _copy(scorer.model, models / scorer.model.folder.name, gpu)
+        for model in (ours.scorer.model, ours.encoder.model):
+            _copy(model, models / model.folder.name, gpu)
+        base = ours.encoder.base.folder  # for its tokenizer
+        shutil.copytree(
+            base, models / base.name, ignore=shutil.ignore_patterns("int8.*", "float32.*")
+        )
         parent, fitted = draft / "cache" / PACKED_STARTER, opened.fitted
         if source := opened.bank:
             parent, settings = draft / "bank" / DERIVED, source.settings

@@ -1,124 +1,164 @@
-"""Learn from the starter bank's text. scripts/pretrain runs this, to make the file that ships."""
+"""Learn from the starter bank's text. scripts/pretrain runs this, to make the file that ships.
 
-from functools import partial
+The encoder was trained on the starter pairs, so the later stages learn from the unseen ones.
+"""
+
+from collections.abc import Sequence
 
 import numpy as np
+import polars as pl
 
 from ...index import starter
 from ...index.bank import derived, text_vectors
-from ...index.bank.intent_index import IntentIndex, padded, wording_texts
-from ...index.bank.prompt_index import PromptIndex
+from ...index.bank.candidates import fetch
+from ...index.bank.head import Head
+from ...index.bank.intent_index import indicators, wording_texts
+from ...index.bank.pair_index import PairIndex, telling_stems
+from ...index.bank.prompt_index import PromptIndex, Requests
 from ...index.bank.training_set import TrainingSet, prompt_ids
-from ...index.difference.features import FeatureScaler
-from ...index.difference.kernel_encoder import encoded_differences
-from ...index.difference.kernel_ridge import KernelMap
+from ...index.encoder.changes import Changes
+from ...index.encoder.weights import prompt_space
 from ...index.files import cache_folder
 from ...index.intents.asked import asked
-from ...index.models.scorer import Scorer
-from ...index.progress import log
-from ...index.tables import ORIGINAL, PROMPT
-from ...index.vectors.pca import AXES, PCA
+from ...index.progress import log, task
+from ...index.tables import PROMPT
+from ...index.text.hashing import stem_buckets
+from ...index.text.kind import kind_of
+from ...index.text.words import words
 from ...index.vectors.rounded import Rounded
 from ...index.vectors.sparse import Sparse
-from ...rerank.confidence import UNCALIBRATED
+from ...rerank.candidates import Candidates, Source
 from ...rerank.expected_score import STARTER_DOMAIN_SHIFT, UNFITTED
 from ...rerank.foreign import Typicality
 from ...rerank.fusion import Fusion
 from ...rerank.intents import IntentModel
 from ...rerank.leaderboard.tuned_texts import CarrierSet
 from ...rerank.leaderboard.word_effects import WordEffects
-from ...rerank.profiles import OwnPairs
-from ...rerank.ranker import PRIOR, Ranker
-from .cross_validation import ORIGINAL_FOLDS, Judged, folds, hold_out
-from .fit_retrieval import RetrievalFit, Start, read_changes, sample_of
-from .pretrained import Pretrained, shipped_file, source_digest
+from ...rerank.profiles import Profiler
+from ...rerank.ranker import PRIOR, HeldOut, Ranker
+from ...rerank.readable import reranker
+from ...rerank.readable.choice import Chooser, gather
+from ...rerank.readable.grader import Grader
+from ...rerank.signals import measure
+from .cross_validation import Judged, beliefs
+from .known_pairs import read_pairs
+from .models import Models
+from .pretrained import FIT_VERSION, Pretrained, StarterVectors, shipped_file, source_digest
 
-_WORD_STEP = 256  # words' weights are rounded to such parts, so that they compress
+_WORD_STEP = 16  # words' weights are rounded to such parts, so that they compress
 
 
-def pretrained(scorer: Scorer) -> Pretrained:
+def pretrained(models: Models) -> Pretrained:
     """What ships or, where the starter bank's text was edited, the same learned afresh."""
     cached = cache_folder() / "pretrained.npz"
     for file in (shipped_file(), cached):
         if (found := derived.load_archive(file, Pretrained)) and found.source == source_digest():
             return found
     log.info("The starter bank's text has changed. Learning it takes some minutes.")
-    found = pretrain(scorer)
+    found = pretrain(models)
     derived.save_archive(cached, found)
     return found
 
 
-def pretrain(scorer: Scorer) -> Pretrained:
-    training = TrainingSet.of_starter(starter.FOLDER)
-    retrieval = _prepare(training, scorer)
-    prompts, nothing = retrieval.prompts, OwnPairs.none()
-    fitted, intents = retrieval.on_all_rows(), _intent_model(retrieval)
-    held_out = hold_out(retrieval, intents, nothing)
-    ranker = Ranker(PRIOR).fit(held_out)
-    judged = Judged.of(held_out, ranker, Fusion(1.0, True, Typicality.fit(nothing)))
+def pretrain(models: Models) -> Pretrained:
+    text = TrainingSet.of_starter(starter.FOLDER)
+    vectors = _embed_starter(text, models)
+    prompts = PromptIndex.build(
+        text.prompts, vectors.prompt_vectors(), text.prompt_counts, vectors.requests
+    )
+    pairs = PairIndex.of(vectors.known(text, np.arange(len(prompts))), len(prompts))
+    intents, unseen = _shortlist_unseen(prompts, pairs, models)
+    profiler, ranker = Profiler.fit(unseen.changes.embeddings), Ranker(PRIOR).fit([unseen])
+    fusion = Fusion(1.0, True, Typicality.none(profiler))
+    chooser = _fit_chooser(unseen, ranker, fusion, models)
+    judged = Judged.from_folds([unseen], ranker, fusion, chooser)
     return Pretrained(
         source=source_digest(),
-        vectors=Rounded.of(prompts.vectors),
-        asks=prompts.intents.asks,
-        details=prompts.intents.details,
-        stems=_compact(fitted.known.stems),
-        wording_vectors=Rounded.of(prompts.intents.wording_vectors),
-        pca=prompts.pca,
-        keys=Rounded.of(fitted.known.keys),
-        checksums=fitted.known.checksums,
-        scaler=retrieval.start.scaler,
-        landmark_words=_compact(fitted.map.landmarks.words),
-        landmarks=fitted.map.landmarks.dense.astype(np.float16),
-        dual=fitted.map.dual.astype(np.float16),
+        vectors=vectors,
+        profiler=profiler,
         intents=intents,
         ranker=ranker,
-        confidence=UNCALIBRATED.fit(judged.for_confidence, judged.right, 2).for_strangers(),
+        chooser=chooser,
         expected_score=UNFITTED.fit(judged.for_score, judged.scores, STARTER_DOMAIN_SHIFT),
-        effects=WordEffects.fit(training.prompts, prompts.vectors),
+        effects=WordEffects.fit(text.prompts, _vectors(text.prompts, models)),
         carrier_set=CarrierSet.of(judged.answered),
     )
 
 
-def _prepare(training: TrainingSet, scorer: Scorer) -> RetrievalFit:
-    texts, read = training.prompts, list(map(asked, training.prompts))
-    vectors, wordings = (
-        text_vectors.of_prompts(some, scorer, cache_folder()) for some in (texts, wording_texts())
+def _vectors(prompts: Sequence[str], models: Models) -> np.ndarray:
+    return text_vectors.of_prompts(list(prompts), models.scorer, cache_folder())
+
+
+def _as_candidates(prompts: pl.Series, models: Models) -> Candidates:
+    return Candidates.from_texts(prompts.to_list(), _vectors(prompts.to_list(), models))
+
+
+def _changes(rows: pl.DataFrame, models: Models) -> Changes:
+    pairs, cache = read_pairs(rows), text_vectors.PairCache(cache_folder(), FIT_VERSION)
+    return Changes(pairs, cache.embeddings(pairs, models.encoder))
+
+
+def _embed_starter(text: TrainingSet, models: Models) -> StarterVectors:
+    changes, cued = _changes(text.rows, models), starter.prompts(starter.FOLDER)
+    cues = [stem_buckets(words(cue_words)) for cue_words in cued["cues"]]
+    rows = np.repeat(len(changes) + np.arange(len(cues)), list(map(len, cues)))
+    cue_stems = Sparse(rows, np.concatenate([rows[:0], *cues]), np.ones(len(rows), np.float32))
+    owners = prompt_ids(pl.concat([text.rows[PROMPT], cued[PROMPT]]), text.prompts)
+    stems = telling_stems(Sparse.joined([changes.added_stems, cue_stems.unit()]), owners)
+    return StarterVectors(
+        coordinates=Rounded.of(prompt_space().coordinates(_vectors(text.prompts, models))),
+        requests=Requests.from_prompts(text.prompts, list(map(asked, text.prompts))),
+        stems=Sparse(
+            stems.rows.astype(np.int32),
+            stems.columns.astype(np.int32),
+            np.rint(stems.values * _WORD_STEP) / _WORD_STEP,
+        ),
+        queries=Rounded.of(changes.embeddings.queries),
+        checksums=changes.checksums,
     )
-    intents = IntentIndex(
-        asks=padded([prompt.intents for prompt in read]),
-        details=np.array([prompt.details for prompt in read], np.float32),
-        wording_vectors=wordings,
-        names_kinds=True,
+
+
+def _shortlist_unseen(
+    prompts: PromptIndex, pairs: PairIndex, models: Models
+) -> tuple[IntentModel, HeldOut]:
+    rows = starter.pairs(starter.FOLDER, "unseen")
+    changes, truths = _changes(rows, models), _as_candidates(rows[PROMPT], models)
+    intent_model = IntentModel.fit(changes, indicators(truths.asks))
+    estimates = Head.none().predict(changes, text_vectors.differences(changes.pairs, None))
+    intents, shortlists = intent_model.predict(changes), fetch(changes, estimates, prompts, pairs)
+    return intent_model, HeldOut(
+        changes=changes,
+        estimates=estimates,
+        intents=intents,
+        shortlists=shortlists,
+        signals=measure(changes, estimates, intents, shortlists),
+        true_ids=prompt_ids(rows[PROMPT], list(prompts.texts)),
+        truths=truths,
+        exactness=np.full(len(rows), 0.1),
     )
-    pca = PCA.fit(vectors, training.prompt_weights)
-    prompts = PromptIndex.of(texts, vectors, pca, intents, scorer)
-    changes, pairs = read_changes(training, sample_of(training))
-    start = Start(FeatureScaler.fit(changes, scorer), KernelMap.blank(), None)
-    encode, ids = (
-        partial(encoded_differences, encoder=None),
-        prompt_ids(training.rows[PROMPT], texts),
-    )
-    return RetrievalFit(training, ids, prompts, start, scorer, encode, changes, encode(pairs))
 
 
-def _intent_model(retrieval: RetrievalFit) -> IntentModel:
-    """From each pair's estimate by a fold that never saw its original."""
-    sample, features = retrieval.sample, retrieval.described.features
-    pairs, targets = retrieval.training.is_pair[sample], retrieval.targets(sample)
-    by_original = folds(retrieval.training.rows[ORIGINAL].gather(sample), ORIGINAL_FOLDS)
-    estimates = np.zeros_like(targets)
-    for fold in range(ORIGINAL_FOLDS):
-        held = pairs & (by_original == fold)
-        fitted = retrieval.on_fold(np.flatnonzero(~held))
-        estimates[held] = fitted.map(features.take(np.flatnonzero(held)))
-    checked = [change.checked for change in retrieval.changes if change.is_pair]
-    return IntentModel.fit(estimates[pairs, AXES:], checked, targets[pairs, AXES:])
-
-
-def _compact(words: Sparse) -> Sparse:
-    values = np.rint(words.values * _WORD_STEP) / _WORD_STEP
-    return Sparse(words.rows.astype(np.int32), words.columns.astype(np.int32), values)
+def _fit_chooser(unseen: HeldOut, ranker: Ranker, fusion: Fusion, models: Models) -> Chooser:
+    """The grader learns from the graded answers, and the reranker from the grader."""
+    graded = starter.grades(starter.FOLDER)
+    answers, truths = (_as_candidates(graded[name], models) for name in ("answer", PROMPT))
+    grader = Grader.fit(answers, truths, graded["grade"].to_numpy())
+    wording_vectors, features, grades = _vectors(wording_texts(), models), [], []
+    with task("Grading candidates", len(unseen.changes)) as advance:
+        for pair, (belief, truth) in zip(
+            unseen.changes.pairs, beliefs([unseen], ranker, fusion), strict=True
+        ):
+            candidates = gather(belief, wording_vectors, kind_of(pair.original))
+            features.append(reranker.measure(belief, candidates, grader))
+            # What was read off the pair has a stand-in for a vector. Its grade needs the true one.
+            if len(read := np.flatnonzero(candidates.sources > Source.INTENTS)):
+                candidates.vectors[read] = _vectors(candidates.prompts[read].tolist(), models)
+                candidates.keys[read] = prompt_space().keys(candidates.vectors[read])
+            grades.append(grader.predict(candidates, truth)[:, 0])
+            advance(1)
+    fitted = reranker.Reranker.fit(grader, np.vstack(features), np.vstack(grades))
+    return Chooser(fitted, wording_vectors, names_kinds=True)
 
 
 def ship() -> None:
-    derived.save_archive(shipped_file(), pretrain(Scorer("cpu")))
+    derived.save_archive(shipped_file(), pretrain(Models("cpu")))

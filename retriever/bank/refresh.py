@@ -5,23 +5,23 @@ from ...index.bank.source import Bank, locked
 from ...index.bank.training_set import TrainingSet
 from ...index.errors import BankError
 from ...index.files import StrPath
-from ...index.models.devices import Device
-from ...index.models.scorer import Scorer
 from ...index.progress import log
 from .fit import Fitted, fit
 from .locations import derived_folders, fingerprint
+from .models import Models
 from .open import OpenBank, text_encoder
 from .pretrain import pretrained
 
 
-def open_or_fit(folder: StrPath | None, scorer: Scorer, device: Device) -> OpenBank:
+def open_or_fit(folder: StrPath | None, models: Models) -> OpenBank:
     bank = None if folder is None else Bank.open(folder)
+    scorer, device = models.scorer, models.device
     try:
         opened = OpenBank.load(bank, scorer, device)
     except BankError:  # damaged, unless a writer has just replaced it
         if bank is None or Bank.open(bank.folder) == bank:
             raise
-        return open_or_fit(folder, scorer, device)
+        return open_or_fit(folder, models)
     if opened is None:
         parent = derived_folders(bank)[-1]
         with locked(bank.folder if bank and parent.parent == bank.folder else parent):
@@ -29,22 +29,22 @@ def open_or_fit(folder: StrPath | None, scorer: Scorer, device: Device) -> OpenB
             opened = OpenBank.load(bank, scorer, device)
             if opened is None:
                 log.info("Indexing %s. This happens once.", folder or "the starter bank")
-                opened = fit_and_store(bank, scorer, device)
+                opened = fit_and_store(bank, models)
                 derived.sweep(opened.folder)
     opened.fitted.prompts.index.move(device)
     opened.fitted.pairs.index.move(device)
     return opened
 
 
-def fit_and_store(bank: Bank | None, scorer: Scorer, device: Device) -> OpenBank:
+def fit_and_store(bank: Bank | None, models: Models) -> OpenBank:
     """The caller holds the lock."""
-    encoder, parent = text_encoder(bank, device), derived_folders(bank)[-1]
+    encoder, parent = text_encoder(bank, models.device), derived_folders(bank)[-1]
     training = TrainingSet.of_bank(bank.rows(), bank.settings.starter) if bank else TrainingSet()
     folder = parent / fingerprint(bank, encoder)
     # A whole part of this name is this very fit, and a server may have it mapped.
     if not (fitted := derived.load(folder, Fitted)):
-        derived.save(folder, fit(training, pretrained(scorer), scorer, encoder, parent))
+        derived.save(folder, fit(training, pretrained(models), models, encoder, parent))
         fitted = derived.load(folder, Fitted)
     if fitted is None:
         raise BankError(f"{parent} did not keep what was written to it. Check the disk.")
-    return OpenBank(bank, folder, fitted, scorer, encoder)
+    return OpenBank(bank, folder, fitted, models.scorer, encoder)

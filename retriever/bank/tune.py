@@ -18,6 +18,7 @@ from ...index.progress import task
 from ...index.tables import PROMPT, Reading, Source, check_output, label, read_named
 from ...index.vectors.arithmetic import unit
 from ...rerank.leaderboard.tuned_texts import carried_vectors, carriers, mean_prompts
+from .models import Models
 from .refresh import open_or_fit
 
 _MEAN_PROMPT_TIME = 0.3  # of the budget; the carrier has the rest
@@ -52,13 +53,13 @@ def tune(
     if out is not None and (Path(out).suffix != ".json" or Path(out).name == MANIFEST):
         raise InputError(f"-o takes a .json file for the tuned texts, other than {MANIFEST}.")
     check_output(out, toward)
-    scorer = Scorer(device)
-    opened = open_or_fit(bank, scorer, device)
+    opened = open_or_fit(bank, Models(device))
+    scorer = opened.scorer
     fitted, state = opened.fitted, opened.tuned
     state["steps"] = opened.bank.tuned.get("steps", 0) if opened.bank else state.get("steps", 0)
     if toward is not None:
         state["toward"] = _mean_of(toward, reading, scorer)
-    target = unit(np.array(state.get("toward", fitted.prompts.pca.mean), np.float32))
+    target = unit(np.array(state.get("toward", fitted.prompts.mean), np.float32))
 
     def save() -> None:
         if out is not None:

@@ -25,7 +25,7 @@ from ..recoverer import Banks, Recoverer
 from . import rows
 from .pieces import Pieces, Spool, checkpoint, frames, spool
 from .schedule import Schedule
-from .workers import in_workers, plan_workers
+from .workers import count_workers, in_workers
 
 
 @dataclass(frozen=True)
@@ -129,14 +129,13 @@ def _answer(
     schedule.rows_left = left = sum(sizes[piece] for piece in todo)
     if len(todo) < len(sizes):
         log.info("Resuming: %s rows were answered before.", f"{sum(sizes) - left:,}")
-    shared, count = plan_workers(recoverer, schedule.options, left, rows.HINT in source.read(0))
-    count = min(count, len(todo))
+    count = min(count_workers(recoverer, schedule.options, left), len(todo))
 
     def jobs() -> Iterator[tuple[Recoverer, pl.DataFrame, Schedule]]:
         """Each worker plans for its own share of the rows that are left."""
         for piece in todo:
             share = max(schedule.rows_left // count, sizes[piece])
-            yield shared, source.read(piece), replace(schedule, rows_left=share)
+            yield recoverer, source.read(piece), replace(schedule, rows_left=share)
             schedule.rows_left -= sizes[piece]
 
     with task("Recovering prompts", left) as advance:

@@ -14,25 +14,19 @@ from ..recoverer import Recoverer
 Result = TypeVar("Result")
 
 WORTH_WORKERS = 12.0  # seconds of work on one core; a worker takes about two to start
-_GPU_BYTES = 4 * 10**9  # allowed a worker, for its own CUDA context, scorer and indexes
+_GPU_BYTES = 4 * 10**9  # allowed a worker, for its own CUDA context, models and indexes
 
 
-def plan_workers(
-    recoverer: Recoverer, options: Options, rows: int, hints: bool
-) -> tuple[Recoverer, int]:
-    """What to hand the workers, and how many to start. llama.cpp takes all cores by itself."""
+def count_workers(recoverer: Recoverer, options: Options, rows: int) -> int:
+    """How many to start. llama.cpp takes all cores by itself."""
     if options.polisher or rows * options.pair_seconds < WORTH_WORKERS:
-        return recoverer, 1
+        return 1
     from joblib import cpu_count
 
     cores = threads() or cpu_count()
     if not (gpu := gpu_for(recoverer.device)):
-        return recoverer, cores
-    encodes = options.calls or hints or any(bank.text_encoder for bank in recoverer.banks)
-    if encodes or recoverer.device == "cuda":
-        return recoverer, min(cores, gpu.memory // _GPU_BYTES)
-    # With no model to run, more cores gain more than the GPU's search, and answer the same.
-    return Recoverer(recoverer.banks, recoverer.scorer, "cpu"), cores
+        return cores
+    return min(cores, gpu.memory // _GPU_BYTES)
 
 
 def in_workers(

@@ -181,9 +181,9 @@ print({"torch", "sklearn", "scipy", "huggingface_hub"} & set(sys.modules))
 @pytest.mark.skipif(not first_gpu(), reason="needs a GPU")
 def test_the_gpu_answers_as_the_cpu_does(starter, everyday, pairs_of):
     gpu, pairs = Recoverer.load(device="cuda"), pairs_of(everyday)
-    assert gpu.recover_many(pairs) == starter.recover_many(pairs)
-    texts = [[r.prompt for r in one.recover_many(pairs, "leaderboard")] for one in (gpu, starter)]
-    assert (gpu.scorer.encode(texts[0]) * starter.scorer.encode(texts[1])).sum(1).mean() > 0.99
+    for mode in ("readable", "leaderboard"):
+        texts = [[r.prompt for r in one.recover_many(pairs, mode)] for one in (gpu, starter)]
+        assert (gpu.scorer.encode(texts[0]) * starter.scorer.encode(texts[1])).sum(1).mean() > 0.97
 
 
 def test_pairs_and_hints_may_come_from_polars(small, fresh, pairs_of):

@@ -1,10 +1,10 @@
 """Checks: what a pair's aligned edits prove or disprove.
 
 To add one, write a function in the file of its topic, name it in an intent's row, and raise
-FIT_VERSION: the reranker learns how far to trust it.
+FIT_VERSION. A check runs only on pairs for which the encoder finds its intent probable.
 """
 
-from dataclasses import dataclass
+from collections.abc import Iterable
 
 import numpy as np
 
@@ -27,31 +27,14 @@ def run_checks(edits: Edits) -> list[Finding]:
     return [check(edits) for check in _CHECKS] + [UNKNOWN]
 
 
+def check_intents(edits: Edits, intents: Iterable[int]) -> dict[int, Finding]:
+    """The findings of those intents that have a check."""
+    checks = {intent: int(CHECK_OF[intent]) for intent in intents if INTENTS[intent].check}
+    findings = {check: _CHECKS[check](edits) for check in set(checks.values())}
+    return {intent: findings[check] for intent, check in checks.items()}
+
+
 def disproves(pair: Pair, prompt: str) -> bool:
     """Whether the prompt asks for something that the rewrite plainly lacks."""
-    findings = run_checks(Edits(pair.original, pair.rewritten))
-    return any(findings[CHECK_OF[intent]].strength < 0 for intent in asked(prompt).intents)
-
-
-@dataclass(frozen=True)
-class Checked:
-    """What the later stages keep of a pair's findings."""
-
-    strengths: np.ndarray  # by check
-    kept: float  # the share of the original's tokens; the more, the less a finding is by chance
-    wordings: dict[int, str]  # by intent, where its check has a more exact one
-
-    @classmethod
-    def of(cls, edits: Edits) -> "Checked":
-        findings = run_checks(edits)
-        strengths = np.array([finding.strength for finding in findings], np.float32)
-        wordings = {
-            int(intent): finding.wording
-            for check, finding in enumerate(findings)
-            if finding.wording
-            for intent in np.flatnonzero(check == CHECK_OF)
-        }
-        return cls(strengths, edits.kept, wordings)
-
-
-UNCHECKED = Checked(np.zeros(len(NAMES) + 1, np.float32), 0, {})
+    findings = check_intents(Edits(pair.original, pair.rewritten), asked(prompt).intents)
+    return any(finding.strength < 0 for finding in findings.values())

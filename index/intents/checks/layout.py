@@ -12,6 +12,7 @@ from .finding import DISPROVED, UNKNOWN, Edits, Finding, proves, word_set
 _NUMBERS = "zero one two three four five six".split()
 _MARKS = frozenset(".,!?;:'\"-，。！？")
 _LABELS = word_set("subject to from date title scene setting note re verse chorus q a narrator")
+_TAG = re.compile(r"</?[a-zA-Z][^<>]{0,500}>")
 _NARRATOR = re.compile(
     r"(?:As|Speaking as) (an? (?!result|rule|reminder|consequence|matter)[a-z -]{3,30}), I\b"
     r"|I, ((?:an?|the) [a-z -]{3,30}),"
@@ -99,6 +100,18 @@ def unformatted(e: Edits) -> Finding:
     return proves(_markdown(e.old) > 0 == _markdown(e.new) and e.fresh < 0.2, "Markdown removed")
 
 
+def untagged(e: Edits) -> Finding:
+    before, after = (len(_TAG.findall(side.text)) for side in (e.old, e.new))
+    if not before:  # "markup" may be of another kind
+        return UNKNOWN if e.gone and e.fresh < 0.2 else DISPROVED
+    return proves(not after and e.fresh < 0.2, f"{counted(before, 'tag')} removed")
+
+
+def curled(e: Edits) -> Finding:
+    before, after = (sum(map(side.text.count, "‘’“”")) for side in (e.old, e.new))
+    return proves(e.same_words and after > before, "straight quotes became curly")
+
+
 def bolded(e: Edits) -> Finding:
     return proves(e.same_words and e.gain(frozenset("*")) >= 4, "words set in bold")
 
@@ -130,8 +143,8 @@ def own_lines(e: Edits) -> Finding:
 
 
 def spacing(e: Edits) -> Finding:
-    same = e.old.typed == e.new.typed and len(e.old.lines) == len(e.new.lines)
-    return proves(same, "only the spacing changed")
+    old, new = ("".join(side.text.split()) for side in (e.old, e.new))
+    return proves(old == new and len(e.old.lines) == len(e.new.lines), "only the spacing changed")
 
 
 def _lines(side: Side, kind: re.Pattern[str]) -> int:

@@ -6,8 +6,6 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import sentencepiece
-from hypothesis import given
-from hypothesis import strategies as st
 from tokenizers import Tokenizer
 from unprompt.index.errors import ModelError
 from unprompt.index.models import runtime
@@ -77,14 +75,6 @@ def test_int8_is_near_float32_and_blind_to_its_batch(scorer, exact):
 def test_tokens_are_those_of_the_leaderboards_sentencepiece(scorer, text):
     file = str(fetch(SCORER, "spiece.model", PUBLISHED[SCORER].revision))
     assert scorer.tokens(text) == [*sentencepiece.SentencePieceProcessor(file).encode(text), 1]
-
-
-@given(st.from_regex(r"[a-z0-9]+('[a-z]+)?", fullmatch=True))
-def test_the_short_way_to_a_word_s_pieces_is_the_tokenizer_s(scorer, word):
-    pieces = scorer.tokens(word[:40])[:-1]
-    assert scorer.word_vectors([word])[0] == pytest.approx(
-        unit(scorer._table[pieces].sum(axis=0)), abs=1e-5
-    )
 
 
 def test_an_answer_past_128_tokens_loses_its_end_token(exact):

@@ -8,7 +8,7 @@ import sys
 import polars as pl
 import pytest
 from unprompt.bench.methods import beliefs_of
-from unprompt.index.difference import landmarks
+from unprompt.index.encoder.pair_encoder import PairEncoder
 from unprompt.index.models.scorer import Scorer
 from unprompt.retriever import BankError, InputError, Recoverer, bank, recover
 
@@ -59,14 +59,12 @@ def test_a_full_encoder_can_read_the_pairs(known, fresh, tmp_path):
 
 
 def test_a_bank_too_large_to_hold_is_read_in_chunks(five, fresh, tmp_path, monkeypatch):
-    monkeypatch.setattr(landmarks, "MOST_LANDMARKS", 50)
-    monkeypatch.setattr("unprompt.retriever.bank.fit_retrieval.MOST_SAMPLED", 80)
-    monkeypatch.setattr("unprompt.retriever.bank.fit_retrieval._CHUNK", 70)
+    monkeypatch.setattr("unprompt.retriever.bank.known_pairs.MOST_SAMPLED", 80)
+    monkeypatch.setattr("unprompt.retriever.bank.known_pairs._CHUNK", 70)
     rest = five.join(fresh, "id", "anti")
     bank.build(rest, tmp_path / "b", starter="none")
     recoverer = Recoverer.load(tmp_path / "b")
     fitted = recoverer.banks[0].fitted
-    assert fitted.encoder.landmarks.dense.shape[1] <= 50
     assert len(fitted.pairs.originals) == len(rest)
     again = beliefs_of(recoverer, rest.select("original_text", "rewritten_text").rows())
     for belief, prompt in zip(again, rest["rewrite_prompt"], strict=True):
@@ -93,9 +91,12 @@ def test_rows_are_kept_whole_and_cleaned_only_for_learning(tmp_path):
 def test_add_embeds_only_what_is_new_and_skips_what_is_stored(own_bank, known, fresh, monkeypatch):
     seen, encode = [], Scorer.encode
     monkeypatch.setattr(Scorer, "encode", lambda s, texts: seen.extend(texts) or encode(s, texts))
+    embedded, embed = [], PairEncoder.embed
+    monkeypatch.setattr(PairEncoder, "embed", lambda e, some: embedded.extend(some) or embed(e, some))
     new = fresh[:2].with_columns(pl.lit("Be new.").alias(PROMPT))
     assert bank.add(own_bank, [known[:5], new]).added == 2
     assert seen == ["Be new."]
+    assert len(embedded) == 2
     assert bank.export(own_bank).equals(pl.concat([known, new]))
 
 

@@ -1,14 +1,8 @@
 """A bank that answers only from its own prompts, used to sort a log."""
 
-import numpy as np
 import polars as pl
 import pytest
-from sklearn.ensemble import ExtraTreesClassifier
 from unprompt.index.bank.training_set import CORRECTED
-from unprompt.index.difference.change import SHAPE_WIDTH, SMALL_TOKENS
-from unprompt.index.intents.table import NO_INTENT
-from unprompt.rerank.forest import PROFILE, Forest
-from unprompt.rerank.profiles import OwnPairs
 from unprompt.retriever import InputError, Recoverer, bank, discover, recover, score
 
 PROMPT = "rewrite_prompt"
@@ -53,20 +47,6 @@ def test_discover_uses_the_banks_prompts_and_names_the_rest_itself(templates, lo
 def test_a_rate_of_false_alarms_is_refused_where_it_would_do_nothing(starter, fresh):
     with pytest.raises(InputError, match="--false-alarms works only"):
         recover(fresh, bank=starter, false_alarms=0.1)
-
-
-def test_the_stored_trees_answer_as_scikit_learns_do():
-    random = np.random.default_rng(0)
-    measures = random.normal(size=(60, SHAPE_WIDTH + len(SMALL_TOKENS)))
-    own = OwnPairs(np.arange(60), 5 + np.arange(60) % 3, measures, random.random((60, NO_INTENT)))
-    model = ExtraTreesClassifier(200, max_features=0.25, max_leaf_nodes=256, random_state=0)
-    model.fit(own.profiles(PROFILE)[1:], own.prompts[1:])
-    [found] = Forest.fit(own.take(np.arange(1, 60)))(
-        measures[:1], own.intents[:1], np.array([[5, 6, 7]])
-    )
-    assert np.exp(found) - 0.02 == pytest.approx(
-        model.predict_proba(own.profiles(PROFILE))[0], abs=1e-3
-    )
 
 
 def test_a_pair_added_under_another_prompt_is_a_correction(own_bank, known, notices):

@@ -15,18 +15,13 @@ import polars as pl
 import pytest
 from unprompt.index.bank import text_vectors
 from unprompt.index.models.runtime import Runtime
-from unprompt.index.vectors import faiss_index
 from unprompt.retriever import Recoverer, bank
-from unprompt.retriever.bank import fit, fit_retrieval, pretrained, refresh
+from unprompt.retriever.bank import known_pairs, pretrained, refresh
 
 RECORD = Path(__file__).with_name("fit_version.json")
 MINI_LM = "sentence-transformers/all-MiniLM-L6-v2"
-# These lie on eigenvectors, which each machine may turn differently. Only their size is compared.
-ROTATED = re.compile(
-    r"axes|coordinates|spread|implied.coefficients|landmarks.dense|regression|forest|faiss"
-)
 # These are fitted to shortlists, where each CPU may break a near tie differently.
-AFTER_TIES = re.compile(r"ranker|confidence|expected_score|carrier_set|classifier")
+AFTER_TIES = re.compile(r"ranker|confidence|expected_score|carrier_set")
 
 
 def awkward_rows(texts):
@@ -58,7 +53,7 @@ def summary(folder):
     for name, value in sorted(parts.items()):
         array = np.array(list(value.encode()) if isinstance(value, str) else value, float)
         squares = np.square(array).ravel()
-        weights = 1 if ROTATED.search(name) else 1 + np.sin(np.arange(len(squares)))
+        weights = 1 + np.sin(np.arange(len(squares)))
         found[name] = [*array.shape, float(f"{np.sqrt((squares * weights).sum()):.7g}")]
     return found
 
@@ -73,11 +68,10 @@ def in_float32(monkeypatch):
 
 
 def test_a_changed_fit_has_a_new_version(in_float32, root, known, tmp_path, monkeypatch):
-    monkeypatch.setattr(faiss_index, "MOST_EXACT", 10**6)  # each CPU clusters a little differently
     everyday = pl.read_ndjson(root / "bench/everyday.jsonl")
     bank.build([everyday[:60], awkward_rows(everyday)], tmp_path / "open", starter="answer")
     bank.build(known, tmp_path / "closed", starter="learn", encoder=MINI_LM)
-    monkeypatch.setattr(fit_retrieval, "MOST_SAMPLED", 40)
+    monkeypatch.setattr(known_pairs, "MOST_SAMPLED", 40)
     bank.build(known, tmp_path / "chunked", starter="none")
     fits = {
         f"{kind}: {name}": numbers
@@ -101,15 +95,15 @@ def test_a_changed_fit_has_a_new_version(in_float32, root, known, tmp_path, monk
 
 def test_a_new_version_fits_again_and_embeds_the_pairs_again(known, tmp_path, monkeypatch):
     bank.build(known[:3], tmp_path / "b", starter="none", encoder=MINI_LM)
-    embedded, embed = [], text_vectors.encoded_differences
+    embedded, embed = [], text_vectors.differences
     monkeypatch.setattr(
-        text_vectors, "encoded_differences", lambda *a: embedded.extend(a[0]) or embed(*a)
+        text_vectors, "differences", lambda *a: embedded.extend(a[0]) or embed(*a)
     )
     before = Recoverer.load(tmp_path / "b").identity
     assert not embedded
     shipped = refresh.pretrained(None)
     monkeypatch.setattr(refresh, "pretrained", lambda _: shipped)
-    for module in (fit, pretrained):
+    for module in (known_pairs, pretrained):
         monkeypatch.setattr(module, "FIT_VERSION", module.FIT_VERSION + 1)
     assert Recoverer.load(tmp_path / "b").identity != before
     assert len(embedded) == 3

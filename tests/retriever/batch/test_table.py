@@ -8,6 +8,7 @@ import polars as pl
 import pytest
 from unprompt.index.tables import read_table
 from unprompt.retriever import InputError, Recoverer, options, recover
+from unprompt.retriever.bank.models import Models
 from unprompt.retriever.batch import workers
 from unprompt.retriever.options import Options
 from unprompt.retriever.pipeline import Pipeline
@@ -58,15 +59,11 @@ def test_workers_give_the_same_rows(small, five, monkeypatch):
     assert recover(five, bank=small).equals(expected)
 
 
-def test_beside_a_simulated_gpu_only_model_runs_limit_the_workers(card, small, monkeypatch):
+def test_a_simulated_gpu_s_memory_limits_the_workers(card, small, monkeypatch):
     card(7.5)
     monkeypatch.setenv("OMP_NUM_THREADS", "16")
-    auto = Recoverer(small.banks, small.scorer, "auto")
-    plans = [
-        workers.plan_workers(auto, options, 10**6, False)
-        for options in (Options(), Options("leaderboard", effort=3))
-    ]
-    assert [(shared.device, count) for shared, count in plans] == [("cpu", 16), ("auto", 4)]
+    both = small, Recoverer(small.banks, Models("auto"))
+    assert [workers.count_workers(one, Options(), 10**6) for one in both] == [16, 4]
 
 
 def test_slow_rows_are_saved_in_smaller_pieces():

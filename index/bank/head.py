@@ -1,0 +1,145 @@
+"""A bank's own head on the encoder: ridge regression, fitted in closed form and with no torch.
+
+It corrects the estimate of the prompt's vector, and tells a closed bank's frequent prompts apart.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..encoder.changes import Changes
+from ..encoder.weights import AXES
+from ..vectors.arithmetic import by_row, log_softmax
+
+MOST_CLASSES = 64
+FEWEST_PAIRS = 4  # of a prompt that is a class
+_MOST_STEMS = 2_048
+# The length of the added words beside that of each other block of features, and the penalty. Both
+# were tuned with `bench quality` on styles_dev and templates_dev.
+_STEM_WEIGHT, _PENALTY = 1.0, 5.0
+_GAIN = 20  # from ridge outputs to about the scale of logits
+
+
+@dataclass(frozen=True)
+class Estimates:
+    """What a bank makes of a batch of pairs, before any prompt is fetched."""
+
+    coordinates: np.ndarray  # (pairs, AXES): of the prompt
+    class_prompts: np.ndarray  # the ids of the bank's frequent prompts
+    classes: np.ndarray  # (pairs, classes + 1): their log-probabilities, then any other prompt's
+
+
+@dataclass(frozen=True, kw_only=True)
+class Head:
+    stems: np.ndarray  # the added words that it reads, sorted
+    centre: np.ndarray  # of the features
+    weights: np.ndarray  # (features, AXES + classes + 1)
+    offsets: np.ndarray
+    class_prompts: np.ndarray
+
+    @classmethod
+    def none(cls) -> "Head":
+        """Of a bank without pairs. It leaves the encoder's estimate as it is."""
+        nothing, offsets = np.zeros(0, np.int64), np.zeros(AXES + 1, np.float32)
+        return cls(
+            stems=nothing, centre=nothing, weights=nothing, offsets=offsets, class_prompts=nothing
+        )
+
+    def predict(self, changes: Changes, differences: np.ndarray) -> Estimates:
+        """`differences` are those of the bank's `--encoder`, and have no width without one."""
+        outputs = np.tile(self.offsets, (len(changes), 1))
+        if len(self.weights):
+            features = np.hstack(_blocks(changes, differences, self.stems))
+            outputs += by_row(features - self.centre, self.weights)
+        coordinates = changes.embeddings.coordinates + outputs[:, :AXES]
+        return Estimates(coordinates, self.class_prompts, log_softmax(outputs[:, AXES:]))
+
+    @classmethod
+    def fit(
+        cls,
+        changes: Changes,
+        differences: np.ndarray,
+        coordinates: np.ndarray,
+        prompt_ids: np.ndarray,
+    ) -> "Head":
+        """`coordinates` are those of each pair's prompt. An open bank gives no `prompt_ids`."""
+        stems, counts = np.unique(changes.added_stems.columns, return_counts=True)
+        common = np.argsort(-counts, kind="stable")[: min(_MOST_STEMS, (counts > 1).sum())]
+        stems = np.sort(stems[common])
+        *dense, words = _blocks(changes, differences, stems)
+        scales = [np.full(b.shape[1], (b.var(axis=0).sum() + 0.01) ** -0.5) for b in dense]
+        scales = np.concatenate([*scales, np.full(len(stems), _STEM_WEIGHT)], dtype=np.float32)
+        features = np.hstack([*dense, words])
+        centre = features.mean(axis=0)
+        features = (features - centre) * scales
+        ridge, misses = _Ridge(features), coordinates - changes.embeddings.coordinates
+        classes, to_logits, class_offsets = _fit_classes(ridge, prompt_ids)
+        # A few pairs should not move the estimate of every other, so their mean miss is shrunk too.
+        mean_miss = misses.sum(axis=0) / (len(misses) + _PENALTY)
+        return cls(
+            stems=stems,
+            centre=centre,
+            weights=np.hstack([ridge.solve(misses), to_logits], dtype=np.float32) * scales[:, None],
+            offsets=np.concatenate([mean_miss, class_offsets], dtype=np.float32),
+            class_prompts=classes,
+        )
+
+
+def _blocks(changes: Changes, differences: np.ndarray, stems: np.ndarray) -> list[np.ndarray]:
+    """The features, each block with a row for each pair. The added words come last."""
+    e, added = changes.embeddings, changes.added_stems
+    words, is_known = np.zeros((len(e), len(stems)), np.float32), np.isin(added.columns, stems)
+    words[added.rows[is_known], stems.searchsorted(added.columns[is_known])] = added.values[
+        is_known
+    ]
+    return [e.hidden, e.queries, e.numbers, differences, words]
+
+
+class _Ridge:
+    def __init__(self, features: np.ndarray) -> None:
+        """`features` has a row for each pair, and its columns have a mean of zero."""
+        from scipy.linalg import cholesky
+
+        penalty = np.diag(np.full(features.shape[1], _PENALTY, np.float32))
+        self.features, self._factor = features, cholesky(features.T @ features + penalty)
+
+    def solve(self, targets: np.ndarray) -> np.ndarray:
+        from scipy.linalg import cho_solve
+
+        return cho_solve((self._factor, False), self.features.T @ targets)
+
+    def left_out(self, targets: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        """What each row would get from a fit to all the others."""
+        from scipy.linalg import solve_triangular
+
+        whitened = solve_triangular(self._factor, self.features.T, trans="T").T
+        leverages = np.vecdot(whitened, whitened) + 1 / len(targets)
+        return targets - (targets - self.features @ weights) / (1 - leverages)[:, None]
+
+
+def _fit_classes(ridge: _Ridge, prompt_ids: np.ndarray) -> tuple[np.ndarray, ...]:
+    """The frequent prompts, and weights and offsets for their logits and for that of "another".
+
+    Ridge regression on yes-or-no targets lets loud classes mask quiet ones. A logistic regression
+    on its leave-one-out outputs corrects that, and folds into the same weights.
+    """
+    counts = np.bincount(prompt_ids, minlength=1)
+    commonest = np.argsort(-counts, kind="stable")[:MOST_CLASSES]
+    classes = commonest[counts[commonest] >= FEWEST_PAIRS]
+    member = prompt_ids[:, None] == classes
+    member = np.column_stack([member, ~member.any(axis=1)])
+    present = np.flatnonzero(member.any(axis=0))
+    if len(present) < 2:
+        return classes[:0], np.zeros((ridge.features.shape[1], 1)), np.zeros(1)
+    from sklearn.linear_model import LogisticRegression
+
+    targets = (member - member.mean(axis=0)).astype(np.float32) * _GAIN
+    to_targets = ridge.solve(targets)
+    left_out = ridge.left_out(targets, to_targets)
+    logistic = LogisticRegression(C=0.02, max_iter=500).fit(left_out, member.argmax(axis=1))
+    weights, offsets = np.asarray(logistic.coef_), np.asarray(logistic.intercept_)
+    if len(present) == 2:  # scikit-learn gives two classes one row
+        weights, offsets = np.vstack([0 * weights, weights]), np.append(0, offsets)
+    slopes, all_offsets = np.zeros((member.shape[1],) * 2), np.full(member.shape[1], -20.0)
+    slopes[:, present], all_offsets[present] = weights.T, offsets
+    return classes, to_targets @ slopes, all_offsets

@@ -1,1 +1,0 @@
-"""From a pair to its difference embedding. Start at pair_encoder.py."""

@@ -1,0 +1,231 @@
+"""Train the pair encoder. scripts/train runs this, and docs/training.md describes it."""
+
+import argparse
+import logging
+import time
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from random import Random
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from ..bank.intent_index import indicators, padded
+from ..bank.text_vectors import of_prompts
+from ..errors import InputError, UnpromptError
+from ..files import cache_folder, digest, file_digest, replacing
+from ..intents.asked import asked
+from ..intents.table import FAMILIES
+from ..models.encoders import Encoder
+from ..models.published import MINI_LM
+from ..models.scorer import Scorer
+from ..progress import log
+from ..tables import ORIGINAL, PROMPT, REWRITTEN, read_named
+from ..text.keywords import keyword_stems
+from ..text.words import stem, words
+from . import inputs
+from .examples import Example, Examples
+from .network import Network
+from .weights import AXES, SHARPNESS, SHIPPED, STATUSES, read_weights, write_weights
+
+_LOSS_SHARES = {"intents": 0.5, "family": 0.5, "vector": 4, "query": 1, "status": 1, "words": 0.3}
+_NEGATIVES = 4_096  # prompts that a step's queries must tell their own from
+_STEPS_A_DRAW = 8  # their examples are sorted by length together, so that little is padding
+_PARTS = 4  # of a step's batch, each of like lengths
+_MASKED, _MASK = 0.05, 103  # the share of tokens that are hidden, and MiniLM's id for those
+_WARM_UP, _NEW_LAYERS = 0.06, 5  # the share of the steps, and how much faster new layers learn
+_SAVE_SECONDS = 120
+
+Prepared = tuple[Example, inputs.Inputs]
+
+
+@dataclass(frozen=True)
+class Run:
+    """What decides the result. An interrupted run resumes only if all of it is the same."""
+
+    start: str = str(SHIPPED)  # a weights file, or "base"
+    pairs: Sequence[str] = ()  # tables of further pairs
+    share: float = 0.25  # of the draws, that those tables get
+    steps: int = 1_500
+    batch: int = 64
+    rate: float = 1.2e-4
+    seed: int = 0
+
+
+class Trainer:
+    def __init__(self, run: Run, device: str) -> None:
+        torch.manual_seed(run.seed)
+        tables = [read_named(path, {}, [ORIGINAL, REWRITTEN, PROMPT]) for path in run.pairs]
+        self.run, self.device, self.examples = run, device, Examples(tables, run.share)
+        self.tokenizer, self.network = Encoder(MINI_LM, "cpu").tokenizer, Network()
+        prompts = self.examples.prompts
+        vectors = torch.tensor(of_prompts(prompts, Scorer(), cache_folder()))
+        if run.start == "base":
+            _fit_axes(self.network, vectors)
+        else:
+            self.network.load_weights(read_weights(Path(run.start)))
+        network = self.network.to(device).train()
+        self.rows = {prompt: row for row, prompt in enumerate(prompts)}
+        self.coordinates = (vectors.to(device) - network.mean) @ network.axes / network.spread
+        labels = indicators(padded([asked(prompt).intents for prompt in prompts]))
+        self.intents = torch.tensor(labels, device=device)
+        body, new = [], []
+        for name, parameter in network.named_parameters():
+            if parameter.requires_grad:
+                (body if name.startswith("body") else new).append(parameter)
+        groups = [{"params": body}, {"params": new}]
+        self.optimizer = torch.optim.AdamW(groups, weight_decay=0.05, fused=True)
+
+    def batches(self, first_step: int) -> list[list[list[Prepared]]]:
+        """For each of the next steps, its parts. They depend on the seed and the step alone."""
+        random = Random(f"{self.run.seed} {first_step}")
+        drawn = (self.examples.draw(random) for _ in range(_STEPS_A_DRAW * self.run.batch))
+        rows = [(e, inputs.pair_inputs(self.tokenizer, e.original, e.rewritten)) for e in drawn]
+        rows.sort(key=lambda row: row[1].tokens.shape[1])
+        bounds = np.linspace(0, len(rows), _STEPS_A_DRAW * _PARTS + 1).astype(int)
+        parts = [rows[start:end] for start, end in zip(bounds, bounds[1:], strict=False)]
+        order = random.sample(range(_STEPS_A_DRAW), _STEPS_A_DRAW)
+        return [parts[step::_STEPS_A_DRAW] for step in order]
+
+    def step(self, number: int, parts: list[list[Prepared]]) -> dict[str, float]:
+        """Learn from one batch, and return its losses."""
+        done, random = (number + 1) / self.run.steps, Random(f"{self.run.seed} rivals {number}")
+        rate = self.run.rate * min(done / _WARM_UP, (1 - number / self.run.steps) / (1 - _WARM_UP))
+        for group, factor in zip(self.optimizer.param_groups, (1, _NEW_LAYERS), strict=True):
+            group["lr"] = factor * rate
+        torch.manual_seed(random.getrandbits(32))
+        # Rivals are drawn as often as they are asked for, so a query learns no prior of its own.
+        rivals = [self.rows[self.examples.draw_pair(random).prompt] for _ in range(_NEGATIVES)]
+        totals = dict.fromkeys(_LOSS_SHARES, 0.0)
+        for part in parts:
+            losses = self.losses(part, rivals)
+            total = torch.stack([share * losses[name] for name, share in _LOSS_SHARES.items()])
+            (total.sum() / self.run.batch).backward()
+            totals = {name: totals[name] + losses[name].item() / self.run.batch for name in totals}
+        torch.nn.utils.clip_grad_norm_(self.network.parameters(), 1)
+        self.optimizer.step()
+        self.optimizer.zero_grad()
+        return totals
+
+    def losses(self, part: list[Prepared], rivals: list[int]) -> dict[str, Tensor]:
+        """Each summed over the examples."""
+        examples, given = map(list, zip(*part, strict=True))
+        tokens, mask, numbers = (self._tensor(array) for array in inputs.padded(given))
+        hidden = (torch.rand(mask.shape, device=self.device) < _MASKED) & (tokens[:, 1] > 0)
+        tokens[:, 0][hidden] = _MASK
+        with torch.autocast(self.device, torch.bfloat16, enabled=_has_bfloat16(self.device)):
+            out = self.network(tokens, mask, numbers)
+        statuses = self._tensor([STATUSES.index(example.status) for example in examples])
+        asks = self._tensor([bool(example.prompt) for example in examples])
+        rows = [self.rows[example.prompt] for example in examples if example.prompt]
+        intents, labels, true = (
+            out.intents[asks].float(),
+            self.intents[rows],
+            self.coordinates[rows],
+        )
+        query, families = out.query[asks], self._tensor(FAMILIES)
+        own = (query * self.network.keys(true)).sum(1, keepdim=True)
+        logits = SHARPNESS * torch.cat(
+            [own, query @ self.network.keys(self.coordinates[rivals]).T], 1
+        )
+        in_prompt = self._tensor([_in_prompt(*row, mask.shape[1]) for row in part]).float()
+        in_rewrite = (tokens[:, 1] >= inputs.FIRST_REWRITE_ROLE) & asks[:, None]
+        binary = functional.binary_cross_entropy_with_logits
+        return {
+            "intents": binary(intents, labels, reduction="sum"),
+            "family": functional.cross_entropy(
+                intents[:, families], functional.normalize(labels[:, families], 1), reduction="sum"
+            ),
+            "vector": (out.coordinates[asks].float() - true).square().mean(1).sum(),
+            "query": -logits.log_softmax(1)[:, 0].sum(),
+            "status": functional.cross_entropy(out.status.float(), statuses, reduction="sum"),
+            "words": binary(out.words[in_rewrite].float(), in_prompt[in_rewrite], reduction="sum"),
+        }
+
+    def _tensor(self, values: np.ndarray | list) -> Tensor:
+        return torch.tensor(np.asarray(values), device=self.device)
+
+
+def train(run: Run, out: Path, device: str) -> None:
+    """Write the weights to `out`. A checkpoint in the cache lets the same run resume."""
+    trainer = Trainer(run, device)
+    start = run.start if run.start == "base" else file_digest(Path(run.start))
+    rows = trainer.examples.table.hash_rows().to_numpy().tobytes()
+    checkpoint = cache_folder() / f"training-{digest(repr(asdict(run)), start, rows)}.pt"
+    first, saved, recent = 0, time.monotonic(), []
+    if checkpoint.exists():
+        first, network, optimizer = torch.load(checkpoint, device)
+        trainer.network.load_state_dict(network)
+        trainer.optimizer.load_state_dict(optimizer)
+        log.info("Resuming at step %d.", first)
+    for number in range(first, run.steps, _STEPS_A_DRAW):
+        steps = zip(range(number, run.steps), trainer.batches(number), strict=False)
+        recent += [trainer.step(*step) for step in steps]
+        if time.monotonic() - saved >= _SAVE_SECONDS:
+            done = number + _STEPS_A_DRAW
+            with replacing(checkpoint) as draft:
+                torch.save(
+                    (done, trainer.network.state_dict(), trainer.optimizer.state_dict()), draft
+                )
+            means = (f"{name} {np.mean([r[name] for r in recent]):.3f}" for name in _LOSS_SHARES)
+            log.info("Step %d of %d. Losses: %s.", done, run.steps, ", ".join(means))
+            saved, recent = time.monotonic(), []
+    write_weights(out, trainer.network.weights())
+    checkpoint.unlink(missing_ok=True)
+    log.info("Wrote %s.", out)
+
+
+def _in_prompt(example: Example, given: inputs.Inputs, length: int) -> list[bool]:
+    """By token: whether its word is a keyword of the prompt that the original lacks."""
+    wanted = keyword_stems(example.prompt) - set(map(stem, words(example.original)))
+    marks = [stem(example.rewritten[a:b].lower()) in wanted for a, b in given.spans.tolist()]
+    return marks + [False] * (length - len(marks))
+
+
+def _fit_axes(network: Network, vectors: Tensor) -> None:
+    """The PCA of the prompts' vectors, with one unit for all axes."""
+    network.mean = vectors.mean(0)
+    centred = vectors - network.mean
+    network.axes = torch.linalg.eigh(centred.T @ centred).eigenvectors[:, -AXES:].flip(1)
+    network.spread = (centred @ network.axes).std().reshape(1)
+
+
+def _has_bfloat16(device: str) -> bool:
+    """Where it has to be emulated, it is slower than float32."""
+    if device == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return torch.cpu._is_avx512_bf16_supported()
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser("scripts/train", description="Train the pair encoder.")
+    add, usual = parser.add_argument, Run()
+    add("-o", "--out", type=Path, default=SHIPPED, help="default: replace the shipped weights")
+    add("--start", default=usual.start, help='a weights file, or "base"; default: those shipped')
+    add("--pairs", action="append", default=[], help="a table of further pairs; may be repeated")
+    add("--share", type=float, default=usual.share, help="of the draws, for those tables")
+    for name in ("steps", "batch", "rate", "seed"):
+        default = getattr(usual, name)
+        add(f"--{name}", type=type(default), default=default, help=f"default: {default}")
+    add("--device", choices=["cpu", "cuda"], default="cuda" if torch.cuda.is_available() else "cpu")
+    options = vars(parser.parse_args())
+    out, device, run = options.pop("out"), options.pop("device"), Run(**options)
+    logging.basicConfig(format="%(asctime)s %(message)s", datefmt="%X")
+    log.setLevel(logging.INFO)
+    try:
+        if not (0 <= run.share < 1 and run.batch >= _PARTS):
+            raise InputError(f"Give a --share from 0 to under 1, and a --batch from {_PARTS} up.")
+        if not out.parent.is_dir():
+            raise InputError(f"{out.parent} is no folder. Make it, or give another --out.")
+        train(run, out, device)
+    except (UnpromptError, OSError) as error:
+        parser.exit(1, f"{error}\n")
+    except KeyboardInterrupt:
+        parser.exit(130, "Stopped. The same command goes on from the last checkpoint.\n")
+
+
+if __name__ == "__main__":
+    main()

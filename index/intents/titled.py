@@ -1,0 +1,66 @@
+"""The prompt that a rewrite's title suggests. A small model often heads it with what was asked."""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+
+from ..text.keywords import keywords
+from ..text.lexicon import is_english, lemmas
+from ..text.pair import Pair
+from ..text.words import FUNCTION_WORDS, stem
+from .stated import as_form
+
+# A first line in Markdown's marks, or one that ends in a colon, with more text below it.
+_TITLE = re.compile(r"(?:#+ |\*\*)[^\n]{3,120}(?=\n)|[^\n]{3,120}:(?=\n)")
+_PIECE = re.compile(r"[^\W\d]+(?:['’-]\w+)*|\d{4}s|[^\s]")
+_FAINT = 0.05  # the mean probability of its words, under which a phrase is not worth ranking
+
+Word = tuple[str, float]  # as it was typed, and the probability that the prompt held it
+
+
+def titled_prompts(pair: Pair, prompt_words: Sequence[tuple[int, int, float]]) -> dict[str, float]:
+    """Prompts such as "Rewrite this as a grant application.", each with its words' mean probability.
+
+    `prompt_words` are the encoder's, as offsets into the rewrite and a probability.
+    """
+    title = _TITLE.match(pair.rewritten)
+    if not title or title[0] in pair.original:
+        return {}
+    known, found = set(map(stem, pair.words[0])), {}
+    pieces = [
+        (
+            piece[0],
+            max((p for at, _, p in prompt_words if piece.start() <= at < piece.end()), default=0),
+        )
+        for piece in _PIECE.finditer(title[0])
+    ]
+
+    def is_kept(word: Word) -> bool:
+        """Marks end a phrase, and so do the original's words, which name its topic."""
+        text = word[0].lower()
+        return (
+            text[0].isalnum() and not text.isdigit() and (_is_link(word) or stem(text) not in known)
+        )
+
+    for run in (list(run) for kept, run in groupby(pieces, is_kept) if kept):
+        for phrase in _phrases(run):
+            shares = [share for word, share in phrase if not _is_link((word, share))]
+            text = " ".join(w.lower() if is_english(w.lower()) else w for w, _ in phrase)
+            if (mean := sum(shares) / len(shares)) >= _FAINT and keywords(text):
+                found[as_form(text)] = mean
+    return found
+
+
+def _phrases(run: list[Word]) -> Iterator[list[Word]]:
+    """The whole run, and the part of it whose words are likeliest. Each ends in a noun."""
+    likeliest = max(share for _, share in run)
+    for floor in (0, likeliest / 3):
+        inside = [at for at, word in enumerate(run) if not _is_link(word) and word[1] >= floor]
+        if inside:
+            last = run[inside[-1]][0].lower()
+            if last.isalpha() and "NOUN" in (lemmas(last) or ["NOUN"]):
+                yield run[inside[0] : inside[-1] + 1]
+
+
+def _is_link(word: Word) -> bool:
+    return word[0].lower() in FUNCTION_WORDS
