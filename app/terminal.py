@@ -1,7 +1,6 @@
 """Results go to standard output; notices and progress to standard error."""
 
 import logging
-import re
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -10,20 +9,19 @@ from typing import TYPE_CHECKING, Any
 import typer
 
 from ..index import progress
+from ..index.text.controls import escaped
 
 if TYPE_CHECKING:
     from ..retriever import Recovery
 
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
-
 
 def say(text: object = "") -> None:
     """A user's text is shown, never obeyed: it carries no escape code to the terminal."""
-    print(_CONTROL.sub("\ufffd", str(text)))
+    print(escaped(str(text)))
 
 
 def notify(text: object) -> None:
-    print(_CONTROL.sub("\ufffd", str(text)), file=sys.stderr)
+    print(escaped(str(text)), file=sys.stderr)
 
 
 class _Notices(logging.Handler):
@@ -40,6 +38,7 @@ class _Bars:
     @contextmanager
     def __call__(self, label: str, total: float | None) -> Iterator[progress.Advance]:
         from rich.console import Console
+        from rich.markup import escape
         from rich.progress import Progress
 
         outermost = self._bars is None
@@ -48,7 +47,7 @@ class _Bars:
                 console=Console(stderr=True), transient=True, redirect_stdout=False
             )
             self._bars.start()
-        bar = self._bars.add_task(label, total=total)
+        bar = self._bars.add_task(escape(escaped(label)), total=total)
         try:
             yield lambda amount: self._bars.advance(bar, amount)
         finally:

@@ -132,7 +132,7 @@ def _bank_and_test(
             raise InputError("Give a test table after the bank, or one table to split.")
         return bank, pairs(test)
     if test is not None:
-        table, known = pairs(test), read_rows(bank, reading)
+        table, known = pairs(test), read_rows(bank, reading)[0]
     else:
         require_range("--split", split, 0.01, 0.99)
         whole = pairs(bank)

@@ -92,7 +92,7 @@ def report(
     exact = readable["answer"] == base["truth"].str.strip_chars()
     right = (readable["named"] if is_open else exact).to_list()
     facts += [
-        "`identified` is how often an answer lies nearer its own prompt than 19 others of the table.",
+        "`identified` is how often an answer picks its own prompt out of twenty of the table.",
         "`named` is how often an answer has an intent of the true prompt, by unprompt's own "
         f"reading of both. It finds an intent in {readable['named'].count():,} true prompts.",
         f"Readable mode: exact prompt {exact.mean():.3f}; mean expected score "

@@ -13,20 +13,24 @@ from ..index.models.devices import Device
 from ..index.progress import task
 from ..index.tables import ORIGINAL, REWRITTEN
 from ..index.text.pair import Pair
-from ..retriever import Recoverer
+from ..retriever import Recoverer, audit, data
 from .statistics import markdown
 from .stopwatch import COMMAND, one_pair, process, seconds
 from .synthetic import synthetic
+
+_AWKWARD = ["</summary>", "\n", "\n\n- ", " ", "a", "Go. ", "*", '"', "```", "<a ", "&amp;", "猫", "Sure: "]
+_AWKWARD_LENGTH = 30_000  # characters
 
 
 @dataclass(frozen=True)
 class Scale:
     banks: pl.DataFrame
     texts: pl.DataFrame  # one pair, ever longer
+    awkward: pl.DataFrame  # replies that repeat a few characters
     tables: pl.DataFrame  # `recover` on ever more rows
 
     def __str__(self) -> str:
-        return "\n\n".join(map(markdown, (self.banks, self.texts, self.tables)))
+        return "\n\n".join(map(markdown, (self.banks, self.texts, self.awkward, self.tables)))
 
 
 def scale(
@@ -50,6 +54,7 @@ def scale(
     return Scale(
         _with_steps(banks, "build s", "median ms"),
         _with_steps(_texts(recoverer), "ms"),
+        awkward_texts(recoverer, min(_AWKWARD_LENGTH, 10 * rows)),
         _with_steps(tables, "seconds", "peak MB a process"),
     )
 
@@ -110,3 +115,23 @@ def _texts(recoverer: Recoverer) -> pl.DataFrame:
         fastest = min(seconds(recoverer.recover, *pair) for _ in range(5))
         lines.append((len(pair[0]), 1000 * fastest))
     return pl.DataFrame(lines, ["characters", "ms"], orient="row")
+
+
+def awkward_texts(recoverer: Recoverer, length: int) -> pl.DataFrame:
+    """How many times as long each job takes on ten times as much of each piece."""
+    rows = synthetic(5, 1, seed=4).select(ORIGINAL, REWRITTEN)
+    jobs = {
+        "recover": lambda table: recoverer.recover(*table.row(0)).evidence,
+        "audit": lambda table: audit(table, bank=recoverer),
+        "data clean": lambda table: data.clean(table, device=recoverer.device),
+    }
+    lines = []
+    for piece in _AWKWARD:
+        runs = (piece * (size // len(piece)) for size in (length, 10 * length))
+        tables = [rows.with_columns(pl.col(REWRITTEN) + run + " The end.") for run in runs]
+        line: dict[str, object] = {"piece": repr(piece)}
+        for name, job in jobs.items():
+            short, long = min(seconds(job, tables[0]) for _ in range(2)), seconds(job, tables[1])
+            line |= {f"{name} s": long, f"× {name}": long / short}
+        lines.append(line)
+    return pl.DataFrame(lines)

@@ -139,7 +139,7 @@ def _stages(recoverer: Recoverer, texts: Pairs) -> pl.DataFrame:
         ranked = fitted.ranker.predict(lists, measure(changes, estimates, intents, lists))
         beliefs = fitted.fusion.beliefs(changes, estimates, intents, lists, ranked)
         for group, pair, belief in zip(*batch, beliefs, strict=True):
-            group.add(pair, [belief])
+            group.add(pair, "", [belief])
         lap("fuse")
     for group in groups:
         recoverer.pipeline.word(group, Options(top=1))

@@ -4,6 +4,7 @@ import hashlib
 import os
 import re
 import shutil
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -33,6 +34,15 @@ def file_digest(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()[:24]
 
 
+def checksum(path: Path) -> list[int]:
+    """A file's size and CRC-32, which is quick enough to take each time that it is loaded."""
+    total = 0
+    with path.open("rb") as file:
+        while block := file.read(1 << 20):
+            total = zlib.crc32(block, total)
+    return [path.stat().st_size, total]
+
+
 def flush(path: Path) -> None:
     """Get a file onto the disk before anything is renamed to point at it."""
     with path.open("rb+") as file:
@@ -40,14 +50,20 @@ def flush(path: Path) -> None:
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """Yield a draft's path; the draft becomes `path` only if the block succeeds."""
+def replacing(path: Path, like: Path | None = None) -> Iterator[Path]:
+    """Yield a draft's path; the draft becomes `path` only if the block succeeds.
+
+    It takes the permissions of the file that it replaces, or of `like`.
+    """
     path = path.resolve()
     draft = path.with_name(f".draft-{os.urandom(4).hex()}-{path.name}")
     try:
-        draft.touch(path.stat().st_mode if path.exists() else 0o666)
+        model = like or path
+        draft.touch(0o600 if model.exists() else 0o666)
         yield draft
         flush(draft)
+        if model.exists():
+            shutil.copymode(model, draft)
         draft.replace(path)
     except Exception as error:
         if not isinstance(error, OSError) and re.search(r"os error \d|\[Errno \d", str(error)):

@@ -7,19 +7,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..index.bank.prompt_index import PromptIndex, Requests
+from ..index.bank.prompt_index import Origin, PromptIndex, Requests
 from ..index.encoder.weights import prompt_space
 from ..index.intents.asked import Asked, asked
 from ..index.vectors.arithmetic import top
 
 
 class Source(IntEnum):
-    BANK = 0
-    STORED = 1  # the bank holds this very pair under it
-    INTENTS = 2  # in our own plain wording
-    CHECK = 3  # the same, with specifics that a check read off the pair
-    TITLE = 4  # what the rewrite's title calls it
-    STATED = 5  # the reply's wrapping states it
+    OWN, STARTER, TIED = Origin.OWN, Origin.STARTER, Origin.TIED  # fetched from a bank
+    STORED = 3  # the bank holds this very pair under it
+    INTENTS = 4  # in our own plain wording
+    CHECK = 5  # the same, with specifics that a check read off the pair
+    TITLE = 6  # what the rewrite's title calls it
+    STATED = 7  # the reply's wrapping states it
 
 
 class Candidates(NamedTuple):
@@ -39,7 +39,8 @@ class Candidates(NamedTuple):
     @classmethod
     def from_bank(cls, prompts: PromptIndex, ids: np.ndarray) -> "Candidates":
         vectors, keys = (array[ids].astype(np.float32) for array in (prompts.vectors, prompts.keys))
-        return cls._unranked(prompts.texts.take(ids), vectors, keys, prompts.requests.take(ids))
+        found = cls._unranked(prompts.texts.take(ids), vectors, keys, prompts.requests.take(ids))
+        return found._replace(sources=prompts.origins[ids])
 
     @classmethod
     def from_texts(
@@ -53,7 +54,7 @@ class Candidates(NamedTuple):
     def _unranked(
         cls, texts: Sequence[str], vectors: np.ndarray, keys: np.ndarray, requests: Requests
     ) -> "Candidates":
-        zeros, sources = np.zeros(len(texts), np.float32), np.full(len(texts), Source.BANK)
+        zeros, sources = np.zeros(len(texts), np.float32), np.full(len(texts), Source.OWN)
         columns = requests.asks, requests.details, requests.names_kind, requests.stems
         return cls(np.array(texts, object), vectors, keys, *columns, zeros, zeros, sources)
 

@@ -14,7 +14,7 @@ from .logistic import fit_logistic
 from .readable.choice import Choice
 
 GUESS = "no better than a guess"
-UNRELATED = 0.5  # higher passes more shuffled pairs, and lower refuses more loose rewrites
+UNRELATED = 0.3  # higher passes more shuffled pairs, and lower refuses more loose rewrites
 
 _WORDS = (
     (0.9, "very likely right"),
@@ -44,7 +44,7 @@ class Confidence:
 UNCALIBRATED = Confidence(np.array([0, 0.8], np.float32))
 # The reranker learned from pairs that one model wrote, and strangers' pairs are harder. Tuned on
 # model-labelled answers to the dev files.
-FOR_STRANGERS = Confidence(np.array([0, 1], np.float32))
+FOR_STRANGERS = Confidence(np.array([-0.05, 0.75], np.float32))
 
 
 def _signals(chances: np.ndarray) -> np.ndarray:

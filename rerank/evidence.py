@@ -1,5 +1,6 @@
 """What a person can check an answer against."""
 
+import math
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
@@ -13,7 +14,7 @@ from ..index.intents.table import INTENTS, WITH_SPECIFICS
 from ..index.text.alignment import Alignment, Edit
 from ..index.text.chat_reply import unframed, unwrap
 from ..index.text.pair import Pair
-from ..index.text.shape import shape
+from ..index.text.side import Side as Text
 from ..index.text.words import TOKEN
 
 Side = Literal["original", "rewritten"]
@@ -141,6 +142,16 @@ _SHIFTS = (
 _OF_THE_WHOLE = "translated bullets numbered verse speakers as_table emoji_added".split()
 
 
+def _style(text: Text) -> dict[str, float]:
+    words, lines = len(text.words) + 1, text.lines
+    return {
+        "sentence_length": math.log(words / text.sentences),
+        "word_length": min(sum(map(len, text.words)) / words, 10),
+        "exclamations": math.sqrt(min((text.counts["!"] + text.counts["！"]) / words, 1)),
+        "short_lines": sum(len(line) < 65 for line in lines) / len(lines) if len(lines) > 1 else 0,
+    }
+
+
 def _changes(edits: Edits, findings: Sequence[Finding], asks: Sequence[int]) -> Iterator[str]:
     whole = [findings[NAMES.index(name)] for name in _OF_THE_WHOLE]
     light = min(edits.kept, 1 - edits.fresh)
@@ -153,7 +164,7 @@ def _changes(edits: Edits, findings: Sequence[Finding], asks: Sequence[int]) -> 
     ratio = len(edits.new.text) / len(edits.old.text)
     if abs(ratio - 1) >= 0.1:
         yield f"{abs(ratio - 1):.0%} {'longer' if ratio > 1 else 'shorter'}"
-    old, new = shape(edits.old), shape(edits.new)
+    old, new = _style(edits.old), _style(edits.new)
     for name, step, rise, fall in _SHIFTS:
         is_prose = name != "sentence_length" or max(old["short_lines"], new["short_lines"]) < 0.5
         if abs(new[name] - old[name]) >= step and is_prose:

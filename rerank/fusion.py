@@ -18,7 +18,7 @@ from ..index.intents.asked import asked
 from ..index.intents.table import NO_INTENT
 from ..index.intents.titled import titled_prompts
 from ..index.text.hashing import stem_buckets
-from ..index.vectors.arithmetic import log_softmax, logit, sigmoid, top, unit
+from ..index.vectors.arithmetic import log_softmax, top, unit
 from ..index.vectors.sparse import Sparse
 from .candidates import Candidates, Source
 from .foreign import Typicality
@@ -33,8 +33,8 @@ HINT_SHARE = 0.15
 _KEPT = 40  # candidates of a pair; the rest have next to no probability
 _MOST_CANDIDATES = 150  # that a merged belief keeps
 # How far pairs that agree strengthen each other: the weight of their mean query in a candidate's
-# logit, and the most that an intent's logit gains. Tuned on gemma_dev's groups of three.
-_POOLED_QUERY, _POOLED_INTENT = 8, 1.0
+# logit. Tuned on gemma_dev's groups of three.
+_POOLED_QUERY = 8
 _HINT_WEIGHT = 4  # of a candidate's cosine to a hint, in its logit
 _WORDS_READ = 400  # of the original
 
@@ -54,8 +54,7 @@ class Belief:
     prompt_stems: dict[int, float]  # of the rewrite: the probability that the prompt held each
     added_stems: dict[int, float]  # 1 for each that only the rewrite has
     original_stems: dict[int, float]  # 1 for each of the original's
-    unrelated: float  # this and the next are probabilities
-    cut_off: float
+    unrelated: float  # the probability that the rewrite is not one of this original
     typicality: float  # the share of a closed bank's pairs that are as unlike its others
     neighbours: Neighbours
     pairs: int = 1
@@ -82,10 +81,11 @@ class Fusion:
             listed = np.flatnonzero(lists.ids[row] != NO_PROMPT)
             at = row, listed[top(probabilities[row, listed], _KEPT)]
             found, is_stored = probabilities[at] / probabilities[at].sum(), lists.stored[at].any()
-            candidates = Candidates.from_bank(lists.prompts, lists.ids[at])._replace(
+            candidates = Candidates.from_bank(lists.prompts, lists.ids[at])
+            candidates = candidates._replace(
                 probabilities=found,
                 support=lists.support[at],
-                sources=np.where(lists.stored[at], Source.STORED, Source.BANK),
+                sources=np.where(lists.stored[at], Source.STORED, candidates.sources),
             )
             # Among a bank's own few prompts, the best can be very probable and still wrong.
             trusted = float(found[0]) if self.open or is_stored else 0
@@ -105,7 +105,6 @@ class Fusion:
                 added_stems=dict.fromkeys(_row(changes.added_stems, row), 1.0),
                 original_stems=dict.fromkeys(originals, 1.0),
                 unrelated=0 if is_stored else float(e.status("unrelated")[row]),
-                cut_off=float(e.status("cut off")[row]),
                 typicality=self.typicality.p_value(e, row) if has_pairs else 1,
                 neighbours=lists.neighbours(row),
                 candidates=candidates,
@@ -127,7 +126,7 @@ def merge(beliefs: Sequence[Belief]) -> Belief:
     shares = pairs / pairs.sum()
     arrays, numbers = (
         ("vector", "estimate", "query", "intents"),
-        ("unrelated", "cut_off", "typicality"),
+        ("unrelated", "typicality"),
     )
     mappings = "readings", "titles", "prompt_stems", "added_stems", "original_stems"
 
@@ -148,12 +147,9 @@ def pooled(belief: Belief) -> Belief:
     """A group's mean belief, made surer: its pairs are separate pieces of evidence."""
     if belief.pairs == 1:
         return belief
-    more = 1 - 1 / belief.pairs
-    agreeing = more * _POOLED_QUERY * (belief.candidates.keys @ unit(belief.query))
-    lead = np.square(belief.intents / belief.intents.max())
-    intents = sigmoid(logit(belief.intents) + more * _POOLED_INTENT * (2 * lead - 1))
-    intents[NO_INTENT] = 0
-    return replace(_reweighted(belief, agreeing), query=unit(belief.query), intents=intents)
+    query = unit(belief.query)
+    agreeing = _POOLED_QUERY * (1 - 1 / belief.pairs) * (belief.candidates.keys @ query)
+    return replace(_reweighted(belief, agreeing), query=query)
 
 
 def _mean_by_key(mappings: list[dict[Key, float]], shares: np.ndarray) -> dict[Key, float]:
@@ -172,7 +168,9 @@ def _merged(lists: list[Candidates], shares: np.ndarray) -> Candidates:
     distinct = every.take(first)._replace(
         probabilities=np.bincount(inverse, weighted).astype(np.float32),
         support=support,
-        sources=np.where(np.bincount(inverse, every.stored) > 0, Source.STORED, Source.BANK),
+        sources=np.where(
+            np.bincount(inverse, every.stored) > 0, Source.STORED, every.sources[first]
+        ),
     )
     return distinct.take(np.sort(top(distinct.probabilities, _MOST_CANDIDATES)))
 

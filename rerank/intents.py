@@ -17,6 +17,7 @@ _PRIOR = {
     "disproved": (-4, 1e4),  # half-obeyed pairs would teach that this hardly matters
     "shown": (1, 1),
     "shown, in a light edit": (1, 1),
+    "proven, and no word changed": (6, 100),  # few unseen pairs show how sure this is
     "another family is proven": (-1, 1),  # which explains the edits away
     "offset": (0, 1),
 }
@@ -58,7 +59,7 @@ class IntentModel:
     def fit(cls, changes: Changes, labels: np.ndarray) -> "IntentModel":
         """From pairs that the encoder never saw. `labels` has a 0 or 1 by pair and intent."""
         signals = _measure(changes)[0]
-        used = signals[0] > -6  # the rest are many, and would only steady the offset
+        used = (signals[0] > -6) | (signals[2] > 0)  # the rest are many, and would only steady the offset
         starts, pulls = np.array(list(_PRIOR.values())).T
         return cls(
             fit_logistic(signals[:, used].T, labels[used], np.ones(used.sum()), starts, pulls)
@@ -68,9 +69,12 @@ class IntentModel:
 def _measure(changes: Changes) -> tuple[np.ndarray, list[dict[int, str]]]:
     """The signals, of shape (signals, pairs, intents), and each pair's wordings."""
     logits, wordings = changes.embeddings.intent_logits, []
-    strengths, kept = np.zeros_like(logits), np.zeros((len(logits), 1), np.float32)
+    strengths, (kept, same_words) = np.zeros_like(logits), np.zeros((2, len(logits), 1), np.float32)
     for row, pair in enumerate(changes.pairs):
-        likeliest = [intent for intent in top(logits[row], _CHECKED) if INTENTS[intent].check]
+        # The encoder hardly sees a change of case or layout alone, and a check proves it.
+        same_words[row] = pair.words[0] == pair.words[1]
+        count = NO_INTENT if same_words[row] else _CHECKED
+        likeliest = [intent for intent in top(logits[row], count) if INTENTS[intent].check]
         findings = {}
         if likeliest:
             edits = Edits(pair.original, pair.rewritten)
@@ -85,6 +89,7 @@ def _measure(changes: Changes) -> tuple[np.ndarray, list[dict[int, str]]]:
         strengths < 0,
         shown,
         shown * kept,
+        (shown >= 1) * same_words,
         elsewhere.clip(0, 1),
         np.ones_like(shown),
     ]

@@ -21,6 +21,7 @@ from ..index.tables import (
     named_batches,
     stacked,
 )
+from ..index.tables.names import NUMBER
 from ..index.tables.stacking import as_text
 from ..rerank.instruction.assemble import Instruction
 from .clustering import Profiles
@@ -54,7 +55,7 @@ def audit(  # pyright: ignore[reportInconsistentOverload]
     check_report(report, pairs)
     extras = {_GROUP: group_by} if group_by else {}
     frames = named_batches(pairs, reading, [ORIGINAL, REWRITTEN], extras)
-    wanted = (ID, ORIGINAL, REWRITTEN, _GROUP)
+    wanted = (ID, NUMBER, ORIGINAL, REWRITTEN, _GROUP)
     table = identified(stacked([frame[[c for c in wanted if c in frame]] for frame in frames]))
     if table.is_empty():
         raise InputError(f"{label(pairs)} has no rows. Give the pairs to audit.")
@@ -78,14 +79,14 @@ def audit_rows(
     """Of an id and two texts each. The group's answer comes with it, for its alternatives."""
     group = Group(rows.select(ORIGINAL, REWRITTEN).iter_rows())
     [answer] = recoverer.pipeline.run([group], Options())
-    left_out = {rows[ID][position]: why for position, why in group.left_out.items()}
-    if group.answer.belief is None:
+    if group.belief is None:
+        left_out = {rows[ID][position]: why for position, why in group.left_out.items()}
         return Audit("", 0.0, 0, [], [], left_out, False, []), answer
     instruction = group.instruction or Instruction.of(
         group.observed, group.answer, recoverer.pipeline
     )
-    found = tally(instruction, rows, recoverer, advance)
-    usable = len(rows) - len(left_out)
+    found = tally(instruction, rows, recoverer, advance, group.cut_off)
+    usable = found.pairs
     some = rows.sort(pl.col(REWRITTEN).hash()).head(_MIXED_ROWS)
     profiles = Profiles.of(some.select(ORIGINAL, REWRITTEN).iter_rows(), len(some), recoverer)
     shown = np.flatnonzero([not note for note in profiles.notes])
@@ -101,7 +102,7 @@ def audit_rows(
         pairs=usable,
         parts=found.parts,
         misfits=found.misfits,
-        left_out=left_out,
+        left_out=found.left_out,
         mixed=bool(is_mixed),
         length_ratios=found.length_ratios,
     ), answer.at_most(most)

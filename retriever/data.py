@@ -1,11 +1,14 @@
 """The `data` commands: clean, dedup, sample and convert. Each keeps a table's own column names."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import Literal, Unpack, get_args
 
 import numpy as np
 import polars as pl
 
+from ..index.encoder.pair_encoder import PairEncoder
+from ..index.encoder.status import screen
 from ..index.errors import InputError, require_choice, require_range
 from ..index.files import StrPath
 from ..index.models.devices import Device
@@ -43,16 +46,18 @@ def clean(
     openings: Openings = "strip",
     min_words: int = 0,
     removed: StrPath | None = None,
+    device: Device = "auto",
     **reading: Unpack[Reading],
 ) -> Cleaned:
-    """Set aside nulls, duplicates, unchanged texts, refusals and junk prompts."""
+    """Set aside nulls, duplicates, unchanged texts, replies that failed, and junk prompts."""
     check_output(out, table)
     check_output(removed, table, out)
     frame, where = read_table(table, reading), label(table)
     has_pairs = holds_pairs(frame, reading, where)
     need, want = ([ORIGINAL, REWRITTEN], [PROMPT]) if has_pairs else ([PROMPT], [])
     rows = named(frame, reading, where, need, want)
-    cleaned = cleaning.clean(rows, openings, min_words, is_log=bool(find_chat(frame)))
+    replies = partial(screen, embed=PairEncoder(device).embed)
+    cleaned = cleaning.clean(rows, replies, openings, min_words, is_log=bool(find_chat(frame)))
     for result in (cleaned.kept, cleaned.removed, cleaned.cut):
         made = result.columns[frame.width :]  # of fields, and the reason
         result.columns = [*frame.columns, *(f"clean_{n}" if n in frame else n for n in made)]

@@ -130,7 +130,7 @@ def _describe(
     for at, (rows, sample, group) in enumerate(zip(members, samples, groups, strict=True)):
         others = np.delete(intents, at, axis=0).max(axis=0, initial=0)
         instruction = Instruction.of(group.observed, group.answer, recoverer.pipeline, others)
-        found = tally(instruction, _with_text_ids(sample), recoverer, lambda _: None)
+        found = tally(instruction, _with_text_ids(sample), recoverer, lambda _: None, False)
         points = profiles.points[rows[:SAMPLE]].astype(np.float32)
         typical = top(-np.linalg.norm(points - points.mean(axis=0), axis=1), _EXAMPLES)
         prompt, belonging = prompts[at] or str(instruction), float(sureness[rows].mean())

@@ -8,6 +8,7 @@ import polars as pl
 
 from ..index.progress import Advance
 from ..index.tables import ID, ORIGINAL, REWRITTEN
+from ..index.text.pair import CUT_OFF
 from ..rerank.instruction.assemble import Instruction
 from .recoverer import Recoverer
 
@@ -31,7 +32,7 @@ class Part:
 @dataclass(frozen=True)
 class Audit:
     instruction: str  # empty if no pair shows anything
-    confidence: float  # that it names a change that was asked for
+    confidence: float  # that the whole instruction is usable
     pairs: int  # that show something
     parts: list[Part]
     misfits: list[str]  # the ids of the pairs that fail most of the parts
@@ -67,21 +68,32 @@ class Tally(NamedTuple):
     parts: list[Part]
     misfits: list[str]
     length_ratios: list[float]
+    left_out: dict[str, str]
+    pairs: int  # that were counted
 
 
 def tally(
-    instruction: Instruction, rows: pl.DataFrame, recoverer: Recoverer, advance: Advance
+    instruction: Instruction,
+    rows: pl.DataFrame,
+    recoverer: Recoverer,
+    advance: Advance,
+    cut_off: bool,
 ) -> Tally:
-    """Try every part on every row. `rows` has the id and the two texts."""
+    """Try every part on every row. `rows` has the id and the two texts.
+
+    Replies that were cut off count only with `cut_off`, as they did for the instruction.
+    """
     shown, tried = np.zeros((2, len(instruction.parts)), int)
     examples: dict[int, tuple[tuple[bool, int], Example]] = {}
     misfits, ratios, ids = [], [], [list[str]() for _ in instruction.parts]
+    left_out: dict[str, str] = {}
     observed = recoverer.observe(rows.select(ORIGINAL, REWRITTEN).iter_rows())
     for row, (seen, _) in zip(
         rows.select(ID, ORIGINAL, REWRITTEN).iter_rows(), observed, strict=True
     ):
         advance(1)
-        if seen.pair.problem:
+        if seen.pair.problem not in ("", CUT_OFF if cut_off else ""):
+            left_out[row[0]] = seen.pair.problem
             continue
         verdicts = [part.holds(seen) for part, _ in instruction.parts]
         shown += [verdict is True for verdict in verdicts]
@@ -106,4 +118,5 @@ def tally(
         )
         for example in [examples[at][1] if at in examples else None]
     ]
-    return Tally(parts, misfits, np.quantile(ratios, np.linspace(0, 1, 11)).round(2).tolist())
+    deciles = np.quantile(ratios, np.linspace(0, 1, 11)).round(2).tolist()
+    return Tally(parts, misfits, deciles, left_out, len(ratios))

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from ..index.batches import batches
 from ..index.errors import InputError
-from ..index.text.pair import Pair, normalize
+from ..index.text.pair import CUT_OFF, Pair, normalize
 from ..index.text.words import encodable
 from ..rerank.answer import Answer
 from ..rerank.fusion import Belief, merge
@@ -19,7 +19,6 @@ from .options import BATCH
 TextPair = tuple[str | None, str | None]
 
 SAMPLE = 200  # pairs of a larger group that decide for it; more would change no answer
-_MERGED_AT = 64  # beliefs; keeps a group's memory small
 
 
 class Group:
@@ -37,16 +36,20 @@ class Group:
         self.left_out: dict[int, str] = {}  # by position: why a pair shows nothing
         self.observed: list[Observed] = []
         self.instruction: Instruction | None = None  # if the answer was worded as one
-        self._beliefs: list[Belief] = []
+        self.belief: Belief | None = None  # stays None if no pair shows anything
+        self.cut_off = False  # whether the belief rests on replies that were cut off
+        self._positions: dict[int, list[int]] = {}  # by a pair's checksum
+        self._added: list[tuple[Pair, str, Belief]] = []
 
     def __len__(self) -> int:
         return len(self._given)
 
     def read(self) -> Iterator[tuple["Group", Pair]]:
-        """The pairs that show something, picked and ordered by their texts and not their places."""
+        """The pairs that may show something, picked and ordered by their texts alone."""
         sample = nsmallest(SAMPLE, self._usable(), key=lambda item: item[1].checksum)
         if len(sample) > 1:  # a near copy is no more evidence either
             sample = list({item[1].change_checksum: item for item in sample}.values())
+        self._texts = {pair.checksum: texts for texts, pair in sample}
         self.texts, self.pair = (
             sample[0] if sample else (min(self._given), Pair.read(*min(self._given)))
         )
@@ -54,24 +57,38 @@ class Group:
 
     def _usable(self) -> Iterator[tuple[tuple[str, str], Pair]]:
         """A pair that is repeated is no more evidence, so it comes once."""
-        seen = set()
         for position, texts in enumerate(self._given):
             if (pair := Pair.read(*texts)).problem:
                 self.left_out[position] = pair.problem
-            elif (checksum := pair.checksum) not in seen:
-                seen.add(checksum)
+                continue
+            copies = self._positions.setdefault(pair.checksum, [])
+            copies.append(position)
+            if len(copies) == 1:
                 yield texts, pair
 
-    def add(self, pair: Pair, by_bank: Sequence[Belief]) -> None:
-        self._beliefs.append(replace(merge(by_bank), pairs=1))
-        self.observed.append(Observed(pair, self._beliefs[-1].intents))
-        if len(self._beliefs) == _MERGED_AT:
-            self._beliefs = [merge(self._beliefs)]
+    def add(self, pair: Pair, status: str, by_bank: Sequence[Belief]) -> None:
+        """`status` is the encoder's verdict on the reply, and is empty for a whole rewrite."""
+        self._added.append((pair, status, replace(merge(by_bank), pairs=1)))
+        if len(self._added) == len(self._texts):
+            self._pool()
 
-    @property
-    def belief(self) -> Belief | None:
-        """None if no pair shows anything."""
-        return merge(self._beliefs) if self._beliefs else None
+    def _pool(self) -> None:
+        """Leave out the replies that failed. Those that were cut off count if they are half."""
+        statuses = [status for _, status, _ in self._added]
+        self.cut_off = statuses.count(CUT_OFF) >= max(statuses.count(""), 1)
+        kept = []
+        for pair, status, belief in self._added:
+            if status in ("", CUT_OFF if self.cut_off else ""):
+                kept.append((pair, belief))
+            else:
+                self.left_out |= dict.fromkeys(self._positions[pair.checksum], status)
+        self.left_out, self._added = dict(sorted(self.left_out.items())), []
+        self.observed = [Observed(pair, belief.intents) for pair, belief in kept]
+        if kept:
+            self.belief = merge([belief for _, belief in kept])
+            self.texts, self.pair = self._texts[kept[0][0].checksum], kept[0][0]
+        else:
+            self.pair = replace(self.pair, problem=statuses[0])
 
 
 class Batch(NamedTuple):

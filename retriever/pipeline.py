@@ -12,6 +12,7 @@ from ..index.bank.candidates import fetch
 from ..index.bank.text_vectors import differences
 from ..index.encoder.changes import Changes
 from ..index.encoder.pair_encoder import Embeddings, PairEncoder
+from ..index.encoder.status import statuses
 from ..index.models.scorer import Scorer
 from ..index.text.pair import Pair
 from ..rerank.answer import Answer
@@ -50,8 +51,9 @@ class Pipeline:
                 lists = fetch(changes, estimates, fitted.prompts, fitted.pairs)
                 ranked = fitted.ranker.predict(lists, measure(changes, estimates, intents, lists))
                 beliefs.append(fitted.fusion.beliefs(changes, estimates, intents, lists, ranked))
-            for group, pair, *by_bank in zip(*batch, *beliefs, strict=True):
-                group.add(pair, by_bank)
+            replies = statuses(batch.pairs, changes.embeddings)
+            for group, pair, status, *by_bank in zip(*batch, replies, *beliefs, strict=True):
+                group.add(pair, status, by_bank)
 
         answers = [self.word(group, options) for group in groups]
         if options.polisher:

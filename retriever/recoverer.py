@@ -3,6 +3,7 @@
 import json
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -12,6 +13,7 @@ import polars as pl
 
 from ..index.bank.source import Bank
 from ..index.batches import batches
+from ..index.encoder.status import statuses
 from ..index.errors import BankError, InputError
 from ..index.files import StrPath, digest
 from ..index.models.devices import Device
@@ -121,7 +123,10 @@ class Recoverer:
         return self.pipeline.run([Group(_listed(pairs))], options)[0]
 
     def observe(self, pairs: Iterable[TextPair]) -> Iterator[tuple[Observed, Measured | None]]:
-        """Each pair with its intents, and no more: no prompt is fetched for it."""
+        """Each pair with its intents, and no more: no prompt is fetched for it.
+
+        A reply's status is its pair's `problem`.
+        """
         for batch in batches(pairs, BATCH):
             read = [Pair.read(*texts) for texts in batch]
             found = self._observe([pair for pair in read if not pair.problem])
@@ -131,6 +136,9 @@ class Recoverer:
     def _observe(self, pairs: list[Pair]) -> Iterator[tuple[Observed, Measured]]:
         intents, e = self.pipeline.intents(pairs)
         measured = map(Measured, self.pipeline.profiler.profiles(e), e.status("unrelated").tolist())
+        pairs = [
+            replace(p, problem=status) for p, status in zip(pairs, statuses(pairs, e), strict=True)
+        ]
         yield from zip(map(Observed, pairs, intents), measured, strict=True)
 
     @cached_property

@@ -16,11 +16,13 @@ from ..rerank.confidence import GUESS, in_words
 from ..rerank.evidence import Evidence
 from .groups import Group
 
+_CUT_OFF = "cut off: the reply stops early, so its length says nothing of the prompt"
+
 
 @dataclass(frozen=True)
 class Recovery:
     prompt: str
-    confidence: float  # the probability that it is right; 0 for a pair that shows nothing
+    confidence: float  # the probability that it is usable; 0 for a pair that shows nothing
     confidence_in_words: str
     note: str
     candidates: list[Candidate]  # the readable answer, then others that differ in intent
@@ -43,7 +45,7 @@ class Recovery:
             prompt=prompt,
             confidence=best.confidence,
             confidence_in_words=words,
-            note="; ".join(filter(None, [note, _left_out(group)])),
+            note="; ".join(filter(None, [note, _CUT_OFF * group.cut_off, _left_out(group)])),
             candidates=answer.candidates[:top],
             expected_score=best.expected_score,
             _asks=answer.asks,

@@ -48,10 +48,7 @@ def convert(name, out):
             halves = weights.reshape(count, 2, -1, weights.shape[1])
             weights = halves.swapaxes(1, 2).reshape(weights.shape)
         writer.add_tensor(names.get_name(key, try_suffixes=[".weight"]), weights)
-    writer.write_header_to_file()
-    writer.write_kv_data_to_file()
-    writer.write_tensors_to_file()
-    writer.close()
+    finish(writer)
 
 
 def toy_phi_2(tokenizer_file, out, width=32):
@@ -81,6 +78,51 @@ def toy_phi_2(tokenizer_file, out, width=32):
     ).items():
         writer.add_tensor(f"{name}.weight", np.zeros(shape, np.float32))
         writer.add_tensor(f"{name}.bias", np.zeros(shape[0], np.float32))
+    finish(writer)
+
+
+def toy_mamba(tokenizer_file, out, width=16):
+    """One recurrent layer of seeded noise."""
+    import gguf
+    import numpy as np
+
+    model = json.loads(Path(tokenizer_file).read_text("utf-8"))["model"]
+    tokens, writer = sorted(model["vocab"], key=model["vocab"].get), gguf.GGUFWriter(out, "mamba")
+    inner, state, rank, kernel = 2 * width, 16, 1, 4
+    writer.add_context_length(2048)
+    writer.add_embedding_length(width)
+    writer.add_block_count(1)
+    writer.add_ssm_conv_kernel(kernel)
+    writer.add_ssm_inner_size(inner)
+    writer.add_ssm_state_size(state)
+    writer.add_ssm_time_step_rank(rank)
+    writer.add_layer_norm_rms_eps(1e-5)
+    writer.add_tokenizer_model("gpt2")
+    writer.add_tokenizer_pre("gpt-2")
+    writer.add_token_list(tokens)
+    writer.add_token_merges(model["merges"])
+    shapes = {
+        "token_embd.weight": (len(tokens), width),
+        "output_norm.weight": (width,),
+        "blk.0.attn_norm.weight": (width,),
+        "blk.0.ssm_in.weight": (2 * inner, width),
+        "blk.0.ssm_conv1d.weight": (inner, kernel),
+        "blk.0.ssm_conv1d.bias": (inner,),
+        "blk.0.ssm_x.weight": (rank + 2 * state, inner),
+        "blk.0.ssm_dt.weight": (inner, rank),
+        "blk.0.ssm_dt.bias": (inner,),
+        "blk.0.ssm_a": (inner, state),
+        "blk.0.ssm_d": (inner,),
+        "blk.0.ssm_out.weight": (width, inner),
+    }
+    random = np.random.default_rng(0)
+    for name, shape in shapes.items():
+        noise = random.normal(size=shape).astype(np.float32)
+        writer.add_tensor(name, -np.abs(noise) / 100 if name.endswith("ssm_a") else noise)
+    finish(writer)
+
+
+def finish(writer):
     writer.write_header_to_file()
     writer.write_kv_data_to_file()
     writer.write_tensors_to_file()

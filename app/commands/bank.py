@@ -61,12 +61,15 @@ def remove(
     folder: Folder,
     prompt: Annotated[list[str] | None, Option(help="Delete its rows. Repeatable.")] = None,
     id: Annotated[list[str] | None, Option(help="Delete the rows with it. Repeatable.")] = None,
+    id_column: Annotated[
+        str | None, Option(help="The column of ids, if not the bank's own.")
+    ] = None,
     device: Device = "auto",
 ) -> None:
     """Delete rows from a bank."""
     from ...retriever import bank
 
-    _show(bank.remove(folder, prompt=prompt or [], id=id or [], device=device))
+    _show(bank.remove(folder, prompt=prompt or [], id=id or [], id_column=id_column, device=device))
 
 
 @commands.command()

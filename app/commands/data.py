@@ -25,14 +25,21 @@ def clean(
     ] = "strip",
     min_words: Annotated[int, Option(help="Remove rows whose prompt has fewer words.")] = 0,
     removed: Removed = None,
+    device: Device = "auto",
     **reading: Any,
 ) -> None:
-    """Remove nulls, duplicates, unchanged texts, refusals and junk prompts."""
+    """Remove nulls, duplicates, unchanged texts, replies that failed, and junk prompts."""
     from ...retriever import data
 
     notify(
         data.clean(
-            table, out or "-", openings=openings, min_words=min_words, removed=removed, **reading
+            table,
+            out or "-",
+            openings=openings,
+            min_words=min_words,
+            removed=removed,
+            device=device,
+            **reading,
         )
     )
 

@@ -19,7 +19,7 @@ function copyButton(text) {
 export const promptLine = (text, id) =>
   h("div.row.across.top", null, h("span.prompt", { id, dir: "auto" }, text), copyButton(text));
 
-export const chance = (confidence) => `${percent(confidence)} chance that it is right`;
+export const chance = (confidence) => `${percent(confidence)} chance that it is usable`;
 
 export function answerCard({ prompt, confidence, confidence_in_words: words, note, candidates }, title, ...more) {
   const card = (...children) => h("div.card.answer", { id: "answer", "aria-live": "polite" }, ...children);

@@ -11,7 +11,7 @@ from ...index.progress import check_stop, task
 from ...index.tables import ID, ORIGINAL, REWRITTEN, Reading, identified, read_batches, stacked
 from ...index.tables.columns import Columns
 from ...index.tables.fields import text_fields
-from ...index.tables.names import OPTIONS
+from ...index.tables.names import NUMBER, OPTIONS
 from ...index.tables.sources import Upload
 from ...index.tables.stacking import as_text
 from ...index.tables.writing import as_csv
@@ -38,6 +38,7 @@ def table_report(
     )
     with task("Reading the table"):
         whole = _bounded_table(Upload(choices.name, body), reading)
+    numbers = whole.drop_in_place(NUMBER)
     names = [
         name
         for cells in whole
@@ -47,7 +48,9 @@ def table_report(
         columns = Columns.find(whole, reading, choices.name, [ORIGINAL, REWRITTEN], [ID])
     except InputError as error:
         raise ColumnError(str(error), names) from error
-    table = identified(columns(whole)).select(ID, pl.col(ORIGINAL, REWRITTEN).fill_null(""))
+    table = identified(columns(whole).with_columns(numbers)).select(
+        ID, pl.col(ORIGINAL, REWRITTEN).fill_null("")
+    )
     if table.is_empty():
         raise InputError(f"{choices.name} has no rows. Give a table of pairs.")
     found = retriever.discover(table, bank=recoverer, groups=choices.groups)
@@ -55,9 +58,9 @@ def table_report(
     own = pl.concat(answer_columns(some, "readable", 1) for some in batches(results, BATCH))
     group = found.assignments["group"]
     members = table.select(as_text(table[ID]), group, original=ORIGINAL, rewritten=REWRITTEN)
-    used = {role: ".".join([f.column, *f.path]) for role, f in columns.fields.items()}
+    used = {role: f.name for role, f in columns.fields.items()}
     if columns.chat:
-        used |= dict.fromkeys(columns.chat_roles, f"the turns of {columns.chat.column}")
+        used |= dict.fromkeys(columns.chat_roles, f"the turns of {columns.chat.turns.column}")
     return schemas.TableReport(
         rows=len(table),
         groups=found.groups,
@@ -73,7 +76,7 @@ def table_report(
 
 def _bounded_table(file: Upload, reading: Reading) -> pl.DataFrame:
     frames, rows = [], 0
-    with closing(read_batches(file, reading, _MAX_UNPACKED)) as reader:
+    with closing(read_batches(file, reading, _MAX_UNPACKED, numbered=True)) as reader:
         for batch in reader:
             check_stop()
             frames.append(batch)

@@ -3,6 +3,7 @@
 It is a cache. It lives in a folder named by its fingerprint, and is rebuilt if missing or damaged.
 """
 
+import hashlib
 import json
 import zlib
 from collections.abc import Callable, Iterator
@@ -13,7 +14,7 @@ from zipfile import BadZipFile
 
 import numpy as np
 
-from ..files import flush, remove_folder, replacing
+from ..files import checksum, flush, remove_folder, replacing
 from ..vectors.faiss_index import FaissIndex
 
 Stored = TypeVar("Stored")
@@ -21,8 +22,11 @@ Stored = TypeVar("Stored")
 _VALUES, _CHECKSUMS = "values.json", "checksums.json"
 
 
-def save(folder: Path, fitted: Any) -> None:
-    """Store a dataclass of arrays, indexes, plain values and more such dataclasses."""
+def save(folder: Path, fitted: Any, secret: bytes = b"") -> None:
+    """Store a dataclass of arrays, indexes, plain values and more such dataclasses.
+
+    With a `secret`, its texts cannot be read without the same one.
+    """
     draft = folder.with_name("draft")
     remove_folder(draft)
     draft.mkdir(parents=True)
@@ -30,13 +34,13 @@ def save(folder: Path, fitted: Any) -> None:
         values = {}
         for name, value in _leaves(fitted, ""):
             if isinstance(value, np.ndarray):
-                np.save(draft / f"{name}.npy", value, allow_pickle=False)
+                np.save(draft / f"{name}.npy", _sealed(name, value, secret), allow_pickle=False)
             elif isinstance(value, FaissIndex):
                 value.write(draft / f"{name}.faiss")
             else:
                 values[name] = value
         (draft / _VALUES).write_text(json.dumps(values))
-        sums = {file.name: _checksum(file) for file in draft.iterdir()}
+        sums = {file.name: checksum(file) for file in draft.iterdir()}
         (draft / _CHECKSUMS).write_text(json.dumps(sums))
         for file in draft.iterdir():
             flush(file)
@@ -46,17 +50,18 @@ def save(folder: Path, fitted: Any) -> None:
         remove_folder(draft)
 
 
-def load(folder: Path, kind: type[Stored]) -> Stored | None:
+def load(folder: Path, kind: type[Stored], secret: bytes = b"") -> Stored | None:
     """Memory-map what `save` stored. None if any of it is missing or damaged."""
     try:
         sums = json.loads((folder / _CHECKSUMS).read_text())
-        if any(_checksum(folder / name) != known for name, known in sums.items()):
+        if any(checksum(folder / name) != known for name, known in sums.items()):
             return None
         values = json.loads((folder / _VALUES).read_text())
 
         def leaf(name: str, hint: Any) -> Any:
             if hint is np.ndarray:
-                return np.asarray(np.load(folder / f"{name}.npy", mmap_mode="r"))
+                stored = np.asarray(np.load(folder / f"{name}.npy", mmap_mode="r"))
+                return _sealed(name, stored, secret)
             return FaissIndex.read(folder / f"{name}.faiss") if hint is FaissIndex else values[name]
 
         return _built(kind, "", leaf)
@@ -111,9 +116,9 @@ def _built(kind: Any, prefix: str, leaf: Callable[[str, Any], Any]) -> Any:
     return kind(**parts)
 
 
-def _checksum(path: Path) -> list[int]:
-    total = 0
-    with path.open("rb") as file:
-        while block := file.read(1 << 20):
-            total = zlib.crc32(block, total)
-    return [path.stat().st_size, total]
+def _sealed(name: str, array: np.ndarray, secret: bytes) -> np.ndarray:
+    """With a secret, the bytes of a `StringArray` are enciphered. Doing it again restores them."""
+    if not (secret and name.endswith(".data")):
+        return array
+    stream = hashlib.shake_256(secret + name.encode()).digest(len(array))
+    return array ^ np.frombuffer(stream, np.uint8)

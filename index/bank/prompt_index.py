@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from enum import IntEnum
 
 import numpy as np
 
@@ -18,6 +19,12 @@ NO_PROMPT = PADDING
 MOST_KEYWORDS = 8  # of a prompt, from its start
 
 _MOST_SHARING = 48  # prompts that one word leads to; it bounds a look-up's time
+
+
+class Origin(IntEnum):
+    OWN = 0  # a user's, which is answered word for word
+    STARTER = 1
+    TIED = 2  # a starter prompt that speaks of its own pair's topic, and so fits no other text
 
 
 @dataclass(frozen=True)
@@ -59,15 +66,21 @@ class PromptIndex:
     keys: np.ndarray
     priors: np.ndarray  # the log of how often each is asked for, up to a constant
     requests: Requests
+    origins: np.ndarray  # of `Origin`
     rarities: np.ndarray  # the IDF of each of `requests.stems`, from 0 to 1
     mean: np.ndarray  # the mean prompt's vector
-    medoid: str  # the prompt nearest the mean
+    medoid_id: int
     index: FaissIndex  # of the keys
     by_stem: Postings  # of the keywords
 
     @classmethod
     def build(
-        cls, texts: list[str], vectors: np.ndarray, counts: np.ndarray, requests: Requests
+        cls,
+        texts: list[str],
+        vectors: np.ndarray,
+        counts: np.ndarray,
+        requests: Requests,
+        origins: np.ndarray,
     ) -> "PromptIndex":
         """`counts` says how often each prompt is asked for, and is above zero."""
         keys, stems = prompt_space().keys(vectors), requests.stems
@@ -82,12 +95,18 @@ class PromptIndex:
             keys=keys.astype(np.float16),
             priors=np.log(counts).astype(np.float32),
             requests=requests,
+            origins=origins.astype(np.int8),
             rarities=rarities,
             mean=mean,
-            medoid=texts[int((vectors @ mean).argmax())],
+            medoid_id=int((vectors @ mean).argmax()),
             index=FaissIndex.build(keys),
             by_stem=by_stem(Sparse(np.nonzero(is_word)[0], stems[is_word], rarities[is_word])),
         )
+
+    @property
+    def medoid(self) -> str:
+        """The prompt nearest the mean."""
+        return self.texts[self.medoid_id]
 
     def __len__(self) -> int:
         return len(self.vectors)

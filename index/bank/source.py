@@ -4,6 +4,7 @@
 then replaces `bank.json`, so that a reader, a kill or a full disk meets one whole bank.
 """
 
+import hashlib
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -37,6 +38,9 @@ class Bank:
     rows_digest: str = ""
     rows_bytes: int = 0
     tuned: dict[str, Any] = field(default_factory=dict)
+    # The columns that hold the rows' ids, the first with a value counting. None if the manifest
+    # does not say; empty if the rows go by their numbers.
+    id_columns: list[str] | None = None
 
     @classmethod
     def open(cls, folder: StrPath) -> "Bank":
@@ -54,6 +58,8 @@ class Bank:
                 )
             rows, settings = manifest["rows"], Settings(**manifest["settings"])
             bank = cls(folder, settings, rows["digest"], rows["bytes"], dict(manifest["tuned"]))
+            if (names := manifest.get("id_columns")) is not None:
+                bank = replace(bank, id_columns=list(map(str, names)))
             if settings.starter not in get_args(StarterUse) or not bank.rows_digest.isalnum():
                 raise ValueError("a setting is unknown")
         except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
@@ -75,10 +81,18 @@ class Bank:
             raise damaged(self.folder, f"{self.rows_path.name} has changed")
         return pl.read_parquet(self.rows_path, glob=False)
 
+    @property
+    def secret(self) -> bytes:
+        """A key that only someone who has the rows can know."""
+        return hashlib.blake2b(self.rows_path.read_bytes()).digest()
+
     def with_rows(self, rows: pl.DataFrame) -> "Bank":
         """Write rows beside the current ones. They count only after `commit`."""
         staged = self.folder / "rows-staged.parquet"
-        with replacing(staged) as draft, draft.open("wb") as file:
+        with (
+            replacing(staged, like=next(self.folder.glob("rows-*.parquet"), None)) as draft,
+            draft.open("wb") as file,
+        ):
             rows.write_parquet(file)
         bank = replace(self, rows_digest=file_digest(staged), rows_bytes=staged.stat().st_size)
         staged.replace(bank.rows_path)
@@ -90,6 +104,7 @@ class Bank:
             "settings": asdict(self.settings),
             "rows": {"digest": self.rows_digest, "bytes": self.rows_bytes},
             "tuned": self.tuned,
+            "id_columns": self.id_columns,
         }
         with replacing(self.folder / MANIFEST) as draft:
             draft.write_text(json.dumps(manifest, indent=2) + "\n", "utf-8")

@@ -82,7 +82,8 @@ class Examples:
         """The starter pairs by their mix, and `extra` pairs, which get their share of the draws."""
         columns = ORIGINAL, REWRITTEN, PROMPT
         weights = starter.mix_weights(starter.FOLDER)
-        parts = [starter.pairs(starter.FOLDER).select(*columns, weight=weights / weights.sum())]
+        own = pl.concat(starter.pairs(starter.FOLDER, room) for room in ("pairs", "training"))
+        parts = [own.select(*columns, weight=weights / weights.sum())]
         for table in extra:
             weight = extra_share / (1 - extra_share) / sum(map(len, extra))
             parts.append(table.select(*columns, weight=pl.lit(weight)).drop_nulls())
@@ -98,11 +99,11 @@ class Examples:
 
     def draw(self, random: Random) -> Example:
         makers = {
-            self.draw_pair: 0.81,
-            self._mechanical: 0.03,
-            self._cut_off: 0.03,
+            self.draw_pair: 0.72,
+            self._mechanical: 0.05,
+            self._cut_off: 0.06,
             self._unrelated: 0.08,
-            self._no_rewrite: 0.05 * bool(self._replies),
+            self._no_rewrite: 0.09 * bool(self._replies),
         }
         while True:
             example = random.choices(list(makers), list(makers.values()))[0](random)
@@ -137,7 +138,7 @@ class Examples:
     def _unrelated(self, random: Random) -> Example:
         """The other row comes from nearby, so that only the content tells the two apart."""
         row = self._row(random)
-        pair, other = (self._pairs[at] for at in (row, row - random.randint(10, 200)))
+        pair, other = (self._pairs[at % len(self._pairs)] for at in (row, row - random.randint(10, 200)))
         if pair.original == other.original:
             return pair
         return Example(pair.original, other.rewritten, "", "unrelated")

@@ -57,12 +57,14 @@ def build_graph(path: Path) -> ModelProto:
     side = g.gelu(dense(numbers, "side.0"))
     hidden = g.gelu(dense(g("Concat", *pooled, side, axis=1), "mix.0"))
     echo = dense(pooled[2], "echo")
+    position = g("Sub", g("ReduceSum", "attention_mask", np.array([1])), np.int64(2))
+    last = g("GatherND", states, position, batch_dims=1)  # the rewrite's last token
     outputs = [
         hidden,
         g("Add", dense(hidden, "query"), echo),
         g("Add", dense(hidden, "vector"), g("Mul", echo, np.float32(ECHO_SHARE))),
         dense(hidden, "intents"),
-        dense(hidden, "status"),
+        g("Add", dense(hidden, "status"), dense(last, "ending")),
         by_token(states, "words"),
     ]
     return g.model(g("Concat", *outputs, axis=1))

@@ -56,6 +56,8 @@ class Network(nn.Module):
         self.echo, self.key = nn.Linear(width, AXES, bias=False), nn.Linear(AXES, AXES)
         self.intents = nn.Linear(HIDDEN, len(INTENTS))
         self.status, self.words = nn.Linear(HIDDEN, len(STATUSES)), nn.Linear(width, 1)
+        self.ending = nn.Linear(width, len(STATUSES), bias=False)
+        nn.init.zeros_(self.ending.weight)
         for layer in (self.intents, self.words):  # most of their labels are "no"
             nn.init.constant_(layer.bias, -5)
         for name, shape in _SPACE.items():
@@ -79,14 +81,19 @@ class Network(nn.Module):
         echo = self.echo(
             pooled[:, 2]
         )  # a short way for words that the rewrite takes from its prompt
+        last = states[torch.arange(len(states)), mask.sum(1) - 2]  # shows a reply that was cut off
         return Outputs(
             hidden=hidden,
             query=functional.normalize((self.query(hidden) + echo).float()),
             coordinates=self.vector(hidden) + ECHO_SHARE * echo,
             intents=self.intents(hidden),
-            status=self.status(hidden),
+            status=self.status(hidden) + self.ending(last),
             words=self.words(states).squeeze(2),
         )
+
+    def coordinates(self, vectors: Tensor) -> Tensor:
+        """Of prompts, from their scorer vectors."""
+        return (vectors - self.mean) @ self.axes / self.spread
 
     def keys(self, coordinates: Tensor) -> Tensor:
         return functional.normalize(self.key(coordinates))

@@ -5,20 +5,22 @@ import logging
 import time
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
+from itertools import pairwise
 from pathlib import Path
 from random import Random
 
 import numpy as np
+import polars as pl
 import torch
 from torch import Tensor
 from torch.nn import functional
 
 from ..bank.intent_index import indicators, padded
 from ..bank.text_vectors import of_prompts
-from ..errors import InputError, UnpromptError
+from ..errors import InputError, UnpromptError, first_line
 from ..files import cache_folder, digest, file_digest, replacing
 from ..intents.asked import asked
-from ..intents.table import FAMILIES
+from ..intents.table import FAMILIES, INTENTS
 from ..models.encoders import Encoder
 from ..models.published import MINI_LM
 from ..models.scorer import Scorer
@@ -31,12 +33,13 @@ from .examples import Example, Examples
 from .network import Network
 from .weights import AXES, SHARPNESS, SHIPPED, STATUSES, read_weights, write_weights
 
-_LOSS_SHARES = {"intents": 0.5, "family": 0.5, "vector": 4, "query": 1, "status": 1, "words": 0.3}
+_LOSS_SHARES = {"intents": 0.5, "family": 0.5, "vector": 6, "query": 0.6, "status": 2, "words": 0.3}
 _NEGATIVES = 4_096  # prompts that a step's queries must tell their own from
 _STEPS_A_DRAW = 8  # their examples are sorted by length together, so that little is padding
 _PARTS = 4  # of a step's batch, each of like lengths
 _MASKED, _MASK = 0.05, 103  # the share of tokens that are hidden, and MiniLM's id for those
 _WARM_UP, _NEW_LAYERS = 0.06, 5  # the share of the steps, and how much faster new layers learn
+_TEACHER_SHARE = 0.65  # of the labels of a pair that a teacher has judged
 _SAVE_SECONDS = 120
 
 Prepared = tuple[Example, inputs.Inputs]
@@ -49,10 +52,39 @@ class Run:
     start: str = str(SHIPPED)  # a weights file, or "base"
     pairs: Sequence[str] = ()  # tables of further pairs
     share: float = 0.25  # of the draws, that those tables get
+    teacher: str = ""  # a Parquet table of other models' intents and estimates for some pairs
     steps: int = 1_500
     batch: int = 64
     rate: float = 1.2e-4
     seed: int = 0
+
+
+class Teacher:
+    """Soft labels. A rewrite seldom shows its prompt exactly, as hard labels would teach."""
+
+    def __init__(self, path: str, network: Network) -> None:
+        self._rows: dict[tuple[str, ...], int] = {}
+        if not path:
+            return
+        try:
+            table = pl.read_parquet(path)
+            self._rows = {pair: row for row, pair in enumerate(table[ORIGINAL, REWRITTEN].rows())}
+            intents = table["intents"].cast(pl.Array(pl.Float32, len(INTENTS)))
+            estimates = table["estimate"].cast(pl.Array(pl.Float32, len(network.mean)))
+        except pl.exceptions.PolarsError as error:
+            raise InputError(f"{path}: {first_line(error)}. See docs/training.md.") from error
+        self._intents, vectors = (
+            torch.tensor(column.to_numpy(), device=network.mean.device)
+            for column in (intents, estimates)
+        )
+        self._coordinates = network.coordinates(vectors)
+
+    def soften(self, examples: list[Example], intents: Tensor, coordinates: Tensor) -> None:
+        """Move the examples' labels toward the teacher's, in place."""
+        for at, example in enumerate(examples):
+            if (row := self._rows.get(example[:2])) is not None:
+                intents[at].lerp_(self._intents[row], _TEACHER_SHARE)
+                coordinates[at].lerp_(self._coordinates[row], _TEACHER_SHARE)
 
 
 class Trainer:
@@ -69,9 +101,10 @@ class Trainer:
             self.network.load_weights(read_weights(Path(run.start)))
         network = self.network.to(device).train()
         self.rows = {prompt: row for row, prompt in enumerate(prompts)}
-        self.coordinates = (vectors.to(device) - network.mean) @ network.axes / network.spread
+        self.coordinates = network.coordinates(vectors.to(device))
         labels = indicators(padded([asked(prompt).intents for prompt in prompts]))
         self.intents = torch.tensor(labels, device=device)
+        self.teacher = Teacher(run.teacher, network)
         body, new = [], []
         for name, parameter in network.named_parameters():
             if parameter.requires_grad:
@@ -86,7 +119,7 @@ class Trainer:
         rows = [(e, inputs.pair_inputs(self.tokenizer, e.original, e.rewritten)) for e in drawn]
         rows.sort(key=lambda row: row[1].tokens.shape[1])
         bounds = np.linspace(0, len(rows), _STEPS_A_DRAW * _PARTS + 1).astype(int)
-        parts = [rows[start:end] for start, end in zip(bounds, bounds[1:], strict=False)]
+        parts = [rows[start:end] for start, end in pairwise(bounds)]
         order = random.sample(range(_STEPS_A_DRAW), _STEPS_A_DRAW)
         return [parts[step::_STEPS_A_DRAW] for step in order]
 
@@ -126,6 +159,9 @@ class Trainer:
             self.intents[rows],
             self.coordinates[rows],
         )
+        self.teacher.soften(
+            [example for example in examples if example.prompt], labels, soft := true.clone()
+        )
         query, families = out.query[asks], self._tensor(FAMILIES)
         own = (query * self.network.keys(true)).sum(1, keepdim=True)
         logits = SHARPNESS * torch.cat(
@@ -139,7 +175,7 @@ class Trainer:
             "family": functional.cross_entropy(
                 intents[:, families], functional.normalize(labels[:, families], 1), reduction="sum"
             ),
-            "vector": (out.coordinates[asks].float() - true).square().mean(1).sum(),
+            "vector": (out.coordinates[asks].float() - soft).square().mean(1).sum(),
             "query": -logits.log_softmax(1)[:, 0].sum(),
             "status": functional.cross_entropy(out.status.float(), statuses, reduction="sum"),
             "words": binary(out.words[in_rewrite].float(), in_prompt[in_rewrite], reduction="sum"),
@@ -207,6 +243,7 @@ def main() -> None:
     add("--start", default=usual.start, help='a weights file, or "base"; default: those shipped')
     add("--pairs", action="append", default=[], help="a table of further pairs; may be repeated")
     add("--share", type=float, default=usual.share, help="of the draws, for those tables")
+    add("--teacher", default="", help="a Parquet table of soft labels")
     for name in ("steps", "batch", "rate", "seed"):
         default = getattr(usual, name)
         add(f"--{name}", type=type(default), default=default, help=f"default: {default}")

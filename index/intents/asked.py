@@ -87,6 +87,16 @@ def asked(prompt: str) -> Asked:
     return Asked(intents[:MOST_INTENTS], details, names_kind)
 
 
+def about(prompt: str, kind: str) -> str:
+    """The prompt for another text: "Shorten this history essay" becomes "Shorten this email"."""
+    found = _THE_TEXT.search(prompt.lower()) if prompt.isascii() else None
+    if not found or found[0].rstrip().endswith("s"):
+        return prompt
+    before, after = prompt[: found.start() + len(found["verb"] or "")], prompt[found.end() :]
+    this = "this" if before else "This"
+    return f"{before}{this} {kind}{' ' * found[0].endswith(' ')}{after}"
+
+
 def _match(tokens: list[str], found: list[int], rest: list[str]) -> None:
     """The longest phrase wins, so that "passive aggressive" is no voice."""
     at, negated_until = 0, 0

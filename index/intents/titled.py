@@ -19,7 +19,7 @@ Word = tuple[str, float]  # as it was typed, and the probability that the prompt
 
 
 def titled_prompts(pair: Pair, prompt_words: Sequence[tuple[int, int, float]]) -> dict[str, float]:
-    """Prompts such as "Rewrite this as a grant application.", each with its words' mean probability.
+    """Prompts such as "Rewrite this as a grant application.", with their words' mean probability.
 
     `prompt_words` are the encoder's, as offsets into the rewrite and a probability.
     """

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Literal
 from filelock import FileLock
 
 from ..errors import MissingExtra, ModelError, install_command
-from ..files import cache_folder, digest, file_digest, flush
+from ..files import cache_folder, checksum, digest, file_digest, flush
 from ..progress import log, task
 from .hub import downloads_for
 from .published import PUBLISHED
@@ -75,8 +75,8 @@ def prepare(name: str, kind: Kind = "encoder") -> Model:
 
 
 def _ensure(name: str, folder: Path, part: str, write: Callable[[Path], None]) -> None:
-    """A part is whole if its files have the sizes that were listed when it was written."""
-    listing, draft = folder / f"{part}.sizes", folder.with_name(f"{folder.name}.draft")
+    """A part is whole if its files have the checksums that were listed when it was written."""
+    listing, draft = folder / f"{part}.checksums", folder.with_name(f"{folder.name}.draft")
     if _whole(listing):
         return
     folder.parent.mkdir(parents=True, exist_ok=True)
@@ -88,20 +88,20 @@ def _ensure(name: str, folder: Path, part: str, write: Callable[[Path], None]) -
         try:
             write(draft)
             folder.mkdir(exist_ok=True)
-            sizes = {file.name: file.stat().st_size for file in draft.iterdir()}
-            for file in sizes:
+            sums = {file.name: checksum(file) for file in draft.iterdir()}
+            for file in sums:
                 flush(draft / file)
                 (draft / file).replace(folder / file)
-            listing.write_text(json.dumps(sizes))
+            listing.write_text(json.dumps(sums))
         finally:
             shutil.rmtree(draft, ignore_errors=True)
 
 
 def _whole(listing: Path) -> bool:
     try:
-        sizes = json.loads(listing.read_text())
-        return all(listing.with_name(file).stat().st_size == size for file, size in sizes.items())
-    except (OSError, ValueError):
+        sums = json.loads(listing.read_text())
+        return all(checksum(listing.with_name(file)) == known for file, known in sums.items())
+    except (OSError, ValueError, AttributeError):
         return False
 
 

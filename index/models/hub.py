@@ -1,8 +1,10 @@
 """Files from Hugging Face: found on disk with no network call, or else downloaded."""
 
+import hashlib
 import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import cache, partial
 from pathlib import Path
 
 from ..errors import ModelError, first_line
@@ -10,6 +12,7 @@ from ..files import cache_folder
 from ..progress import log, task
 
 _WORTH_TELLING = 20e6  # bytes
+_BUSY, _MOST_WAIT = (429, 500, 502, 503, 504), 60  # statuses, and seconds
 
 
 def downloads() -> Path | None:
@@ -20,7 +23,7 @@ def downloads() -> Path | None:
 def on_disk(repo: str, file: str, revision: str | None = None) -> Path | None:
     from huggingface_hub import try_to_load_from_cache
 
-    found = (try_to_load_from_cache(repo, file, cache, revision) for cache in (downloads(), None))
+    found = (try_to_load_from_cache(repo, file, own, revision) for own in (downloads(), None))
     return next((Path(path) for path in found if isinstance(path, str)), None)
 
 
@@ -36,21 +39,55 @@ def fetch(
     repo: str, file: str, revision: str | None = None, check: Callable[[int], None] | None = None
 ) -> Path:
     """`check` is told a download's bytes, and can refuse it with a ModelError."""
-    from huggingface_hub import constants, get_hf_file_metadata, hf_hub_download, hf_hub_url
+    from huggingface_hub import hf_hub_download, hf_hub_url
 
-    if path := on_disk(repo, file, revision):
+    if (path := on_disk(repo, file, revision)) and _is_whole(
+        path.resolve(), path.stat().st_mtime_ns
+    ):
         return path
     with _explained(repo):
-        # One try. The download alone would retry for six minutes at a hub that hangs.
-        url = hf_hub_url(repo, file, revision=revision)
-        size = get_hf_file_metadata(url, timeout=constants.HF_HUB_ETAG_TIMEOUT).size or 0
+        size = _size(hf_hub_url(repo, file, revision=revision))
     if check:
         check(size)
     notice = f"Fetching the model {repo} ({size / 1e6:,.0f} MB). This happens once."
     if size > _WORTH_TELLING:
         log.info("%s", notice)
     with _explained(repo), task(notice if size > _WORTH_TELLING else f"Fetching the model {repo}"):
-        return Path(hf_hub_download(repo, file, revision=revision, cache_dir=downloads()))
+        again = path is not None
+        return Path(
+            hf_hub_download(
+                repo, file, revision=revision, cache_dir=downloads(), force_download=again
+            )
+        )
+
+
+def _size(url: str) -> int:
+    """A hub that cannot be reached gets one try, since the download would retry for six minutes.
+
+    One that says it is busy gets the client's five retries, unless it asks for a long wait.
+    """
+    from huggingface_hub import constants, get_hf_file_metadata
+    from huggingface_hub.errors import HfHubHTTPError
+
+    ask = partial(get_hf_file_metadata, url, timeout=constants.HF_HUB_ETAG_TIMEOUT)
+    try:
+        return ask().size or 0
+    except HfHubHTTPError as error:
+        wait = error.response.headers.get("Retry-After", "")
+        if error.response.status_code not in _BUSY or (wait.isdecimal() and int(wait) > _MOST_WAIT):
+            raise
+    return ask(retry_on_errors=True).size or 0
+
+
+@cache
+def _is_whole(blob: Path, changed_at: int) -> bool:
+    """The hub's cache names a large file by its SHA-256, and a small one by git's hash of it."""
+    if len(blob.name) not in (40, 64) or blob.parent.name != "blobs":
+        return True
+    header = b"blob %d\0" % blob.stat().st_size
+    start = hashlib.sha256 if len(blob.name) == 64 else partial(hashlib.sha1, header)
+    with blob.open("rb") as content:
+        return hashlib.file_digest(content, start).hexdigest() == blob.name
 
 
 @contextmanager

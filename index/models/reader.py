@@ -27,7 +27,8 @@ class Extract:
 class Reader:
     def __init__(self, name: str, device: Device) -> None:
         model = prepare(name, "reader")
-        self._runtime = Runtime(model, device)
+        # In int8 its probabilities stray by up to a half, and differently on each kind of CPU.
+        self._runtime = Runtime(model, device, exact=True)
         self._tokenizer = Tokenizer.from_file(str(model.folder / "tokenizer.json"))
 
     def count(self, text: str) -> int:

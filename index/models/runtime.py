@@ -43,7 +43,7 @@ class Runtime:
         return self._forward(ids, *others)
 
     def batches(self, lengths: Sequence[int]) -> Iterator[list[int]]:
-        """Positions, bucketed by length. Padding is nearly free on a GPU, and pure loss on a CPU."""
+        """Positions, by like length. Padding is nearly free on a GPU, and pure loss on a CPU."""
         slack = 16 if self.on_gpu else 0
         batch: list[int] = []
         for row in sorted(range(len(lengths)), key=lengths.__getitem__):

@@ -14,7 +14,11 @@ FOLDER = Path(__file__).parent
 
 @cache
 def text_digest(folder: Path) -> str:
-    files = [*sorted(folder.rglob("*.txt")), folder / "grades.tsv", folder / "mix.json"]
+    """Of all that the bank is made of. The other subfolders reach it through the encoder."""
+    texts = (
+        file for room in ("pairs", "prompts", "unseen") for file in folder.glob(f"{room}/*.txt")
+    )
+    files = [*sorted(texts), folder / "grades.tsv", folder / "mix.json"]
     # Git may give a checkout on Windows other line ends.
     return digest(*(file.read_bytes().replace(b"\r", b"") for file in files))
 
@@ -55,7 +59,7 @@ def grades(folder: Path) -> pl.DataFrame:
 
 
 def mix_weights(folder: Path) -> pl.Expr:
-    """Each pair's weight in the mix of real requests, by the start of its theme. The default is 1."""
+    """Each pair's weight in the mix of real requests, by the start of its theme, or else 1."""
     mix = json.loads((folder / "mix.json").read_text("utf-8"))
     known = (pl.when(pl.col("theme").str.starts_with(start)).then(mix[start]) for start in mix)
     return pl.coalesce(*known, 1.0).cast(pl.Float64)

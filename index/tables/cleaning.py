@@ -1,19 +1,22 @@
 """The rules that set rows aside, for `data clean` and for what a bank learns from."""
 
 import re
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Literal, get_args
+from typing import Any, Literal, get_args
 
 import polars as pl
 
+from ..batches import batches
 from ..counting import counted
 from ..errors import require_choice, require_range
+from ..progress import task
 from ..text.chat_reply import unframed, unwrap
-from ..text.pair import EMPTY, Pair, normalize
-from ..text.refusal import is_null
+from ..text.pair import EMPTY, Pair, is_null, normalize
 from .names import ORIGINAL, PROMPT, REWRITTEN
 
 Openings = Literal["strip", "drop", "keep"]
+Screen = Callable[[Sequence[Pair]], list[str]]  # each reply's status, or nothing for a rewrite
 
 REASON = "reason"
 MAX_PROMPT_CHARACTERS = 2_000
@@ -21,6 +24,8 @@ NULL, DUPLICATE, OPENING = "null", "duplicate", "opening line"
 CUT = "kept, with the reply's wrapping cut off"
 JUNK, SHORT, LONG_PROMPT = "junk in prompt", "short prompt", "prompt over 2,000 characters"
 
+_BATCH = 1_024  # rows
+_LEAST_KEPT = 0.6  # of a reply past its opening
 _JUNK = re.compile(
     r"[\ufffd\x00-\x08\x0e-\x1f]|â€|</?s>|<(?:pad|unk|eos|bos)>|<\||([^\w\s.\"'*#])\1{4}"
 )
@@ -49,6 +54,7 @@ class Cleaned:
 
 def clean(
     frame: pl.DataFrame,
+    screen: Screen,
     openings: Openings = "strip",
     min_words: int = 0,
     junk: bool = True,
@@ -64,23 +70,23 @@ def clean(
     reasons: list[str | None] = []
     rewrites: list[str | None] = []  # where one takes the place of its reply
     seen: set[int] = set()
-    for row in frame.select(roles).iter_rows(named=True):
-        texts = {role: normalize(text) for role, text in row.items()}
-        if is_log and not texts.get(PROMPT):
-            texts.pop(PROMPT, None)
-        reason, rewrite = _reason(texts, min_words, junk), None
-        if not reason and texts.get(REWRITTEN):
-            reply = unwrap(unframed(texts[ORIGINAL]), row[REWRITTEN], texts.get(PROMPT, ""))
-            # Quotation marks alone are left to a user's text.
-            if normalize(reply.text) != unframed(texts[REWRITTEN]):
-                rewrite, texts[REWRITTEN] = reply.text, normalize(reply.text)
-                reason = OPENING if openings == "drop" else None
-        if not reason:
-            key = hash(tuple(texts.values()))
-            reason = DUPLICATE if key in seen else None
-            seen.add(key)
-        reasons.append(reason)
-        rewrites.append(rewrite if openings == "strip" and not reason else None)
+    with task("Checking rows", len(frame)) as advance:
+        for rows in batches(frame.select(roles).iter_rows(named=True), _BATCH):
+            for row, texts, reason in _judged(rows, screen, min_words, junk, is_log):
+                rewrite = None
+                if not reason and texts.get(REWRITTEN):
+                    bare = _rewrite_in(row[REWRITTEN], texts[ORIGINAL], texts.get(PROMPT, ""))
+                    # Quotation marks alone are left to a user's text.
+                    if normalize(bare) != unframed(texts[REWRITTEN]):
+                        rewrite, texts[REWRITTEN] = bare, normalize(bare)
+                        reason = OPENING if openings == "drop" else None
+                if not reason:
+                    key = hash(tuple(texts.values()))
+                    reason = DUPLICATE if key in seen else None
+                    seen.add(key)
+                reasons.append(reason)
+                rewrites.append(rewrite if openings == "strip" and not reason else None)
+            advance(len(rows))
 
     name = REASON if REASON not in frame.columns else f"clean_{REASON}"
     why, bare = pl.Series(name, reasons, pl.String), pl.Series(rewrites, dtype=pl.String)
@@ -92,14 +98,38 @@ def clean(
     return Cleaned(frame.filter(why.is_null()), removed, counts, cut)
 
 
-def _reason(texts: dict[str, str], min_words: int, junk: bool) -> str | None:
+def _judged(
+    rows: list[dict[str, Any]], screen: Screen, min_words: int, junk: bool, is_log: bool
+) -> Iterator[tuple[dict[str, Any], dict[str, str], str | None]]:
+    """Each row, its normalized texts, and why it is set aside, if it is."""
+    read = []
+    for row in rows:
+        texts = {role: normalize(text) for role, text in row.items()}
+        if is_log and not texts.get(PROMPT):
+            texts.pop(PROMPT, None)
+        sides = texts.get(ORIGINAL), texts.get(REWRITTEN)
+        has_pair = any(sides) or PROMPT not in texts
+        read.append((texts, Pair.read(*sides, texts.get(PROMPT, "")) if has_pair else None))
+    found = iter(screen([pair for _, pair in read if pair and not pair.problem]))
+    for row, (texts, pair) in zip(rows, read, strict=True):
+        problem = pair and (pair.problem or next(found))
+        if problem == EMPTY or (PROMPT in texts and is_null(texts[PROMPT])):
+            yield row, texts, NULL
+        else:
+            yield row, texts, problem or _fault_of_prompt(texts, min_words, junk)
+
+
+def _rewrite_in(reply: str, original: str, prompt: str) -> str:
+    """A cut here is for good. So where it would take most of the text, only the opening goes."""
+    original = unframed(original)
+    inmost, opened = (unwrap(original, reply, prompt, only).text for only in (False, True))
+    return inmost if len(inmost) >= _LEAST_KEPT * len(opened) else opened
+
+
+def _fault_of_prompt(texts: dict[str, str], min_words: int, junk: bool) -> str | None:
+    if PROMPT not in texts:
+        return None
     original, rewritten = texts.get(ORIGINAL, ""), texts.get(REWRITTEN, "")
-    if PROMPT in texts and is_null(texts[PROMPT]):
-        return NULL
-    if original or rewritten or PROMPT not in texts:
-        problem = Pair.read(original, rewritten, texts.get(PROMPT, "")).problem
-        if problem or PROMPT not in texts:
-            return NULL if problem == EMPTY else problem or None
     prompt = bare_prompt(texts[PROMPT], original)
     if len(prompt) > MAX_PROMPT_CHARACTERS:
         return LONG_PROMPT

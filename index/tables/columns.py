@@ -7,10 +7,12 @@ import polars as pl
 
 from ..errors import InputError
 from ..progress import log
-from .chats import chat_pairs, find_chat
-from .fields import Field, listed, text_fields
+from . import chat_forms
+from .chats import Chat, find_chat
+from .fields import Field, listed, parsed, text_fields
 from .names import (
     ID,
+    NUMBER,
     OPTIONS,
     ORIGINAL,
     PROMPT,
@@ -35,7 +37,7 @@ class Columns:
     """Where a table's roles are. Its first rows decide, so that every batch is read alike."""
 
     fields: dict[str, Field]  # by role
-    chat: Field | None  # a log that holds `chat_roles`
+    chat: Chat | None  # a log that holds `chat_roles`
     chat_roles: list[str]
 
     @classmethod
@@ -59,7 +61,7 @@ class Columns:
         fields = {role: field for role, field in found.items() if field}
         if len(set(fields.values())) < len(fields):
             raise InputError(f"{label}: one column is named for two jobs. Give each its own.")
-        used = [f"the turns of {chat.column!r}"] if chat and chat_roles else []
+        used = [f"the turns of {chat.turns.column!r}"] if chat and chat_roles else []
         for role, field in fields.items():
             if role != ID:
                 _require_text(field.of(frame), role, bool(chosen(role, reading)), label)
@@ -76,7 +78,7 @@ class Columns:
         }
         made = [f.of(frame).alias(r) for r, f in self.fields.items() if r not in renames.values()]
         if self.chat and self.chat_roles:
-            made += chat_pairs(self.chat, frame).select(self.chat_roles).get_columns()
+            made += self.chat.pairs(frame).select(self.chat_roles).get_columns()
         roles = [*self.fields, *self.chat_roles]
         displaced = {role: f"other_{role}" for role in roles if role in frame}
         frame = frame.rename(displaced | renames).hstack(made)
@@ -125,9 +127,10 @@ def holds_pairs(frame: pl.DataFrame, reading: Reading, label: str) -> bool:
     return sum(c.filter(c.str.contains(" ")).n_unique() > max(len(c) / 2, 2) for c in texts) > 1
 
 
-def identified(frame: pl.DataFrame, numbers: pl.Expr | None = None) -> pl.DataFrame:
-    """Give each row that lacks an id its number, by default from 0."""
-    number = pl.int_range(len(frame)) if numbers is None else numbers
+def identified(frame: pl.DataFrame) -> pl.DataFrame:
+    """Give each row that lacks an id its number from 0, which NUMBER holds if the frame has it."""
+    number = frame[NUMBER] if NUMBER in frame else pl.int_range(len(frame), eager=True)
+    frame = frame.drop(NUMBER, strict=False)
     if ID not in frame.columns:
         return frame.with_columns(number.alias(ID))
     if frame[ID].null_count():  # a bare number could be another row's id
@@ -135,10 +138,14 @@ def identified(frame: pl.DataFrame, numbers: pl.Expr | None = None) -> pl.DataFr
     return frame
 
 
-def _chat(frame: pl.DataFrame, reading: Reading, label: str) -> Field | None:
+def _chat(frame: pl.DataFrame, reading: Reading, label: str) -> Chat | None:
     """A log counts unless the pair has columns of its own."""
-    texts = (find(frame, role, reading, label) for role in (ORIGINAL, REWRITTEN))
-    return chat if (chat := find_chat(frame)) and not all(texts) else None
+    if not (chat := find_chat(frame)):
+        return None
+    if not chat.reply and chat_forms.BATCH_ID in frame.columns and chat.turns.path:
+        raise InputError(f"{label} holds a batch's requests. Give the file of its results too.")
+    texts = [find(frame, role, reading, label) for role in (ORIGINAL, REWRITTEN)]
+    return None if all(texts) and texts[0] != Field(chat.turns.column) else chat
 
 
 def _other_id(frame: pl.DataFrame, label: str) -> Field | None:
@@ -172,6 +179,10 @@ def _holds_labels(cells: pl.Series) -> bool:
 def _require_text(cells: pl.Series, role: str, is_chosen: bool, label: str) -> None:
     filled = cells.drop_nulls().head(1000)
     as_json = filled.dtype == pl.String and len(filled) and filled.str.contains(_WRAPPED_TEXT).all()
+    if role == ORIGINAL and len(filled):  # a rewrite may well be JSON, but hardly every original
+        as_json = as_json or all(
+            isinstance(parsed(cell), dict) for cell in filled.head(50).to_list()
+        )
     if cells.dtype.is_nested() or cells.dtype == pl.Object or (as_json and not is_chosen):
         fields = " or ".join(text_fields(cells)) or f"{cells.name}.FIELD"
         raise InputError(
@@ -187,7 +198,9 @@ def _missing(frame: pl.DataFrame, role: str, label: str) -> InputError:
         for name in frame.columns
         if key(name) in names
     ]
+    inside = [field for cells in frame[:1, :12] for field in text_fields(cells)][:6]
+    fields = f", such as {' or '.join(inside)}" if inside else ""
     return InputError(
         f"{label} has no {role} column (it has: {listed(frame)}{''.join(labels)}). "
-        f"Add a header row, or name the column with --{OPTIONS[role]}-column."
+        f"Add a header row, or name the column with --{OPTIONS[role]}-column{fields}."
     )

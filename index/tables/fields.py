@@ -35,13 +35,17 @@ class Field:
                 return field
         raise InputError(f"{label} has no column {name!r}. Choose from: {listed(frame)}.")
 
+    @property
+    def name(self) -> str:
+        return ".".join([self.column, *self.path])
+
     def of(self, frame: pl.DataFrame) -> pl.Series:
         if self.column not in frame.columns:  # JSON may drop a key further on
             return pl.Series(self.column, [None] * len(frame))
         if not self.path:
             return frame[self.column]
         cells = frame[self.column].to_list()
-        return series_of(".".join([self.column, *self.path]), [self._in(cell) for cell in cells])
+        return series_of(self.name, [self._in(cell) for cell in cells])
 
     def _in(self, value: Any) -> Any:
         for step in self.path:
@@ -63,10 +67,15 @@ def column(frame: pl.DataFrame, name: str, label: str) -> pl.Series:
 def parsed(cell: Any) -> Any:
     """A flat format holds a list or object as JSON text or, from pandas, as Python's."""
     if isinstance(cell, str) and cell.startswith(("[", "{")):
-        for parse in (json.loads, ast.literal_eval):
+        for parse in (json.loads, _from_python):
             with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
                 return parse(cell)
     return cell
+
+
+def _from_python(cell: str) -> Any:
+    """NumPy writes a list of objects with line breaks in place of the commas."""
+    return ast.literal_eval(cell.replace("}\n {", "}, {"))
 
 
 def text_fields(cells: pl.Series) -> list[str]:

@@ -2,7 +2,7 @@
 
 import csv
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import chain, dropwhile, islice
+from itertools import dropwhile, islice, tee
 from typing import Any, TextIO
 
 from ..errors import InputError
@@ -92,10 +92,14 @@ def header_position(rows: Sequence[Sequence[str]], reading: Reading) -> int:
 
 def table(
     rows: Iterable[Row], reading: Reading, label: str
-) -> tuple[list[str], Iterator[list[str]]]:
-    """The column names and the rows below them, without the empty ones."""
-    filled = (row for row in rows if any(map(str.strip, row[1])))
-    top = list(islice(filled, _TOP))
+) -> tuple[list[str], Iterator[list[str] | None]]:
+    """The column names and the rows below them, with None for a row of empty cells.
+
+    A line with nothing on it is no row at all, as pandas has it.
+    """
+    rows, again = tee(row for row in rows if len(row[1]) > 1 or any(map(str.strip, row[1])))
+    top = list(islice((row for row in again if any(map(str.strip, row[1]))), _TOP))
+    del again  # or it would hold every row that is read from here on
     if not top:
         raise InputError(f"{label} is empty. Give a table with a header row.")
     position = header_position([cells for _, cells in top], reading)
@@ -105,8 +109,13 @@ def table(
     width = max(at for at, name in enumerate(header, 1) if name.strip())
     needed = max(recognized(header, reading), default=width - 1) + 1
 
-    def body() -> Iterator[list[str]]:
-        for line, cells in chain(top[position + 1 :], filled):
+    below = dropwhile(lambda row: row[0] <= line, rows)
+
+    def body() -> Iterator[list[str] | None]:
+        for line, cells in below:
+            if not any(map(str.strip, cells)):
+                yield None
+                continue
             if len(cells) < needed or any(map(str.strip, cells[width:])):
                 raise InputError(
                     f"{label}, line {line}: {len(cells)} cells where the header names {width}. "

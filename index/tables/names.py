@@ -4,8 +4,11 @@ import re
 from collections.abc import Sequence
 from typing import TypedDict
 
+from . import chat_forms
+
 ID, ORIGINAL, REWRITTEN, PROMPT = "id", "original_text", "rewritten_text", "rewrite_prompt"
 INDEX = "index"  # the column that a data frame's index is read into
+NUMBER = "#number"  # a row's place in its table, counting the blank rows that were skipped
 
 
 class Reading(TypedDict, total=False):
@@ -77,7 +80,12 @@ def may_hold_ids(name: str, id_column: str | None = None) -> bool:
 def recognized(cells: Sequence[str], reading: Reading) -> list[int]:
     """The positions of the cells that name a column we use, or hold a field that we use."""
     names = [name for role in OPTIONS if (name := chosen(role, reading))]
-    known = {*_ROLES, *map(key, names), *(key(name.partition(".")[0]) for name in names)}
+    known = {
+        *_ROLES,
+        *chat_forms.COLUMNS,
+        *map(key, names),
+        *(key(name.partition(".")[0]) for name in names),
+    }
     return [at for at, cell in enumerate(cells) if len(cell) < 200 and key(cell) in known]
 
 

@@ -8,8 +8,9 @@ import sys
 import tempfile
 import zipfile
 import zlib
-from collections.abc import Generator, Iterator, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from contextlib import ExitStack
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import IO, TypeVar
@@ -19,6 +20,7 @@ import polars as pl
 from ..batches import batches
 from ..errors import InputError, first_line
 from ..files import StrPath
+from ..progress import log
 from . import formulas, grid, records, signatures
 from .chats import find_chat
 from .columnar import columnar_batches
@@ -26,9 +28,9 @@ from .columns import Columns, identified
 from .documents import decoding
 from .fields import Field
 from .folders import document_rows
-from .names import ID, OPTIONS, Reading, check_reading, header_names, role_of
+from .names import ID, NUMBER, OPTIONS, Reading, check_reading, header_names, role_of
 from .sheets import sheet_rows
-from .sources import Documents, Part, Source, Upload, label, parts
+from .sources import Batch, Documents, Part, Source, Upload, label, parts
 from .stacking import stacked
 
 Item = TypeVar("Item")
@@ -58,40 +60,88 @@ def read_named(source: Source, reading: Reading, need: Sequence[str]) -> pl.Data
 def named_batches(
     source: Source, reading: Reading, need: Sequence[str], extras: Mapping[str, str] | None = None
 ) -> Iterator[pl.DataFrame]:
-    """Each file has its columns found anew. `extras` are more columns, by their new names."""
+    """Each file has its columns found anew. `extras` are more columns, by their new names.
+
+    NUMBER runs on from one file to the next.
+    """
+    first = following = 0
     for part in parts(source):
-        columns, fields, name = None, {}, label(part)
-        for batch in read_batches(part, reading):
+        columns, fields, name, first = None, {}, label(part), following
+        for batch in read_batches(part, reading, numbered=True):
+            numbers = batch.drop_in_place(NUMBER) + first
+            following = numbers[-1] + 1 if len(numbers) else following
             if columns is None:
                 columns = Columns.find(batch, reading, name, need, [ID])
                 fields = {key: Field.find(batch, own, name) for key, own in (extras or {}).items()}
-            yield columns(batch).with_columns(f.of(batch).alias(key) for key, f in fields.items())
+                if ID not in columns.fields and not first:
+                    log.info("%s has no id column, so its rows are numbered from 0.", name)
+            made = (field.of(batch).alias(key) for key, field in fields.items())
+            yield columns(batch).with_columns(*made, numbers)
 
 
 def read_batches(
-    part: Part, reading: Reading, most_bytes: float = math.inf
+    part: Part, reading: Reading, most_bytes: float = math.inf, numbered: bool = False
 ) -> Generator[pl.DataFrame]:
     """At least one frame, in the file's own column names. The content tells the format.
 
-    `most_bytes` bounds what a compressed file may unpack to.
+    `most_bytes` bounds what a compressed file may unpack to. `numbered` adds the column NUMBER.
     """
     check_reading(reading)
-    if isinstance(part, pl.DataFrame):
-        yield from part.iter_slices(BATCH_ROWS) if len(part) else [part]
-        return
-    if isinstance(part, Documents):
-        yield from map(records.frame_of, _chunks(document_rows(part, reading.get("encoding"))))
-        return
-    name = label(part)
+    name, size, count = label(part), 0, 0
     try:
         with decoding(name, reading.get("encoding")), ExitStack() as stack:
-            size = 0
-            for batch in _batches(_open(part, stack, most_bytes), reading, name):
+            for batch in _any_batches(part, reading, stack, most_bytes):
                 _bound(size := size + batch.estimated_size(), most_bytes)
+                batch = _plainly_named(batch)
+                if not numbered:
+                    batch = batch.drop(NUMBER, strict=False)
+                elif NUMBER not in batch:
+                    batch = batch.hstack(
+                        [pl.Series(NUMBER, range(count, count + len(batch)), pl.Int64)]
+                    )
+                count += len(batch)
                 yield batch
     except (OSError, EOFError, zlib.error, zipfile.BadZipFile, pl.exceptions.PolarsError) as error:
         reason = getattr(error, "strerror", None) or first_line(error)
         raise InputError(f"Cannot read {name}: {reason}. Check the path and the file.") from error
+
+
+def _any_batches(
+    part: Part, reading: Reading, stack: ExitStack, most_bytes: float
+) -> Iterator[pl.DataFrame]:
+    if isinstance(part, pl.DataFrame):
+        return part.iter_slices(BATCH_ROWS) if len(part) else iter([part])
+    if isinstance(part, Documents):
+        return map(records.frame_of, _chunks(document_rows(part, reading.get("encoding"))))
+    if isinstance(part, Batch):
+        encoding = reading.get("encoding") or "utf-8-sig"
+        files = (
+            records.records(
+                stack.enter_context(Path(path).open(encoding=encoding)), reading, str(path)
+            )
+            for path in (part.requests, part.results)
+        )
+        return _numbered(records.with_results(*files), records.frame_of)
+    return _batches(_open(part, stack, most_bytes), reading, label(part))
+
+
+def _plainly_named(frame: pl.DataFrame) -> pl.DataFrame:
+    """polars takes the name `*`, or one between ^ and $, for a pattern. Those get a `_`."""
+    names = [name + "_" * (name == "*" or name[:1] + name[-1:] == "^$") for name in frame.columns]
+    if names != frame.columns:
+        frame = frame.clone()
+        frame.columns = header_names(names)
+    return frame
+
+
+def _numbered(
+    rows: Iterator[Item | None], frame_of: Callable[[list[Item]], pl.DataFrame]
+) -> Iterator[pl.DataFrame]:
+    """A blank row is skipped, but keeps its number, so that answers join back to the table."""
+    for batch in _chunks((number, row) for number, row in enumerate(rows) if row is not None):
+        frame = frame_of([row for _, row in batch])
+        numbers = pl.Series(NUMBER, [number for number, _ in batch], pl.Int64)
+        yield frame.drop(NUMBER, strict=False).hstack([numbers]) if frame.width else frame
 
 
 def _pair_names(frame: pl.DataFrame) -> tuple[object, ...]:
@@ -144,8 +194,8 @@ def _batches(file: IO[bytes], reading: Reading, name: str) -> Iterator[pl.DataFr
     text.seek(0)
     text.read(start.startswith("\ufeff"))
     if re.match(r'\ufeff?\s*(?:null\s+)*(?:\{\s*["}]|\[\s*(?:[{"\]]|null\s*,))', start):
-        rows = _chunks(records.records(text, reading, name))
-        return (records.frame_of(batch, reading.get("id_column")) for batch in rows)
+        frame_of = partial(records.frame_of, id_column=reading.get("id_column"))
+        return _numbered(records.records(text, reading, name), frame_of)
     if re.match(r'\W?\s*```|(?:(?://|#|/\*)[^\n]*\n)+[\s\[]*\{\s*"', start):
         raise InputError(f"{name} starts with a code fence or a comment. Remove those lines.")
     if re.match(r"\ufeff?\s*<(?:\?xml|!doctype|html|table)", start, re.I):
@@ -156,16 +206,21 @@ def _batches(file: IO[bytes], reading: Reading, name: str) -> Iterator[pl.DataFr
 
 def _unescaped(frame: pl.DataFrame) -> pl.DataFrame:
     names = pl.select(formulas.unescape(pl.lit(pl.Series(frame.columns)))).to_series()
-    frame = frame.select(formulas.unescape(pl.nth(i)) for i in range(frame.width))
+    frame = frame.clone()
+    frame.columns = list(map(str, range(frame.width)))
+    frame = frame.with_columns(formulas.unescape(pl.col(pl.String)).name.keep())
     frame.columns = header_names(names.to_list())
     return frame
 
 
 def _grid_batches(rows: Iterator[grid.Row], reading: Reading, name: str) -> Iterator[pl.DataFrame]:
     names, body = grid.table(rows, reading, name)
-    for batch in _chunks(body):
-        columns = {key: [cells[i] or None for cells in batch] for i, key in enumerate(names)}
-        yield pl.DataFrame(columns, dict.fromkeys(names, pl.String))
+
+    def frame_of(batch: list[list[str]]) -> pl.DataFrame:
+        columns = ([cells[at] or None for cells in batch] for at in range(len(names)))
+        return pl.DataFrame(list(map(pl.Series, names, columns, [pl.String] * len(names))))
+
+    return _numbered(body, frame_of)
 
 
 def _chunks(items: Iterator[Item]) -> Iterator[list[Item]]:

@@ -9,6 +9,7 @@ from typing import Any, TextIO
 import polars as pl
 
 from ..errors import InputError
+from . import chat_forms
 from .chats import is_chat
 from .names import INDEX, Reading, recognized
 from .stacking import series_of
@@ -18,16 +19,16 @@ Record = dict[str, Any]
 _BETWEEN = re.compile(r"[\s,]*")
 
 
-def records(text: TextIO, reading: Reading, label: str) -> Iterator[Record]:
-    """A `null` among them is an empty row, and skipped as in any table."""
-    values = (value for value in _values(text, label) if value is not None)
+def records(text: TextIO, reading: Reading, label: str) -> Iterator[Record | None]:
+    """A `null` among them is a blank row."""
+    values = _values(text, label)
     first = list(islice(values, 2))
     if len(first) == 1 and isinstance(first[0], dict):
-        first = [row for row in _unwrapped(first[0], reading, label) if row is not None]
+        first = _unwrapped(first[0], reading, label)
     for value in chain(first, values):
-        if not isinstance(value, dict | str):
+        if not isinstance(value, dict | str | None):
             raise InputError(f"{label} holds {value!r:.40}, not a record. Give one object a row.")
-        yield value if isinstance(value, dict) else {"prompt": value}
+        yield {"prompt": value} if isinstance(value, str) else value
 
 
 def _values(text: TextIO, label: str) -> Iterator[Any]:
@@ -64,10 +65,18 @@ def _unwrapped(top: Record, reading: Reading, label: str) -> list[Any]:
         return len(recognized([name for name in record if name != "id"], reading))
 
     parts, data = list(top.values()), top.get("data")
-    if isinstance(top.get("columns"), list) and isinstance(data, list):
-        rows = [dict(zip(top["columns"], row, strict=False)) for row in data]
-        return _indexed(rows, top.get("index") or [])
-    if any(map(is_chat, parts)):
+    if isinstance(names := top.get("columns"), list) and isinstance(data, list):
+        if not all(isinstance(row, list) and len(row) <= len(names) for row in data):
+            raise InputError(f"{label}: each item of `data` must be a list that fits `columns`.")
+        rows, index = (
+            [dict(zip(map(str, names), row, strict=False)) for row in data],
+            top.get("index"),
+        )
+        return _indexed(rows, index if isinstance(index, list) else [])
+    nested = (value for part in parts if isinstance(part, dict) for value in part.values())
+    if any(map(is_chat, parts)) or (
+        top.keys() & chat_forms.COLUMNS and any(map(is_chat, nested)) and not _is_by_column(top)
+    ):
         return [top]
     tables = [
         name
@@ -92,6 +101,22 @@ def _unwrapped(top: Record, reading: Reading, label: str) -> list[Any]:
     if not numbered and any("." in str(name) for name in reading.values()):
         return [top]  # one record, whose fields were named
     return _indexed([{name: part.get(key) for name, part in top.items()} for key in keys], keys)
+
+
+def _is_by_column(top: Record) -> bool:
+    """pandas saves a column as an object whose keys are the rows' numbers."""
+    return all(isinstance(part, dict) and all(map(str.isdecimal, part)) for part in top.values())
+
+
+def with_results(
+    requests: Iterator[Record | None], results: Iterator[Record | None]
+) -> Iterator[Record | None]:
+    """A batch's requests, each with its result as `response`. A result may come in any order."""
+    by_id = {str(row.get(chat_forms.BATCH_ID)): row for row in results if row}
+    for row in requests:
+        result = row and by_id.get(str(row.get(chat_forms.BATCH_ID)))
+        found = (result[name] for name in chat_forms.BATCH_RESULTS if result and name in result)
+        yield row and row | {"response": next(found, None)}
 
 
 def _indexed(rows: list[Record], index: list[Any]) -> list[Record]:

@@ -10,6 +10,7 @@ import polars as pl
 
 from ..errors import InputError, first_line
 from ..progress import log
+from .extent import check_extent
 from .grid import Row
 from .names import Reading, recognized
 
@@ -22,8 +23,11 @@ _PADDED = r"^(\d{4}-\d\d-\d\d) 00:00:00$|^1899-12-31 (\d\d:\d\d:\d\d)$"
 def sheet_rows(file: IO[bytes], reading: Reading, name: str) -> Iterator[Row]:
     import fastexcel
 
+    content = file.read()
+    if zipfile.is_zipfile(io.BytesIO(content)):
+        check_extent(zipfile.ZipFile(io.BytesIO(content)), name)
     try:
-        book = fastexcel.read_excel(_with_plain_errors(file))
+        book = fastexcel.read_excel(_with_plain_errors(content))
         sheets = {title: _visible_cells(book, title) for title in book.sheet_names}
     except fastexcel.FastExcelError as error:
         raise InputError(f"Cannot read {name}: {first_line(error)}. Save it as XLSX.") from error
@@ -52,9 +56,8 @@ def sheet_rows(file: IO[bytes], reading: Reading, name: str) -> Iterator[Row]:
     return enumerate(sheets[best].iter_rows(), 1)
 
 
-def _with_plain_errors(file: IO[bytes]) -> bytes:
+def _with_plain_errors(content: bytes) -> bytes:
     """fastexcel refuses a whole workbook for one of Excel's newer error values. #N/A it reads."""
-    content = file.read()
     if not zipfile.is_zipfile(io.BytesIO(content)):
         return content
     book, mended = zipfile.ZipFile(io.BytesIO(content)), io.BytesIO()

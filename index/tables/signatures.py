@@ -37,10 +37,10 @@ _MARKS = {
     b"7z\xbc\xaf": "a 7z archive",
     b"Rar!\x1a": "a RAR archive",
 }
-_INSIDE_ZIP = {
-    "word/document.xml": WORD,
+_INSIDE_ZIP = {  # how a part's name starts; Word Online writes word/document2.xml
+    "word/document": WORD,
     "xl/workbook.xml": SHEETS,
-    "xl/workbook.bin": SHEETS,
+    "xl/workbook.bin": "a binary Excel workbook",
     "ppt/presentation.xml": "a PowerPoint file",
 }
 
@@ -54,7 +54,10 @@ def format_of(file: IO[bytes]) -> str:
         found = SHEETS if b"opendocument.spreadsheet" in start else "an OpenDocument file"
     elif found == _ZIP:
         names = zipfile.ZipFile(file).namelist()
-        found = next((kind for name, kind in _INSIDE_ZIP.items() if name in names), _ZIP)
+        kinds = (
+            kind for name in names for start, kind in _INSIDE_ZIP.items() if name.startswith(start)
+        )
+        found = next(kinds, _ZIP)
     elif found == _OFFICE and "Workbook".encode("utf-16-le") in start + file.read():
         found = SHEETS
     file.seek(0)

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 
@@ -14,6 +15,7 @@ from ..bank.source import is_bank
 from ..errors import InputError
 from ..files import StrPath
 from ..progress import log
+from . import chat_forms as forms
 from .names import ORIGINAL, PROMPT, REWRITTEN, role_of
 
 FORMATS = ("csv", "tsv", "json", "jsonl", "ndjson", "parquet", "xlsx")
@@ -40,7 +42,15 @@ class Documents:
     folders: dict[str, Path]  # by role
 
 
-Part = StrPath | pl.DataFrame | Upload | Documents
+@dataclass(frozen=True)
+class Batch:
+    """The two files of a batch job."""
+
+    requests: StrPath
+    results: StrPath
+
+
+Part = StrPath | pl.DataFrame | Upload | Documents | Batch
 Source = Part | Sequence[Part]
 
 
@@ -51,6 +61,8 @@ def label(source: Source) -> str:
         return source.name
     if isinstance(source, Documents):
         return " with ".join(map(str, source.folders.values()))
+    if isinstance(source, Batch):
+        return f"{source.requests} with {source.results}"
     if isinstance(source, str | os.PathLike):
         return "Standard input" if source == "-" else str(source)
     more = f" (with {len(source) - 1:,} more)" if len(source) > 1 else ""
@@ -58,7 +70,7 @@ def label(source: Source) -> str:
 
 
 def source_list(source: Source) -> list[Part]:
-    if isinstance(source, str | os.PathLike | pl.DataFrame | Upload | Documents):
+    if isinstance(source, str | os.PathLike | pl.DataFrame | Upload | Documents | Batch):
         return [source]
     return list(source)
 
@@ -92,7 +104,30 @@ def parts(source: Source) -> list[Part]:
         found.append(_documents(columns))
     if not found:
         raise InputError("No table was given. Give a file or a folder.")
-    return found
+    return _batches_joined(found) if len(found) > 1 else found
+
+
+def _batches_joined(found: list[Part]) -> list[Part]:
+    """The first file of requests goes with the first of results, and so on."""
+    fields = [_first_fields(part) for part in found]
+    requests, results = (
+        [at for at, own in enumerate(fields) if forms.BATCH_ID in own and not own.isdisjoint(names)]
+        for names in (forms.BATCH_REQUESTS, forms.BATCH_RESULTS)
+    )
+    joined: dict[int, Any] = dict(enumerate(found))
+    if len(requests) == len(results) and set(requests).isdisjoint(results):
+        for request, result in zip(requests, results, strict=True):
+            joined[request] = Batch(joined[request], joined.pop(result))
+    return list(joined.values())
+
+
+def _first_fields(part: Part) -> set[str]:
+    """Of a JSON Lines file's first record."""
+    with suppress(OSError, ValueError, TypeError, RecursionError):
+        if isinstance(part, str | os.PathLike) and Path(part).is_file():
+            with Path(part).open("rb") as file:
+                return set(json.loads(file.readline(1 << 23)))
+    return set()
 
 
 def as_folder(part: Part) -> Path | None:

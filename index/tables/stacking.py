@@ -60,7 +60,14 @@ def appended(stored: pl.DataFrame, new: pl.DataFrame) -> pl.DataFrame:
 
 
 def as_text(values: pl.Series) -> pl.Series:
-    if values.dtype.is_nested() or values.dtype in (pl.Object, pl.Duration, pl.Binary):
+    if values.dtype == pl.Binary:  # older writers of Parquet store text as bytes
+        try:
+            return values.cast(pl.String)
+        except pl.exceptions.PolarsError as error:
+            raise InputError(
+                f"{values.name!r} holds bytes that are not UTF-8 text. Decode them."
+            ) from error
+    if values.dtype.is_nested() or values.dtype in (pl.Object, pl.Duration):
         return _texts(values.name, values.to_list())
     return values.cast(pl.String)
 

@@ -5,7 +5,7 @@ import io
 import json
 import os
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from itertools import chain
 from pathlib import Path
@@ -18,12 +18,24 @@ from ..bank.source import holds_file
 from ..errors import InputError
 from ..files import StrPath, replacing
 from ..progress import log
+from ..text.controls import escaped
 from . import formulas
 from .names import Reading, may_hold_ids
 from .reading import BATCH_ROWS
 from .sources import FORMATS, Source, as_folder, extension, source_list
 
-_CELL_CHARACTERS, _SHEET_ROWS = 32_767, 1_048_575
+_CELL_CHARACTERS, _SHEET_ROWS, _SHEET_COLUMNS = 32_767, 1_048_575, 16_384
+
+
+class _Terminal(io.BytesIO):
+    """Standard output where a person reads it. A pipe or a file gets the texts as they are."""
+
+    def write(self, content: Any) -> int:
+        return sys.stdout.write(escaped(content.decode()))
+
+    def writelines(self, lines: Iterable[Any]) -> None:
+        for line in lines:
+            self.write(line)
 
 
 def check_output(out: StrPath | None, *sources: Source | None, is_table: bool = True) -> None:
@@ -68,7 +80,9 @@ def write_frames(
 ) -> None:
     """At least one frame, all of one schema. `-` is standard output, in the format `piped`."""
     if out == "-":
-        _write(iter(frames), sys.stdout.buffer, piped, reading)
+        _write(
+            iter(frames), _Terminal() if sys.stdout.isatty() else sys.stdout.buffer, piped, reading
+        )
         sys.stdout.flush()
         return
     path = Path(out)
@@ -153,11 +167,14 @@ def check_sheet(frames: Iterable[pl.DataFrame]) -> None:
         pass
 
 
-def _sheet_rows(frames: Iterable[pl.DataFrame]) -> Iterator[tuple[Any, ...]]:
+def _sheet_rows(
+    frames: Iterable[pl.DataFrame], names: Sequence[str] = ()
+) -> Iterator[tuple[Any, ...]]:
     rows = chain.from_iterable(_flat(frame).iter_rows() for frame in frames)
-    for row, cells in enumerate(rows, 1):
-        if row > _SHEET_ROWS:
-            raise InputError(f"A sheet holds {_SHEET_ROWS:,} rows. Write Parquet or CSV.")
+    for row, cells in enumerate(chain([tuple(names)], rows)):
+        if row > _SHEET_ROWS or len(cells) > _SHEET_COLUMNS:
+            most = f"{_SHEET_ROWS:,} rows and {_SHEET_COLUMNS:,} columns"
+            raise InputError(f"A sheet holds {most}. Write Parquet or CSV.")
         if any(len(str(cell).encode("utf-16-le")) > 2 * _CELL_CHARACTERS for cell in cells):
             raise InputError(
                 f"Row {row} has a text over the {_CELL_CHARACTERS:,} characters that an XLSX cell "
@@ -171,7 +188,7 @@ def _write_sheet(frames: Iterable[pl.DataFrame], names: list[str], file: Any) ->
 
     with xlsxwriter.Workbook(file, {"constant_memory": True, "use_zip64": True}) as book:
         sheet = book.add_worksheet()
-        for row, cells in enumerate(chain([names], _sheet_rows(frames))):
+        for row, cells in enumerate(_sheet_rows(frames, names)):
             for position, cell in enumerate(cells):
                 if isinstance(cell, int | float) and abs(cell) < 1e15:  # Excel keeps 15 digits
                     sheet.write_number(row, position, cell)

@@ -1,4 +1,4 @@
-"""The one alignment of a pair's texts, which the features, the checks and the evidence all read."""
+"""The one alignment of a pair's texts, which the checks and the evidence both read."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -37,10 +37,6 @@ class Alignment:
     @cached_property
     def in_english(self) -> bool:
         return all(side.languages.get(ENGLISH, 0) > 0.3 for side in (self.old, self.new))
-
-    @cached_property
-    def shared_bigrams(self) -> set[tuple[str, str]]:
-        return set(self.old.bigrams).intersection(self.new.bigrams)
 
     def gain(self, kind: frozenset[str]) -> int:
         return self.new.count(kind) - self.old.count(kind)

@@ -31,15 +31,15 @@ _KINDS = [
     (re.compile(question, re.I), re.compile(answer, re.I))
     for question, answer in (
         (r"how much (?:is|are|was|were)\b", f"{_MONEY}|{_BARE}"),
-        (r"(?:how much|what)\b.*\b(?:costs?|price|fee)\W*$", f"{_MONEY}|{_BARE}"),
-        (r"how heavy|(?:how much|what)\b.*\bweigh", f"{_WEIGHT}|{_BARE}"),
+        (r"(?:how much|what)\b.{0,200}\b(?:costs?|price|fee)\W*$", f"{_MONEY}|{_BARE}"),
+        (r"how heavy|(?:how much|what)\b.{0,200}\bweigh", f"{_WEIGHT}|{_BARE}"),
         (r"how (?:tall|wide|deep|thick)", f"{_LENGTH}|{_BARE}"),
         (r"how long", f"{_DURATION}|{_LENGTH}|{_BARE}"),
         (r"how many", _COUNT),
         (r"(?:at )?what time\b", rf"{_CLOCK}|^(?:(?:at|half|past|quarter|to) )*\w+$"),
-        (r"wh(?:at|en)\b.*\bdeadline|what (?:date|day)", f"{_DAY}|{_CLOCK}"),
-        (r"what\b.*\be-?mail address", "@"),
-        (r"what\b.*\b(?:number|code)\W*$", f"{_COUNT}|(?-i:[A-Z]{{2}})"),
+        (r"wh(?:at|en)\b.{0,200}\bdeadline|what (?:date|day)", f"{_DAY}|{_CLOCK}"),
+        (r"what\b.{0,200}\be-?mail address", "@"),
+        (r"what\b.{0,200}\b(?:number|code)\W*$", f"{_COUNT}|(?-i:[A-Z]{{2}})"),
         (r"(?:which|what) (?:company|firm|brand|city|town|country)\b", r"(?-i:[^a-z\s])"),
     )
 ]

@@ -11,9 +11,10 @@ _ANSWER_KEYS = r"rewrit\w*|revis\w*|output|result|answer|response|final\w*"
 _FRAMES = [
     re.compile(frame, re.S | re.I)
     for frame in (
-        r"(```+|~~~+)(?:[\w+-]*[ \t]*\r?\n)?(?P<text>(?:(?!\1).)*)\1",
+        r"(`{3,9}+|~{3,9}+)(?:[\w+-]*+[ \t]*+\r?\n)?+(?P<text>(?:(?!\1).)*+)\1",
         r'"""(?P<text>.*)"""',
         rf"<({_ANSWER_KEYS})>(?P<text>.*)</\1>",
+        rf"<({_ANSWER_KEYS})>(?P<text>[^<]*)",  # a stop sequence leaves the closing tag out
         r"(\*\*|\*|`)(?P<text>[^*`\s][^*`]*)\1",
         # Quotation marks inside must open before they close, or the outer two are no pair.
         r'"(?P<text>(?:[^"]++|(?<![\w.,!?])"[^"]*+")*+)"',
@@ -23,13 +24,14 @@ _FRAMES = [
 ]
 # The same, where talk stands around them.
 INNER_FRAME = re.compile(
-    r"^(```+|~~~+)[\w+-]*[ \t]*\r?\n(?s:.*?)\1|^>.*(?:\n>.*)*|^\*\*[^*\n]+(?<!:)\*\*$"
-    rf"|^([-*_=]{{3,}})[ \t]*\r?\n(?s:.*?)\n\2|<({_ANSWER_KEYS})>(?s:.*?)</\3>"
+    r"^(`{3,9}|~{3,9})[\w+-]*+[ \t]*+\r?\n(?s:.{0,9000}?)\1|^>.*(?:\n>.*)*|^\*\*[^*\n]+[.!?]\*\*$"
+    rf"|^([-*_=]{{3,80}})[ \t]*\r?\n(?s:.{{0,9000}}?)\n\2|<({_ANSWER_KEYS})>[^<]*+</\3>"
     r'|(?:^|(?<=[:,] ))(?:“(?:[^“”]++|“[^“”]*+”)*+”|"(?:[^"]++|(?<![\w.,!?])"[^"]*+")*+")',
     re.M,
 )
 FRAME_MARKS = (*'`~>*"“_=', "---")  # each of those has one
 _JSON_ANSWER = re.compile(rf'"(?:{_ANSWER_KEYS})"\s*:\s*"(?P<text>(?:[^"\\]++|\\.)*+)"', re.I)
+_JSON_STRING = re.compile(r'"(?:[^"\\\n]++|\\.)*+"')
 
 
 @dataclass(frozen=True)
@@ -54,6 +56,9 @@ def inside_a_frame(reply: Reply) -> Reply | None:
     if reply.text.startswith("{") and (match := _JSON_ANSWER.search(reply.text)):
         with suppress(ValueError):
             return reply.part(*match.span("text")).reading(json.loads(f'"{match["text"]}"'))
+    if _JSON_STRING.fullmatch(reply.text) and "\\" in reply.text:
+        with suppress(ValueError):
+            return reply.part(1, -1).reading(json.loads(reply.text).strip())
     match = next(filter(None, (frame.fullmatch(reply.text) for frame in _FRAMES)), None)
     if not match:
         return None

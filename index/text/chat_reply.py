@@ -13,24 +13,30 @@ _MOST_LAYERS = 24
 _LONGEST_TALK = 3_000  # characters, before or after the rewrite
 
 _LINE = re.compile(r"[^\s][^\r\n]*")
-_RULE = re.compile(r"(?:[-*_=—─━•·] ?){3,}\s*|⸻+\s*")
+_RULE = re.compile(r"([-*_=—─━•·])(?:\1{2,}|(?: \1){2,})\s*|⸻+\s*")
 _BREAK = re.compile(r"\s*\n\s*\n")
 _FRAME_BEGINS = re.compile(r"```|~~~|\"\"\"|>|<\w+>|(?:[-*_=] ?){3}")
 _FRAME_ENDS = ("```", "~~~", '"""', ">", "---", "***", "___")
 _LEAD_IN = re.compile(r"[^:\n]{1,240}?(?::[*_]*|(?<=\w)[.!])[ \t]+(?=[^a-z\s])")
 _SHOWS_THE_ORIGINAL = re.compile(
     r"\b(?:original|before|input|source|yours|your \w+|you (?:said|wrote|gave me)|user)\b"
-    r"[\w ]{0,20}\W*[:\n]\W*\Z",
+    r"[\w ]{0,20}\W{0,20}[:\n]\W{0,20}\Z",
     re.I,
 )
-_BESIDE = re.compile(r"[\"”*~ ]*(?:\||→|->|=>) *([^|\n]*\w[^|\n]*)")  # in a table, or past an arrow
-_REPLY_LABEL = re.compile(r"[*#\s]*(?:answer|result|recommended|assistant)\**:\**\s", re.I)
+_BESIDE = re.compile(
+    r"[\"”*~ ]*(?:\||→|->|=>) *+([^|\n\w]*+\w[^|\n]*)"
+)  # in a table, or past an arrow
+_REPLY_LABEL = re.compile(
+    r"(?i:[*#\s]*(?:answer|result|recommended|assistant)\**:\**\s)"
+    r"|\[(?:PASS|FAIL)\] (?:\(\d\.\d+\) )?"  # an evaluation tool's verdict
+)
 _COPY_BUTTON = re.compile(r"(?:\w+\n)?Copy(?: code)?\n(?:Edit\n)?")  # copied along with a fence
-_AFTER = re.compile(r"[^\w\"“]*?(?:\*\*)?(?:\w+ ?){1,3}(?::\**|\*\*:|\*\*(?=\r?\n))|(?:→|->|=>)")
+_TAG = re.compile(r"<(\w{1,30})>\s{0,4}")
+_AFTER = re.compile(r"[^\w\"“]*?(?:\*\*)?(?:\w++ ?){1,3}(?::\**|\*\*:|\*\*(?=\r?\n))|(?:→|->|=>)")
 _LEADS_AWAY = re.compile(
     r"\b(?:why|what|chang|explan|notes?\b|alternativ|another|other|also)", re.I
 )
-_SIGN_OFF = re.compile(r"^\W*(?:best|kind|warm|sincerely|regards|thanks)[\w ]*,\s*$", re.I | re.M)
+_SIGN_OFF = re.compile(r"^[\w *]{2,30},[* ]{0,4}\r?\n", re.M)  # "Best wishes," above a name
 _OPTION = re.compile(
     r"^[ \t#*]*(?:(?:option|version|alternative|variant|rewrite|draft) #?\w\b"
     r"(?: ?\([^)\n]*\))?(?:[^\n.]{0,40}(?=\r?\n)|[*:.)–— -]*)"
@@ -52,21 +58,27 @@ _NAMES_THE_TEXT = re.compile(
 )
 
 
-def unwrap(original: str, reply: str, prompt: str = "") -> Reply:
-    """What the original or a known prompt holds too is never wrapping."""
+def unwrap(original: str, reply: str, prompt: str = "", only_openings: bool = False) -> Reply:
+    """What the original or a known prompt holds too is never wrapping.
+
+    With `only_openings`, nothing is cut but a template's tokens, opening lines and outer frames.
+    """
     start, end, echo = last_turn(original, reply, f"{original}\n{prompt}")
     found, talk = Reply(reply, 0, len(reply), echo=echo).part(start, end), Talk(original)
     for _ in range(_MOST_LAYERS):
         wrapped = int(found.start > 0)
-        inner = (
-            inside_a_frame(found)
-            or _past_the_original(found, original)
-            or _past_an_opening(found, talk)
-            or _past_a_preamble(found, talk)
-            or _frame_amid_talk(found, talk, wrapped)
-            or _first_option(found, False, wrapped)
-            or _before_a_closing(found, talk, wrapped)
-        )
+        if only_openings:
+            inner = inside_a_frame(found) or _past_an_opening(found, talk, picks=False)
+        else:
+            inner = (
+                inside_a_frame(found)
+                or _past_the_original(found, original)
+                or _past_an_opening(found, talk)
+                or _past_a_preamble(found, talk)
+                or _frame_amid_talk(found, talk, wrapped)
+                or _first_option(found, False, wrapped)
+                or _before_a_closing(found, talk, wrapped)
+            )
         if not inner or not inner.text:
             break
         found = inner
@@ -84,10 +96,12 @@ def unframed(text: str) -> str:
 
 
 def _past_the_original(reply: Reply, original: str) -> Reply | None:
-    """For a reply that shows the original first, under a label."""
+    """For a reply that shows the original first, under a label or between tags."""
     at = reply.text.find(original, 1, _LONGEST_TALK + len(original)) if original else -1
     if at < 0:
         return None
+    if (tag := _TAG.fullmatch(reply.text, 0, at)) and reply.text.count("<") == 2:
+        return reply.part(reply.text.rfind(">") + 1) if f"</{tag[1]}>" in reply.text else None
     if beside := _BESIDE.match(reply.text, at + len(original)):
         return reply.part(*beside.span(1))
     if not _SHOWS_THE_ORIGINAL.search(reply.text, max(at - 60, 0), at):
@@ -100,7 +114,8 @@ def _past_the_original(reply: Reply, original: str) -> Reply | None:
     return rest.part(after.end()) if (after := _AFTER.match(rest.text)) else rest
 
 
-def _past_an_opening(reply: Reply, talk: Talk) -> Reply | None:
+def _past_an_opening(reply: Reply, talk: Talk, picks: bool = True) -> Reply | None:
+    """If the opening offers several options and `picks` is set, this gives the first."""
     line = reply.text[:_LONGEST_TALK].partition("\n")[0].rstrip()
     rest = reply.part(len(line))
     if _RULE.fullmatch(line):
@@ -114,8 +129,7 @@ def _past_an_opening(reply: Reply, talk: Talk) -> Reply | None:
     apart = bool(_BREAK.match(reply.text, len(line))) + bool(_FRAME_BEGINS.match(rest.text))
     lead = _LEAD_IN.match(line)
     labels_a_text = lead and ":" in lead[0] and not is_label(line)
-    least = 1 if line.rstrip("*").endswith(":") else 2  # a title is part of the rewrite
-    if labels_a_text or not (rest.text and talk(line, apart, least)):
+    if labels_a_text or not (rest.text and talk(line, apart)):
         # An opening may share its line with the rewrite, if it is short or ends in a colon.
         line = lead[0].rstrip() if lead else ""
         if not (lead and talk(line, ":" not in line and len(line) < 13)):
@@ -125,7 +139,7 @@ def _past_an_opening(reply: Reply, talk: Talk) -> Reply | None:
     if not offers and (presents := _PRESENTS.search(line)):
         request = _NAMES_THE_TEXT.sub("text", presents[1].strip(" ,*"))
         rest = replace(rest, request=request)
-    return (offers and _first_option(rest, True, 1)) or rest
+    return (picks and offers and _first_option(rest, True, 1)) or rest
 
 
 def _past_a_preamble(reply: Reply, talk: Talk) -> Reply | None:
@@ -156,7 +170,7 @@ def _frame_amid_talk(reply: Reply, talk: Talk, wrapped: int) -> Reply | None:
         return None
     nearest = around[0].strip().rpartition("\n")[2], around[1].strip().partition("\n")[0]
     handed_over = wrapped and not frame.start() and not frame[0].startswith("**")
-    is_talk = handed_over or any(talk(line, 2) for line in nearest)
+    is_talk = handed_over or any(talk(line, 2, bool(wrapped)) for line in nearest)
     return reply.part(*frame.span()) if is_talk else None
 
 
@@ -170,13 +184,11 @@ def _before_a_closing(reply: Reply, talk: Talk, wrapped: int) -> Reply | None:
         lead = _LEAD_IN.match(line)
         said = lead[0].rstrip() if lead and ":" in lead[0] else line
         kept, rest = reply.text[:start], reply.text[start:]
-        if is_label(said) and talk(said, apart + 1, 1):
+        if is_label(said) and talk(said, apart + 1):
             another = rest[len(said) :].strip().partition("\n")[0]
             if len(kept) < 2 * len(another) and say_the_same(kept, another):
                 return reply.part(0, start)
-        least = 1 if wrapped and apart and (not is_label(said) or _LEADS_AWAY.search(said)) else 2
-        least += not wrapped and not is_label(said)
-        if any(talk(text, apart + wrapped, least) for text in {line, said}):
+        if any(talk(text, apart + wrapped, bool(wrapped)) for text in {line, said}):
             carried = talk.carried(kept)
             fresh = len(talk.brought(rest) - carried)
             if fresh <= len(carried) / 2 + max(apart, 1) and not _SIGN_OFF.search(rest):

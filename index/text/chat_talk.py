@@ -1,7 +1,7 @@
 """Tell a model's talk about the job from the rewrite itself.
 
-Talk has a small vocabulary of its own, and little of the original's content. A line gets points for
-the first and for its place in the reply, and loses points for every other word.
+A line is talk only if it shows a sure sign of it. It then gets points for the words that talk is
+made of and for its place in the reply, and loses points for every other word.
 """
 
 import re
@@ -13,23 +13,27 @@ _ASSENT = (
     r"\A\W*(?:sure(?: thing)?|certainly|of course|absolutely|no problem|got it|understood|gladly"
     r"|you got it|(?:great|good) question|you bet|happy to help)\b(?= ?[^\w\s]|$)"
 )
-# Phrases that are seldom anything but talk.
-_SURE_SIGNS = re.compile(
-    rf"{_ASSENT}|\b(?:re-?writ\w+|rewrote|rephras\w+|reword\w*|rework\w*|paraphras\w+"
+# Phrases that speak of the job of rewriting.
+_OF_THE_JOB = re.compile(
+    r"\b(?:re-?writ\w+|rewrote|rephras\w+|reword\w*|rework\w*|paraphras\w+"
     r"|revis(?:ed?|ions?)|edit(?:s|ed)|tweak\w*|wording|phrasing|word count|the user|versions"
-    r"|alternatives(?=[?:]|$)"
-    r"|(?:a|my|\w+ed|new) version\b(?! ?[\d=])|translation|corrected|corrections|as requested"
-    r"|you (?:asked|requested|provided|gave)|hope (?:this|that|it) (?:helps|works|is)"
-    r"|(?:happy|glad) to (?:help|assist|adjust)|anything else|(?:would )?you(?:'d)? like me to"
+    r"|(?:a|my|\w+ed|new|different) version\b(?! ?[\d=])|corrected|corrections|as requested"
+    r"|you (?:asked|requested|provided|gave)|(?:would )?you(?:'d)? like me to"
     r"|i can (?:also )?(?:tailor|adjust|refine|adapt|make it|offer)"
-    r"|want me to|what (?:i )?changed|changes (?:i )?made|(?:key|following|other|further) changes"
-    r"|why (?:this|it) works|(?:a few|some|several|other|two|three) (?:\w+ )?(?:ways|options)"
-    r"|(?:original|same|your|the) meaning|you (?:could|might|can) (?:say|write|put|phrase)"
+    r"|want me to|what (?:i )?changed|(?:word|translation) notes"
+    r"|changes (?:i )?made|following changes|why (?:this|it) works"
+    r"|(?:original|same|your) meaning|you (?:could|might|can) (?:say|write|put|phrase)"
     r"|can make mistakes|(?:chatgpt|gemini|claude|copilot) said|thought for \d+ ?\w*"
-    r"|how about(?: this|(?=:))"
     r"|i(?:'ve| have)? (?:also )?(?:changed|replaced|kept|swapped|removed|adjusted|tightened"
     r"|restructured|preserved|assumed))"
-    r"|\A\W*(?:explanation|changes|rationale|reasoning|output|alternative)(?=\W*$)"
+)
+# A letter, a quiz or an FAQ has these too. They count in an opening, and after one.
+_COURTESIES = re.compile(
+    rf"{_ASSENT}|\b(?:(?:here|below)(?:'s| is| are| you go)\b|alternatives(?=[?:]|$)|translation"
+    r"|hope (?:this|that|it) (?:helps|works|is)|(?:happy|glad) to (?:help|assist|adjust)"
+    r"|let me know|feel free|anything else|(?:key|other|further) changes|the meaning"
+    r"|(?:a few|some|several|other|two|three) (?:\w+ )?(?:ways|options)|how about(?: this|(?=:)))"
+    r"|\A\W*(?:explanation|changes|rationale|reasoning|output|alternative|notes?)(?=\W*$)"
 )
 # The words that talk is made of.
 _VOCABULARY = content_stems(
@@ -47,10 +51,10 @@ _VOCABULARY = content_stems(
 )
 _NEUTRAL = content_stems("i'd i'll i'm i've you'd you're that's there's it'll don't".split())
 _HANDS_OVER = re.compile(rf"(?:{_ASSENT}|\W*ok(?:ay)?\b).{{0,20}}\bhere(?:'s| is| are)\b.*:\W*$")
-_QUOTED = re.compile(r'"[^"\n]*"|“[^”\n]*”|`[^`\n]*`')
+_QUOTED = re.compile(r'"[^"\n]*"|“[^“”\n]*”|`[^`\n]*`')
 _HEADING = re.compile(r"#|\*\*[^*]+\*\*\Z")
 _LONGEST, _WORDY = 700, 140  # characters; talk that is wordy shows a sure sign early
-# These trade replies that are missed against rewrites that are cut; docs/benchmarks.md has both.
+# These trade talk that is left in against rewrites that are cut.
 _ENOUGH, _OTHER_WORD, _CARRIED_WORD = 3, 0.5, 0.5
 
 
@@ -75,32 +79,30 @@ class Talk:
         """The same, other than in quotations and in the words that any talk has."""
         return self.carried(_QUOTED.sub(" ", text)) - _VOCABULARY
 
-    def __call__(self, line: str, set_apart: int, least: int = 2) -> bool:
+    def __call__(self, line: str, set_apart: int, courteous: bool = True) -> bool:
         """`set_apart` is the points for its place: by a blank line, a frame, or other talk.
 
-        One sign is mostly too few: a memo has its own "Note:", and a riddle its "Answer:".
+        Unless `courteous`, only a phrase about the job is a sure sign.
         """
         if len(line) > _LONGEST:
             return False
         said = _QUOTED.sub(" ", line).lower().replace("’", "'")
-        if len(said) > _WORDY and not _SURE_SIGNS.search(said, 0, _WORDY):
-            return False
         if set_apart and _HANDS_OVER.match(said):
             return True
-        sure = [
-            sign for sign in _SURE_SIGNS.findall(said) if sign.strip(" *#") not in self._original
-        ]
-        content = content_stems(words(said)) - _NEUTRAL
-        signs = 2 * len(sure) + len(content & _VOCABULARY)
-        if signs < least:
+        phrases = [*_OF_THE_JOB.finditer(said), *(_COURTESIES.finditer(said) if courteous else ())]
+        sure = [phrase for phrase in phrases if phrase[0].strip(" *#") not in self._original]
+        if not any(phrase.start() < _WORDY for phrase in sure):
             return False
+        sure = [phrase[0] for phrase in sure]
+        content = content_stems(words(said)) - _NEUTRAL
+        # "Here is" opens many a true rewrite, so it lets a line be weighed but earns no points.
+        signs = 2 * sum(not sign.startswith(("here", "below", "let ")) for sign in sure)
+        signs += len(content & _VOCABULARY)
         others = content - _VOCABULARY - content_stems(words(" ".join(sure)))
-        signs -= len(content & _VOCABULARY & self._content) * (not sure)
         points = signs + is_label(line) + set_apart - _OTHER_WORD * len(others)
         points -= _CARRIED_WORD * len(others & self._content)
-        mostly_talk = bool(sure) or len(others) < signs / 2 + (set_apart > 1)
         mostly_new = 2 * len(content & self._content) <= len(content) + len(sure)
-        return points >= _ENOUGH and mostly_talk and mostly_new
+        return points >= _ENOUGH and signs > 1 and mostly_new
 
 
 def say_the_same(first: str, second: str) -> bool:

@@ -1,26 +1,31 @@
 """What a chat template leaves in a reply: the turns before it, its reasoning, its end tokens."""
 
 import re
+from functools import cache
 
-_THOUGHT = "think|thinking|thought|thoughts|reasoning|reflection|scratchpad|analysis|plan"
+_THOUGHT = "think|thinking|thought|thoughts|reasoning|reflection|scratchpad"
 _REPLY_BEGINS = re.compile(
     r"\[/INST\]|<start_of_turn>model|<\|im_start\|>assistant(?:<\|im_sep\|>)?"
     r"|<[|｜]assistant[|｜]>|<\|channel\|>final<\|message\|>"
     r"|(?<=>)(?:assistant|model)(?:<\|(?!channel)\w+\|>|\r?\n)|<\|CHATBOT_TOKEN\|>"
-    r"|^#+ ?(?:Response|Assistant):|(?-i:\bASSISTANT:)|\A(?:assistant|model)\r?\n",
-    re.I | re.M,
-)
-_THOUGHT_ENDS = re.compile(
-    rf"</(?:{_THOUGHT})>|\[/(?:{_THOUGHT})\]|<\|end_of_thought\|>|\.\.\.done thinking\."
-    r"|◁/think▷|</summary>(?s:.*?)</details>",
+    r"|<\|turn>model\r?\n|\A(?:assistant|model)\r?\n",
     re.I,
 )
-_THOUGHT_BEGINS = re.compile(rf"\s*(?:<(?:{_THOUGHT})>|\[THINK\])", re.I)
+# A dialogue has these too, so they begin the reply only at its start or after the original.
+_PLAIN_BEGINS = re.compile(r"(?i:^#{1,6} ?(?:Response|Assistant):)|\bASSISTANT:", re.M)
+_THOUGHT_ENDS = re.compile(
+    rf"</(?:{_THOUGHT})>|\[/(?:{_THOUGHT})\]|<\|end_of_thought\|>|\.\.\.done thinking\."
+    r"|◁/think▷|<channel\|>|\A<details[^<]{0,200}<summary>\W{0,9}(?:th|reas)(?s:.*?)</details>",
+    re.I,
+)
+_THOUGHT_BEGINS = re.compile(rf"\s*(?:<(?:{_THOUGHT})>|\[THINK\]|<\|channel>)", re.I)
 TOKEN = re.compile(
     r"<[|｜][^<>\n]{1,30}[|｜]>|<(?:/?s|pad|unk|eos|bos|(?:end|start)_of_turn)>|\[/?INST\]"
-    r"|<</?SYS>>|\[end of text\]"
+    r"|<</?SYS>>|<\|turn>|<turn\|>|\[end of text\]"
 )
 _LEADING_TOKENS = re.compile(rf"(?:\s*(?:{TOKEN.pattern}))*+")
+# In HTML, <s> strikes a word out.
+_STRUCK_OUT = re.compile(r"(?<=[^\n>])<s>[^<>\n]{1,200}</s>|<s>[^<>\n]{1,200}</s>(?= ?\w)")
 _ROLE = re.compile(
     r"^[ \t#]*(?:user|system|human|instruction|input|text)(?::|[ \t]*$)", re.I | re.M
 )
@@ -37,19 +42,25 @@ def last_turn(original: str, reply: str, given: str) -> tuple[int, int, str]:
     """
     if not any(map(reply.__contains__, _SIGNS)) and not _NAMES_A_TURN.match(reply):
         return 0, len(reply), ""
+    given += "<s>" * bool(_STRUCK_OUT.search(reply))
     given += given.replace("<", "</")
 
+    is_given = cache(given.__contains__)  # a reply may repeat one token any number of times
+
     def past(pattern: re.Pattern[str], start: int) -> int:
-        ends = (match.end() for match in pattern.finditer(reply, start) if match[0] not in given)
+        ends = (match.end() for match in pattern.finditer(reply, start) if not is_given(match[0]))
         return max(ends, default=start)
 
-    begins = past(_REPLY_BEGINS, 0)
+    begins, echoed = past(_REPLY_BEGINS, 0), reply.find(original)
+    plain = _PLAIN_BEGINS.search(reply, echoed) if echoed > 0 else _PLAIN_BEGINS.match(reply)
+    if plain and not begins and plain[0] not in given:
+        begins = plain.end()
     start = past(_THOUGHT_ENDS, begins)
     if (thought := _THOUGHT_BEGINS.match(reply, start)) and thought[0].strip() not in given:
         return len(reply), len(reply), ""  # it was cut off while thinking
     if (tokens := _LEADING_TOKENS.match(reply, start)) and tokens[0].strip() not in given:
         start = tokens.end()
-    ends = (match.start() for match in TOKEN.finditer(reply, start) if match[0] not in given)
+    ends = (match.start() for match in TOKEN.finditer(reply, start) if not is_given(match[0]))
     return start, next(ends, len(reply)), _echo(original, reply[:begins])
 
 
@@ -58,7 +69,9 @@ def _echo(original: str, turns: str) -> str:
     if not original or original not in turns:
         return ""
     before, _, after = turns.rpartition(original)
-    before, after = (_REPLY_BEGINS.sub("<s>", side) for side in (before, after))
+    before, after = (
+        _PLAIN_BEGINS.sub("<s>", _REPLY_BEGINS.sub("<s>", side)) for side in (before, after)
+    )
     sides = [*TOKEN.split(before)[-1:], *TOKEN.split(after)[:1]]
     prompt = " ".join(_ROLE.sub("", side).strip(" \t\r\n:\"'`“”") for side in sides)
     prompt = " ".join(prompt.split())

@@ -6,7 +6,7 @@ from .side import SENTENCE_END
 from .words import words
 
 GREETING = re.compile(r"(?:\W*Subject:.*\s+)|(?:Dear|Hi|Hello|Hey)\b[^\n]{0,40}[,!:] *\n")
-_SUNG = re.compile(r"^\W*(?:verse|chorus)\b", re.I | re.M)
+_SUNG = re.compile(r"^\W{0,6}(?:verse|chorus)\b", re.I | re.M)
 # A kind, and words of which such a text has at least three.
 _TYPICAL = {
     kind: frozenset(typical.split())

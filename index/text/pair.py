@@ -4,27 +4,29 @@ import hashlib
 import re
 import unicodedata
 import zlib
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
 from ..progress import check_stop
+from .artifacts import without_artifacts
 from .chat_reply import unframed, unwrap
-from .refusal import is_null, is_refusal
+from .request import split_request
 from .sentences import changed_part
-from .windows import windows, word_end, word_start
 from .words import encodable, words
 
 MAX_CHARACTERS = 1_000_000  # a side; about 400 pages
-LONG = 3_000  # past this, unchanged sentences are set aside and the rest is read in windows
+LONG = 3_000  # past this, unchanged sentences are set aside
 _TELLING = 4  # words gone, and as many new; fewer are the same in unlike texts too
 
 EMPTY = "empty text"
 UNCHANGED = "unchanged text"
-REFUSAL = "refusal"
+# The encoder finds these three; see index/encoder/status.py.
+REFUSAL, ERROR, CUT_OFF = "refusal", "error message", "cut off"
 TOO_LONG = f"text over {MAX_CHARACTERS:,} characters"
 
 _LINE_END, _DIGITS = re.compile(r"\r\n?"), re.compile(r"\d+")
+_NULL = re.compile(r"(?:null|nan|none|#?n/a|<(?:na|none|null|empty|no ?(?:in|out)put)>)?", re.I)
+_SAYS_NO = re.compile(r"n['’]t\b|\b(?:no|not|never|none|nothing|nobody|zero)\b", re.I)
 
 
 @dataclass(frozen=True)
@@ -32,7 +34,7 @@ class Pair:
     original: str
     rewritten: str
     request: str = ""  # what an opening "Sure, here is …" line called the rewrite
-    echo: str = ""  # the prompt, if the reply repeated it
+    echo: str = ""  # the prompt, if the reply repeated it or it stood above the original
     problem: str = ""  # why the pair shows nothing, if it does not
 
     @classmethod
@@ -41,18 +43,18 @@ class Pair:
         check_stop()
         if max(len(original or ""), len(rewritten or "")) > MAX_CHARACTERS:
             return cls("", "", problem=TOO_LONG)
-        original = unframed(normalize(original))
-        reply = unwrap(original, normalize(rewritten), prompt)
-        rewritten = reply.text
+        rewritten = normalize(rewritten)
+        asked, original = split_request(normalize(original), rewritten)
+        original = unframed(original)
+        reply = unwrap(original, rewritten, prompt)
+        rewritten = without_artifacts(reply.text, original)
         if is_null(original) or is_null(rewritten, original):
             return cls(original, rewritten, problem=EMPTY)
         if original == rewritten:
             return cls(original, rewritten, problem=UNCHANGED)
-        if is_refusal(original, rewritten):
-            return cls(original, rewritten, problem=REFUSAL)
         if min(len(original), len(rewritten)) > LONG:
             original, rewritten = changed_part(original, rewritten)
-        return cls(original, rewritten, reply.request, reply.echo)
+        return cls(original, rewritten, reply.request, reply.echo or asked)
 
     @cached_property
     def words(self) -> tuple[list[str], list[str]]:
@@ -79,13 +81,6 @@ class Pair:
         kept = max(sorted(filter(str.isalpha, old & new)), key=len, default="")
         return zlib.crc32(" ".join([*sorted(old - new), "", *sorted(new - old), kept]).encode())
 
-    def windows(self) -> list["Pair"]:
-        """Overlapping stretches of both texts, side by side, that cover them whole."""
-        count = -(-min(len(self.original), len(self.rewritten)) // LONG)
-        if count <= 1:
-            return [self]
-        return list(map(Pair, _windows(self.original, count), _windows(self.rewritten, count)))
-
 
 def normalize(text: str | None) -> str:
     """Remove what depends on how a text was saved, not on what it says."""
@@ -94,9 +89,8 @@ def normalize(text: str | None) -> str:
     return unicodedata.normalize("NFC", text).lstrip("\ufeff").strip()
 
 
-def _windows(text: str, count: int) -> Iterator[str]:
-    """Equal shares of the text, each reaching a tenth of a share into its neighbours."""
-    share = len(text) / count
-    for tenths in windows(10 * count, size=12, overlap=2, start=-1):
-        start, end = (int(bound / 10 * share) for bound in tenths)
-        yield text[word_start(text, start) : word_end(text, end)]
+def is_null(text: str, original: str = "") -> bool:
+    """Whether a text stands for a missing one. "None" is a true rewrite of "Not one of them"."""
+    if len(text) > 12 or not _NULL.fullmatch(text):
+        return False
+    return not (text.lower() == "none" and len(original) <= 80 and _SAYS_NO.search(original))

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from functools import cached_property
-from itertools import filterfalse, pairwise
+from itertools import filterfalse
 
 from .language import languages
 from .lexicon import verb_forms
@@ -35,10 +35,6 @@ class Side:
         if kind not in self._counted:
             self._counted[kind] = sum(filter(None, map(self.counts.get, kind)))
         return self._counted[kind]
-
-    @cached_property
-    def bigrams(self) -> list[tuple[str, str]]:
-        return list(pairwise(self.words))
 
     @cached_property
     def passives(self) -> int:

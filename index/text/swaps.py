@@ -11,14 +11,6 @@ from .lexicon import is_english, lemmas, verb_forms
 from .word_cache import by_word
 from .words import FUNCTION_WORDS, stem
 
-KINDS = (
-    *"to_past to_present agreement verb_form to_plural to_singular degree derived".split(),
-    *"respelled misspelled confusable to_british to_american compound pronoun_case".split(),
-    *"article function_word synonym phrase mark mark_added mark_removed".split(),
-    *"function_added function_removed modifier_added modifier_removed".split(),
-    *"words_added words_removed".split(),
-)
-
 _LONGEST = 6  # tokens on a side of an edit; the words of a longer one do not answer each other
 _MOST_EDITS = 30  # that are read; enough to tell what kind they are
 _LEAST_KEPT = 0.25  # below it, what aligns does so by chance

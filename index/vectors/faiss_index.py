@@ -50,7 +50,9 @@ def _library() -> Any:
 def _cause(error: Exception) -> str:
     """faiss first names the function and the line of C++, and ends with what went wrong."""
     return first_line(
-        RuntimeError(re.split(r":\d+: (?:Error: '.*?' failed: )?", str(error), maxsplit=1)[-1])
+        RuntimeError(
+            re.split(r":\d+: (?:Error: '.{0,500}?' failed: )?", str(error), maxsplit=1)[-1]
+        )
     )
 
 

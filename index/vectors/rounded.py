@@ -1,10 +1,10 @@
-"""Vectors in a byte a number, which compresses to about five bits."""
+"""Vectors in a byte a number, which compresses to about four bits."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-_STEPS = 6  # in a column's standard deviation; the error is then a twentieth of that
+_STEPS = 4  # in a column's standard deviation; the error is then a fourteenth of that
 
 
 @dataclass(frozen=True)

@@ -81,7 +81,7 @@ class Instruction:
         found = _unimplied(found, exact)
         if len(pairs) >= FEWEST_SEARCHED:
             intents, found = _completed(pairs, intents, found, models)
-        elif _GENRES & _topics(intents):  # so few cannot tell a rule from the genre's habit
+        else:  # so few cannot tell a rule from a model's habit
             found = [item for item in found if item[0].topic in _NO_HABIT]
         found = _unimplied(found, _topics(intents + found))
         [(kind, count)] = Counter(kind_of(seen.pair.original) for seen in pairs).most_common(1)

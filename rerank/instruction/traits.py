@@ -20,7 +20,7 @@ Trait = Callable[[Side], bool]
 
 _BOLD = re.compile(r"[\w,] \*\*([^*\n]+)\*\*")
 _SIGN_OFF = re.compile(
-    r"\n\W*(?:best|kind|warm|sincerely|regards|thanks|cheers|yours)[\w ]*,\s*\n", re.I
+    r"\n\W{0,6}(?:best|kind|warm|sincerely|regards|thanks|cheers|yours)[\w ]*,\s*\n", re.I
 )
 _INVITING = frozenset(
     """book call visit shop order contact try join sign get grab come learn discover reply email
@@ -119,7 +119,7 @@ _DEMANDED: list[tuple[str, Trait, float, str, str]] = [
     ("end with an emoji", _has(rf"[{EMOJI}]\ufe0f?\Z"), 0.03, "emoji", "closing"),
     ("use emojis", _EMOJI, 0.05, "emoji", "closing, emoji count"),
     ("add hashtags", _has(r"(?<!\w)#[^\W\d]"), 0.03, "hashtags", ""),
-    ("use a checkbox for each item", _has(r"^\W*\[ ?\]|☐", re.M), 0.01, "list", ""),
+    ("use a checkbox for each item", _has(r"^\W{0,6}\[ ?\]|☐", re.M), 0.01, "list", ""),
     ("use a numbered list", lambda s: len(NUMBERED.findall(s.text)) > 1, 0.03, "list", ""),
     ("use bullet points", lambda s: bool(BULLET.search(s.text)), 0.03, "list", ""),
     ("put each sentence on its own line", _line_by_sentence, 0.03, "lines", "poem"),

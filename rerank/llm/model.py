@@ -1,7 +1,7 @@
 """A local language model through llama.cpp. It needs the extra `llm`."""
 
 from dataclasses import dataclass
-from itertools import accumulate
+from itertools import accumulate, takewhile
 from pathlib import Path
 from typing import Any
 
@@ -154,11 +154,15 @@ class LanguageModel:
         Rounding depends on which tokens are read together. So a stage is kept whole or read anew,
         and no reply depends on the one before.
         """
-        held, self._held, length = self._held, [], 0
-        for count, stage in enumerate(stages, 1):
-            if stages[:count] != held[:count]:
-                self._llama.n_tokens = length
-                next(self._llama.generate(stage))
+        shared = takewhile(lambda both: both[0] == both[1], zip(stages, self._held, strict=False))
+        kept, self._held = len(list(shared)), []
+        length, memory = len(stages[kept - 1]) if kept else 0, self._llama._ctx.memory
+        if not llama_cpp().llama_memory_seq_rm(memory, 0, length, -1):
+            kept = length = 0  # a recurrent model cannot go back, and has to start again
+            llama_cpp().llama_memory_clear(memory, True)
+        for stage in stages[kept:]:
+            self._llama.n_tokens = length
+            next(self._llama.generate(stage))
             length = len(stage)
         self._llama.n_tokens, self._held = length, stages
 

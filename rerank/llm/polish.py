@@ -10,7 +10,7 @@ from ...index.vectors.arithmetic import unit
 from ..answer import Answer, Candidate
 from ..candidates import Candidates
 from ..expected_score import HIGHEST
-from ..readable.reranker import Reranker, worth
+from ..readable.reranker import Reranker
 from .locate import DEFAULT_MODEL, Consent
 from .model import LanguageModel
 from .proposals import blends, candidates, findings, propose, say_the_same
@@ -62,7 +62,7 @@ class Polisher:
         texts, sources = zip(*((text, text) for text in (answer, *usable)), *blended, strict=True)
         vectors = scorer.encode(texts)
         offered = Candidates.from_texts(texts, vectors)
-        chosen = int(worth(reranker.predict(belief, offered)).argmax())
+        chosen = int(reranker.predict(belief, offered).merits.argmax())
         best, source = texts[chosen], sources[chosen]
         if say_the_same(best, answer):
             likeness = vectors[1 : len(usable) + 1] @ vectors[0]

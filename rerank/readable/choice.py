@@ -7,13 +7,13 @@ import numpy as np
 
 from ...index.bank.intent_index import are_kin
 from ...index.encoder.weights import prompt_space
+from ...index.intents.asked import about
 from ...index.intents.table import NO_INTENT, WITH_SPECIFICS
 from ...index.vectors.arithmetic import top, unit
-from ..candidates import Candidates
+from ..candidates import Candidates, Source
 from ..fusion import Belief
-from ..perceptron import USABLE
 from .proposals import propose
-from .reranker import Reranker, worth
+from .reranker import Reranker
 
 _FETCHED = 40  # the likeliest of a bank's prompts, that can be the answer
 _SAME_MEANING = 0.5  # the cosine, measured from the mean prompt
@@ -36,18 +36,20 @@ class Chooser:
         chances = merits = candidates.probabilities
         if is_open:
             candidates = gather(belief, self.wording_vectors, kind, count)
-            grades = self.reranker.predict(belief, candidates)
-            chances, merits = grades[:, USABLE], worth(grades)
+            merits, chances = self.reranker.predict(belief, candidates)
         chosen = np.array(_distinct(candidates, top(merits, len(merits)), count, is_open))
-        return Choice(candidates.take(chosen), chances[chosen])
+        candidates = candidates.take(chosen)
+        for at in np.flatnonzero(candidates.sources == Source.STARTER):
+            candidates.prompts[at] = about(candidates.prompts[at], kind)
+        return Choice(candidates, chances[chosen])
 
 
 def gather(belief: Belief, wording_vectors: np.ndarray, kind: str, count: int = 1) -> Candidates:
     """All that an open bank may answer with."""
     fetched = belief.candidates
     # A bank's language or replaced word is another pair's. This pair's is among the proposals.
-    borrowed = WITH_SPECIFICS[fetched.asks].any(axis=1) & ~fetched.stored
-    usable = np.flatnonzero(~borrowed)
+    borrowed = WITH_SPECIFICS[fetched.asks].any(axis=1) | (fetched.sources == Source.TIED)
+    usable = np.flatnonzero(~borrowed | fetched.stored)
     fetched = fetched.take(usable[top(fetched.probabilities[usable], _FETCHED)])
     return Candidates.joined([fetched, propose(belief, wording_vectors, kind, count)])
 

@@ -10,30 +10,38 @@ import numpy as np
 
 from ...index.encoder.weights import prompt_space
 from ...index.intents.table import FAMILY, ID_OF, NO_INTENT
-from ...index.vectors.arithmetic import unit
+from ...index.vectors.arithmetic import log_softmax, unit
 from ...index.vectors.sparse import PADDING
 from ..candidates import Candidates
-from ..perceptron import GRADES, Perceptron
 
-_UNITS, _PENALTY, _PASSES = 24, 0.05, 150
+WRONG, NEAR, USABLE = range(3)  # the grades
 _VAGUE = [ID_OF["reworded"], ID_OF["improved"]]
 
 
 @dataclass(frozen=True)
 class Grader:
-    network: Perceptron
+    """A multinomial logistic regression."""
+
+    weights: np.ndarray  # (features, grades)
+    offsets: np.ndarray
 
     def predict(self, answers: Candidates, truths: Candidates) -> np.ndarray:
         """Each grade's probability, of shape (answers, truths, grades)."""
-        return self.network.predict(_compare(answers, truths))
+        return np.exp(log_softmax(_compare(answers, truths) @ self.weights + self.offsets))
 
     @classmethod
     def fit(cls, answers: Candidates, truths: Candidates, grades: np.ndarray) -> "Grader":
         """The three have an entry for each graded answer."""
+        from sklearn.linear_model import LogisticRegression
+
         rows = np.arange(len(grades))[:, None]
         features = np.array([_compare(answers.take(row), truths.take(row))[0, 0] for row in rows])
-        labels = np.eye(len(GRADES))[grades]
-        return cls(Perceptron.fit(features, labels, _UNITS, _PENALTY, _PASSES))
+        mean, spread = features.mean(axis=0), features.std(axis=0) + 0.01
+        model = LogisticRegression(C=0.3, max_iter=500).fit((features - mean) / spread, grades)
+        weights = (np.asarray(model.coef_) / spread).T
+        return cls(
+            weights.astype(np.float32), (model.intercept_ - mean @ weights).astype(np.float32)
+        )
 
 
 def _compare(answers: Candidates, truths: Candidates) -> np.ndarray:
@@ -67,7 +75,7 @@ def describe(prompts: Candidates) -> np.ndarray:
 
 
 def _overlap(ours: np.ndarray, theirs: np.ndarray, padding: int) -> list[np.ndarray]:
-    """For each two padded rows of ids: the share of ours in common, that of theirs, and the rest."""
+    """For each two padded rows of ids: the share of each that is in common, and each one's rest."""
     values = np.setdiff1d(ours, [padding])
     first, second = (
         (rows[..., None] == values).any(axis=1).astype("f4") for rows in (ours, theirs)

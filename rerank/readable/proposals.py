@@ -51,7 +51,8 @@ def propose(belief: Belief, vectors: np.ndarray, kind: str, count: int) -> Candi
         members = [m for m in _MEMBERS[family].tolist() if p[m] > _MEMBER_SHARE * p[family]]
         proposals += [proposal for intent in (*members, family) for proposal in alone(intent)]
     for intents in combinations(sorted(leading[:MOST_INTENTS], key=_place), 2):
-        if p[list(intents)].min() >= _SECOND_REQUEST:
+        # A text has one form, so two of those would be two guesses and not two requests.
+        if p[list(intents)].min() >= _SECOND_REQUEST and min(intents) < FIRST_FORM:
             texts, parts, _ = zip(*(alone(intent)[0] for intent in intents), strict=True)
             proposals.append((composed(texts), parts[0] + parts[1], intents))
     texts = [text.replace("{}", f"this {kind}", 1) + "." for text, _, _ in proposals]

@@ -7,7 +7,7 @@ import numpy as np
 from ...index.bank.prompt_index import PromptIndex
 from ...index.intents.table import NO_INTENT
 from ...index.text.kind import kind_of
-from ...index.text.pair import EMPTY, REFUSAL, TOO_LONG, UNCHANGED, Pair
+from ...index.text.pair import EMPTY, ERROR, REFUSAL, TOO_LONG, UNCHANGED, Pair
 from ..answer import Answer, Candidate
 from ..candidates import Source
 from ..confidence import UNRELATED, Confidence
@@ -20,12 +20,12 @@ _SHOWS_NOTHING = {
     EMPTY: "One of the two texts is empty.",
     UNCHANGED: "The rewrite is the same as the original.",
     REFUSAL: "The reply is a refusal, not a rewrite.",
+    ERROR: "One of the two texts is an error message or a placeholder.",
     TOO_LONG: f"One of the two is a {TOO_LONG}.",
 }
 FOREIGN = "none of the bank's prompts: this is only the nearest"
 _IF_FOREIGN, _IF_UNLIKE = 0.1, 0.4  # the most confidence, with and without the flag
 _UNRELATED = "unrelated: the rewrite does not seem to be one of this original"
-_CUT_OFF, _IS_CUT_OFF = "cut off: the reply seems to stop early", 0.5
 _READ_OFF = Source.CHECK, Source.STATED
 
 
@@ -61,7 +61,6 @@ class Wording:
             _UNRELATED * (belief.unrelated > UNRELATED),
             FOREIGN * is_foreign,
             "read from the pair: the reply says so" * bool(source == Source.STATED),
-            _CUT_OFF * (belief.cut_off > _IS_CUT_OFF),
         ]
         return Answer(
             pair=pair,

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import reduce
 from operator import or_
 from pathlib import Path
@@ -25,19 +26,24 @@ from ...index.tables import (
     Reading,
     Source,
     holds_pairs,
-    identified,
     label,
     named,
     parts,
     read_table,
     stacked,
 )
-from ...index.tables.stacking import appended, as_text
+from ...index.tables.columns import find
+from ...index.tables.fields import Field
+from ...index.tables.stacking import appended
 from ...index.text.pair import normalize
+from .ids import row_ids, rows_with_id
 from .info import Info, describe
+from .locations import cached_folder
 from .models import Models
 from .open import OpenBank
 from .refresh import fit_and_store, open_or_fit
+
+_LISTED = 20  # removed rows that are named
 
 
 def build(
@@ -54,12 +60,14 @@ def build(
     require_choice("--starter", starter, get_args(StarterUse))
     folder = Path(out)
     claim(folder, force)
-    rows = read_rows(files, reading)
+    rows, id_columns = read_rows(files, reading)
     models, existed = Models(device), folder.exists()
     with locked(folder):
         claim(folder, force)
         try:
-            bank = Bank(folder, Settings(encoder and model_name(encoder), starter))
+            bank = Bank(
+                folder, Settings(encoder and model_name(encoder), starter), id_columns=id_columns
+            )
             return describe(store(bank, rows, models), models)
         except InputError:
             if not existed:
@@ -74,13 +82,20 @@ def add(
     device: Device = "auto",
     **reading: Unpack[Reading],
 ) -> Info:
-    """Add the rows that the bank does not hold yet. Only their prompts are embedded."""
+    """Add the rows that the bank does not hold yet. Only those are embedded."""
     Bank.open(bank)
-    new = read_rows(files, reading)
+    new, new_ids = read_rows(files, reading)
     models = Models(device)
     with locked(Path(bank)):
         current = Bank.open(bank)
         old = current.rows()
+        if (known := current.id_columns) is not None or reading.get("id_column"):
+            # A new file's own guess counts only where it lacks the bank's id column.
+            has_known = not reading.get("id_column") and not set(known or []).isdisjoint(
+                new.columns
+            )
+            names = [*(known or []), *([] if has_known else new_ids)]
+            current = replace(current, id_columns=list(dict.fromkeys(names)))
         both = appended(old, new)
         # A row that was corrected counts as not held, so that adding it again undoes that.
         held, added = both[: len(old)].filter(~corrected(old)), both[len(old) :]
@@ -98,6 +113,7 @@ def remove(
     *,
     prompt: str | Sequence[str] = (),
     id: str | Sequence[str] = (),
+    id_column: str | None = None,
     device: Device = "auto",
 ) -> Info:
     """Delete the rows that have one of these prompts or ids, and fit the bank again."""
@@ -109,11 +125,13 @@ def remove(
     with locked(Path(bank)):
         current = Bank.open(bank)
         rows = current.rows()
-        learned, numbers = learned_prompts(rows), row_ids(rows)
+        if id_column:
+            current = replace(current, id_columns=[Field.find(rows, id_column, str(bank)).name])
+        learned, numbers = learned_prompts(rows), row_ids(rows, current.id_columns)
         matches = [
             (p, (learned == normalize(str(p))) | rows[PROMPT].eq_missing(p)) for p in prompts
         ]
-        matches += [(one, numbers.eq_missing(str(one))) for one in ids]
+        matches += [(one, rows_with_id(rows, current.id_columns, str(one))) for one in ids]
         for name, marks in matches:
             if not marks.any():
                 raise InputError(f"No row of {bank} has {name!r:.60}. See `bank export`.")
@@ -121,25 +139,29 @@ def remove(
         if gone.all():
             raise InputError(f"That is every row of {bank}. Delete its folder instead.")
         opened = store(current, rows.filter(~gone), models)
+    for name, text in zip(numbers.filter(gone)[:_LISTED], learned.filter(gone), strict=False):
+        log.info("Removed the row %s, of the prompt %.60r.", name, text)
     log.info("Rows removed: %s.", f"{gone.sum():,}")
     return describe(opened, models)
-
-
-def row_ids(rows: pl.DataFrame) -> pl.Series:
-    """As text: the bank's id column, or else the rows' numbers from 0."""
-    return as_text(identified(named(rows, {}, "The bank", [], [ID]))[ID])
 
 
 def _among(rows: pl.DataFrame, others: pl.DataFrame) -> pl.Series:
     return rows.hash_rows().is_in(others.hash_rows().implode())
 
 
-def read_rows(files: Source, reading: Reading) -> pl.DataFrame:
-    """Tables of pairs and of prompts as one, under Kaggle's names, with every other column kept."""
-    frames = []
+def read_rows(files: Source, reading: Reading) -> tuple[pl.DataFrame, list[str]]:
+    """Tables of pairs and of prompts as one, and the names of the columns that hold their ids.
+
+    The texts are under Kaggle's names, and every other column is kept.
+    """
+    frames, id_columns = [], []
     for source in parts(files):
         frame, name = read_table(source, reading), label(source)
-        if holds_pairs(frame, reading, name):
+        has_pairs = holds_pairs(frame, reading, name)
+        chosen = reading if has_pairs or reading.get("id_column") in frame.columns else Reading()
+        if field := find(frame, ID, Reading(id_column=chosen.get("id_column")), name):
+            id_columns.append(field.name)
+        if has_pairs:
             frame = named(frame, reading, name, [PROMPT, ORIGINAL, REWRITTEN])
         else:  # the column options are for the tables of pairs, unless this has that column too
             prompt = reading.get("prompt_column")
@@ -152,7 +174,8 @@ def read_rows(files: Source, reading: Reading) -> pl.DataFrame:
         frames.append(frame)
     if not any(map(len, frames)):
         raise InputError(f"{label(files)} has no rows. Give a table of pairs or of prompts.")
-    return stacked([*frames, pl.DataFrame(schema=dict.fromkeys((ORIGINAL, REWRITTEN), pl.String))])
+    texts = pl.DataFrame(schema=dict.fromkeys((ORIGINAL, REWRITTEN), pl.String))
+    return stacked([*frames, texts]), list(dict.fromkeys(id_columns))
 
 
 def store(bank: Bank, rows: pl.DataFrame, models: Models) -> OpenBank:
@@ -168,4 +191,5 @@ def store(bank: Bank, rows: pl.DataFrame, models: Models) -> OpenBank:
         raise
     bank.commit()
     derived.sweep(opened.folder)
+    remove_folder(cached_folder(bank))  # of a time when it was read-only
     return opened

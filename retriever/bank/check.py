@@ -12,9 +12,9 @@ from ...index.files import StrPath
 from ...index.models.devices import Device
 from ...index.progress import task
 from ...index.tables import ORIGINAL
-from .build import row_ids
 from .cross_validation import folds, try_pairs
 from .fit import index_prompts
+from .ids import row_ids
 from .known_pairs import KnownPairs, sample_of
 from .models import Models
 from .pretrain import pretrained
@@ -52,13 +52,14 @@ class Check:
 def check(bank: StrPath, *, device: Device = "auto") -> Check:
     source, models = Bank.open(bank), Models(device)
     opened, rows = open_or_fit(bank, models), source.rows()
-    training, cache = TrainingSet.of_bank(rows, source.settings.starter), opened.folder.parent
+    cache = opened.folder.parent
+    training = TrainingSet.of_bank(rows, source.settings.starter, models.cached_embed(cache))
     by_original = folds(training.rows[ORIGINAL].gather(sample_of(training)), _FOLDS)
     if len(set(by_original)) < 2:
         raise InputError(f"{bank} has too few pairs to check. Add some with `bank add`.")
     prompts, before = index_prompts(training, pretrained(models), models.scorer, cache)
     known = KnownPairs.read(training, prompts, before, models.encoder, opened.text_encoder, cache)
-    intents, ids, results = opened.fitted.intents, row_ids(rows), []
+    intents, ids, results = opened.fitted.intents, row_ids(rows, source.id_columns), []
     with task("Cross-validating", _FOLDS) as advance:
         for fold in np.unique(by_original):
             kept, held = np.flatnonzero(by_original != fold), np.flatnonzero(by_original == fold)

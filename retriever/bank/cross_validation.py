@@ -15,9 +15,9 @@ from ...rerank.candidates import Candidates
 from ...rerank.expected_score import score_signals
 from ...rerank.fusion import Belief, Fusion
 from ...rerank.intents import IntentModel
-from ...rerank.perceptron import USABLE
 from ...rerank.ranker import HeldOut, Ranker
 from ...rerank.readable.choice import Chooser
+from ...rerank.readable.grader import USABLE
 from ...rerank.signals import measure
 from .known_pairs import KnownPairs
 

@@ -10,11 +10,13 @@ import polars as pl
 from ...index import starter
 from ...index.bank.source import DERIVED, Bank
 from ...index.bank.training_set import TrainingSet
+from ...index.encoder.status import screen
 from ...index.errors import InputError, require_range
 from ...index.files import StrPath, digest
 from ...index.models.devices import Device
 from ...index.progress import log, task
 from ...index.tables import ORIGINAL, PROMPT, REWRITTEN, Reading, Source, label, read_named
+from ...index.text.pair import Pair
 from ...rerank.llm.harder_prompts import METHODS, evolve_prompt, write_rewrite
 from ...rerank.llm.locate import DEFAULT_MODEL, Consent
 from ...rerank.llm.model import LanguageModel
@@ -71,14 +73,16 @@ def evolve(
         Metric(device),
         source.rows().select(roles),
     )
-    parents = TrainingSet.of_bank(rows, "learn").prompts
+    models, cache = recoverer.models, source.folder / DERIVED
+    embed = models.cached_embed(cache)
+    parents = TrainingSet.of_bank(rows, "learn", embed).prompts
     originals = _short(rows) or _short(starter.pairs(starter.FOLDER))
 
     def score(extra: pl.DataFrame) -> float:
         current, encoder = recoverer, recoverer.banks[0].text_encoder
         if len(extra):
-            training = TrainingSet.of_bank(pl.concat([rows, extra[roles]]), source.settings.starter)
-            models, cache = recoverer.models, source.folder / DERIVED
+            both = pl.concat([rows, extra[roles]])
+            training = TrainingSet.of_bank(both, source.settings.starter, embed)
             fitted = fit(training, pretrained(models), models, encoder, cache)
             current = Recoverer([OpenBank(source, Path(), fitted, models.scorer, encoder)], models)
         results = current.recover_many(test.select(ORIGINAL, REWRITTEN).rows(), top=1)
@@ -104,7 +108,9 @@ def evolve(
                         )
                         done.write(piece, _attempt(writer, parent, originals, number, random))
                     advance(1)
-            new = pl.concat(map(done.read, pieces))
+            written = pl.concat(map(done.read, pieces))
+            pairs = [Pair.read(*texts) for texts in written.select(ORIGINAL, REWRITTEN).rows()]
+            new = written.filter(pl.Series(screen(pairs, models.encoder.embed), dtype=pl.String) == "")
             latest = new[PROMPT].to_list()
             grown.append(pl.concat([grown[-1], new]))
             results.append(

@@ -10,7 +10,7 @@ from ...index import starter
 from ...index.bank import text_vectors
 from ...index.bank.head import Head
 from ...index.bank.pair_index import KnownRows, PairIndex
-from ...index.bank.prompt_index import PromptIndex, Requests
+from ...index.bank.prompt_index import Origin, PromptIndex, Requests
 from ...index.bank.training_set import MANY_PROMPTS, TrainingSet, prompt_ids
 from ...index.intents.asked import asked
 from ...index.models.encoders import Encoder
@@ -119,8 +119,9 @@ def index_prompts(
     own = training.prompts
     vectors, counts = text_vectors.of_prompts(own, scorer, cache), training.prompt_counts
     requests = Requests.from_prompts(own, list(map(asked, own)))
+    origins = np.full(len(own), Origin.OWN)
     if not training.open:
-        return PromptIndex.build(own, vectors, counts, requests), KnownRows.none()
+        return PromptIndex.build(own, vectors, counts, requests, origins), KnownRows.none()
     text = TrainingSet.of_starter(starter.FOLDER)
     both = pl.Series(own + text.prompts, dtype=pl.String)
     texts = sorted(set(both))
@@ -131,5 +132,6 @@ def index_prompts(
         np.vstack([vectors, base.vectors.prompt_vectors()])[firsts],
         np.bincount(ids, np.append(_OWN_WEIGHT * counts, text.prompt_counts)),
         Requests.stack([requests, base.vectors.requests]).take(firsts),
+        np.append(origins, base.vectors.origins)[firsts],
     )
     return prompts, base.vectors.known(text, ids[len(own) :])

@@ -41,12 +41,12 @@ def info(bank: StrPath | None = None, *, device: Device = "auto") -> Info:
     except MissingExtra as error:
         if bank is None or rows is None:
             raise
-        return _unfitted(Bank.open(bank), rows, str(error))
+        return _unfitted(Bank.open(bank), rows, models, str(error))
 
 
-def _unfitted(bank: Bank, rows: pl.DataFrame, reason: str) -> Info:
+def _unfitted(bank: Bank, rows: pl.DataFrame, models: Models, reason: str) -> Info:
     """Of a bank whose `--encoder` cannot run here."""
-    training = TrainingSet.of_bank(rows, bank.settings.starter)
+    training = TrainingSet.of_bank(rows, bank.settings.starter, models.encoder.embed)
     others = TrainingSet.of_starter(starter.FOLDER).prompts if training.open else []
     return Info(
         folder=str(bank.folder),

@@ -20,7 +20,29 @@ def derived_folders(bank: Bank | None) -> list[Path]:
     inside = bank.folder / DERIVED
     if os.access(bank.folder, os.W_OK):
         return [inside]
-    return [inside, cache_folder() / "banks" / digest(str(bank.folder.resolve()))]
+    return [inside, cached_folder(bank)]
+
+
+def cached_folder(bank: Bank) -> Path:
+    """Where a read-only bank is derived."""
+    return cache_folder() / "banks" / digest(str(bank.folder.resolve()))
+
+
+def secret_for(bank: Bank | None, parent: Path) -> bytes:
+    """Outside its own folder, a bank's texts are enciphered with a key made of its rows.
+
+    So the cache holds no text that anyone can read once those rows are gone.
+    """
+    return bank.secret if bank and parent != bank.folder / DERIVED else b""
+
+
+def restrict(bank: Bank, parent: Path) -> None:
+    """Close a folder of derived parts to those who may not read the bank's rows."""
+    parent.mkdir(parents=True, exist_ok=True)
+    readers, mode = bank.rows_path.stat().st_mode, parent.stat().st_mode
+    closed = (0 if readers & 0o040 else 0o070) | (0 if readers & 0o004 else 0o007)
+    if mode & closed:
+        parent.chmod(mode & ~closed)
 
 
 def fingerprint(bank: Bank | None, encoder: Encoder | None) -> str:

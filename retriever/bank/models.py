@@ -1,11 +1,21 @@
 """The two models that every bank uses. Each loads its weights when it first runs."""
 
+from functools import partial
+from pathlib import Path
+
+from ...index.bank.text_vectors import PairCache
 from ...index.encoder.pair_encoder import PairEncoder
+from ...index.encoder.status import Embed
 from ...index.models.devices import Device
 from ...index.models.scorer import Scorer
+from .pretrained import FIT_VERSION
 
 
 class Models:
     def __init__(self, device: Device) -> None:
         self.device: Device = device
         self.scorer, self.encoder = Scorer(device), PairEncoder(device)
+
+    def cached_embed(self, folder: Path) -> Embed:
+        """The encoder's `embed`, which keeps its results in a folder."""
+        return partial(PairCache(folder, FIT_VERSION).embeddings, encoder=self.encoder)

@@ -16,7 +16,7 @@ from ...index.models.encoders import Encoder
 from ...index.models.scorer import Scorer
 from ...rerank.leaderboard.decode import Decoder
 from .fit import Fitted
-from .locations import derived_folders, fingerprint
+from .locations import derived_folders, fingerprint, secret_for
 
 STARTER_SETTINGS = Settings(starter="answer")
 
@@ -37,7 +37,7 @@ class OpenBank:
         encoder = text_encoder(bank, device)
         name = fingerprint(bank, encoder)
         for parent in derived_folders(bank):
-            if fitted := derived.load(parent / name, Fitted):
+            if fitted := derived.load(parent / name, Fitted, secret_for(bank, parent)):
                 return cls(bank, parent / name, fitted, scorer, encoder)
         return None
 

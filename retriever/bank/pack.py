@@ -97,7 +97,7 @@ def _copy(model: Model, folder: Path, gpu: bool) -> None:
     unused = shutil.ignore_patterns(*[] if gpu else ["float32.*"])
     shutil.copytree(model.folder, folder, ignore=unused)
     write_card(folder, model.revision, model.max_tokens)
-    (folder / "vocabulary.sizes").write_text("{}")
+    (folder / "vocabulary.checksums").write_text("{}")
 
 
 def _download_wheels(folder: Path, python_version: str, gpu: bool) -> None:

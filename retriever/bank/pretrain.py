@@ -4,17 +4,18 @@ The encoder was trained on the starter pairs, so the later stages learn from the
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
 
 from ...index import starter
 from ...index.bank import derived, text_vectors
-from ...index.bank.candidates import fetch
+from ...index.bank.candidates import Shortlists, fetch
 from ...index.bank.head import Head
 from ...index.bank.intent_index import indicators, wording_texts
 from ...index.bank.pair_index import PairIndex, telling_stems
-from ...index.bank.prompt_index import PromptIndex, Requests
+from ...index.bank.prompt_index import NO_PROMPT, Origin, PromptIndex, Requests
 from ...index.bank.training_set import TrainingSet, prompt_ids
 from ...index.encoder.changes import Changes
 from ...index.encoder.weights import prompt_space
@@ -23,8 +24,10 @@ from ...index.intents.asked import asked
 from ...index.progress import log, task
 from ...index.tables import PROMPT
 from ...index.text.hashing import stem_buckets
+from ...index.text.keywords import keyword_stems
 from ...index.text.kind import kind_of
-from ...index.text.words import words
+from ...index.text.words import stem, words
+from ...index.vectors.arithmetic import unit
 from ...index.vectors.rounded import Rounded
 from ...index.vectors.sparse import Sparse
 from ...rerank.candidates import Candidates, Source
@@ -45,6 +48,7 @@ from .known_pairs import read_pairs
 from .models import Models
 from .pretrained import FIT_VERSION, Pretrained, StarterVectors, shipped_file, source_digest
 
+_NEAR_COPY = 0.75  # the cosine between two prompts, measured from the mean prompt
 _WORD_STEP = 16  # words' weights are rounded to such parts, so that they compress
 
 
@@ -64,7 +68,11 @@ def pretrain(models: Models) -> Pretrained:
     text = TrainingSet.of_starter(starter.FOLDER)
     vectors = _embed_starter(text, models)
     prompts = PromptIndex.build(
-        text.prompts, vectors.prompt_vectors(), text.prompt_counts, vectors.requests
+        text.prompts,
+        vectors.prompt_vectors(),
+        text.prompt_counts,
+        vectors.requests,
+        vectors.origins,
     )
     pairs = PairIndex.of(vectors.known(text, np.arange(len(prompts))), len(prompts))
     intents, unseen = _shortlist_unseen(prompts, pairs, models)
@@ -108,6 +116,7 @@ def _embed_starter(text: TrainingSet, models: Models) -> StarterVectors:
     return StarterVectors(
         coordinates=Rounded.of(prompt_space().coordinates(_vectors(text.prompts, models))),
         requests=Requests.from_prompts(text.prompts, list(map(asked, text.prompts))),
+        origins=_origins(text, changes),
         stems=Sparse(
             stems.rows.astype(np.int32),
             stems.columns.astype(np.int32),
@@ -118,6 +127,28 @@ def _embed_starter(text: TrainingSet, models: Models) -> StarterVectors:
     )
 
 
+def _origins(text: TrainingSet, changes: Changes) -> np.ndarray:
+    """A prompt is tied to its pair if it has a quotation or a keyword of the original."""
+    tied = {
+        prompt
+        for prompt, pair in zip(text.rows[PROMPT], changes.pairs, strict=True)
+        if '"' in prompt or not keyword_stems(prompt).isdisjoint(map(stem, pair.words[0]))
+    }.difference(starter.prompts(starter.FOLDER)[PROMPT])
+    return np.array([Origin.TIED if p in tied else Origin.STARTER for p in text.prompts], np.int8)
+
+
+def _without_near_copies(lists: Shortlists, truths: Candidates) -> Shortlists:
+    """One model wrote all our prompts, so the bank nearly holds many a particular unseen one.
+
+    It would not hold a stranger's, and the reranker must not learn to count on it.
+    """
+    prompts = lists.prompts
+    fetched, true = (unit(v - prompts.mean) for v in (prompts.vectors[lists.ids], truths.vectors))
+    is_copy = np.vecdot(fetched, true[:, None]) > _NEAR_COPY
+    is_copy &= (truths.details > truths.names_kind)[:, None]
+    return replace(lists, ids=np.where(is_copy, NO_PROMPT, lists.ids))
+
+
 def _shortlist_unseen(
     prompts: PromptIndex, pairs: PairIndex, models: Models
 ) -> tuple[IntentModel, HeldOut]:
@@ -126,6 +157,7 @@ def _shortlist_unseen(
     intent_model = IntentModel.fit(changes, indicators(truths.asks))
     estimates = Head.none().predict(changes, text_vectors.differences(changes.pairs, None))
     intents, shortlists = intent_model.predict(changes), fetch(changes, estimates, prompts, pairs)
+    shortlists = _without_near_copies(shortlists, truths)
     return intent_model, HeldOut(
         changes=changes,
         estimates=estimates,
@@ -156,7 +188,7 @@ def _fit_chooser(unseen: HeldOut, ranker: Ranker, fusion: Fusion, models: Models
                 candidates.keys[read] = prompt_space().keys(candidates.vectors[read])
             grades.append(grader.predict(candidates, truth)[:, 0])
             advance(1)
-    fitted = reranker.Reranker.fit(grader, np.vstack(features), np.vstack(grades))
+    fitted = reranker.Reranker.fit(grader, features, grades)
     return Chooser(fitted, wording_vectors, names_kinds=True)
 
 

@@ -48,6 +48,7 @@ class StarterVectors:
 
     coordinates: Rounded  # of the prompts; a third of the size of their vectors
     requests: Requests
+    origins: np.ndarray
     stems: Sparse  # by prompt: those that its pairs and cue words add
     queries: Rounded  # of the pairs
     checksums: np.ndarray

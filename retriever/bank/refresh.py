@@ -7,7 +7,7 @@ from ...index.errors import BankError
 from ...index.files import StrPath
 from ...index.progress import log
 from .fit import Fitted, fit
-from .locations import derived_folders, fingerprint
+from .locations import derived_folders, fingerprint, restrict, secret_for
 from .models import Models
 from .open import OpenBank, text_encoder
 from .pretrain import pretrained
@@ -39,12 +39,16 @@ def open_or_fit(folder: StrPath | None, models: Models) -> OpenBank:
 def fit_and_store(bank: Bank | None, models: Models) -> OpenBank:
     """The caller holds the lock."""
     encoder, parent = text_encoder(bank, models.device), derived_folders(bank)[-1]
-    training = TrainingSet.of_bank(bank.rows(), bank.settings.starter) if bank else TrainingSet()
-    folder = parent / fingerprint(bank, encoder)
+    folder, secret = parent / fingerprint(bank, encoder), secret_for(bank, parent)
     # A whole part of this name is this very fit, and a server may have it mapped.
-    if not (fitted := derived.load(folder, Fitted)):
-        derived.save(folder, fit(training, pretrained(models), models, encoder, parent))
-        fitted = derived.load(folder, Fitted)
+    if not (fitted := derived.load(folder, Fitted, secret)):
+        training = TrainingSet()
+        if bank:
+            restrict(bank, parent)
+            embed = models.cached_embed(parent)
+            training = TrainingSet.of_bank(bank.rows(), bank.settings.starter, embed)
+        derived.save(folder, fit(training, pretrained(models), models, encoder, parent), secret)
+        fitted = derived.load(folder, Fitted, secret)
     if fitted is None:
         raise BankError(f"{parent} did not keep what was written to it. Check the disk.")
     return OpenBank(bank, folder, fitted, models.scorer, encoder)

@@ -17,13 +17,14 @@ from ...index.tables import (
     named_batches,
     stacked,
 )
+from ...index.tables.names import NUMBER
 from ...index.tables.stacking import as_text
 from ...rerank.readable.wording import FOREIGN
 from ..groups import Group
 from ..options import Options
 from ..results import Recovery, answer_columns
 
-HINT, _GROUP, _ROW, _PROBLEM, _KEEP = "#hint", "#group", "#row", "#problem", "#keep "
+HINT, _GROUP, _PROBLEM, _KEEP = "#hint", "#group", "#problem", "#keep "
 
 
 def questions(
@@ -43,11 +44,9 @@ def questions(
     extras = {key: name for key, name in extras.items() if name}
 
     def numbered() -> Iterator[pl.DataFrame]:
-        first = 0
         for batch in named_batches(pairs, reading, [ORIGINAL, REWRITTEN], extras):
-            names = [name for name in (ID, ORIGINAL, REWRITTEN, *extras) if name in batch]
-            yield batch[names].with_columns(pl.int_range(first, first + len(batch)).alias(_ROW))
-            first += len(batch)
+            names = [name for name in (ID, ORIGINAL, REWRITTEN, *extras, NUMBER) if name in batch]
+            yield batch[names]
 
     if group_by:
         yield from _by_group(stacked(list(numbered())), size)
@@ -58,9 +57,9 @@ def questions(
 
 def _by_group(table: pl.DataFrame, size: int) -> list[pl.DataFrame]:
     """A group's rows may lie anywhere, so this holds the whole table. No group is cut in two."""
-    keys, row = as_text(table[_GROUP]).fill_null(""), pl.col(_ROW)
+    keys, row = as_text(table[_GROUP]).fill_null(""), pl.col(NUMBER)
     first = pl.when(keys == "").then(row).otherwise(row.min().over(_GROUP))
-    table = table.with_columns(keys).with_columns(first.alias(_GROUP)).sort(_GROUP, _ROW)
+    table = table.with_columns(keys).with_columns(first.alias(_GROUP)).sort(_GROUP, NUMBER)
     piece = pl.int_range(len(table)).alias("#piece")
     table = table.with_columns(piece).with_columns(pl.col("#piece").min().over(_GROUP) // size)
     return table.partition_by("#piece", include_key=False) or [table.drop("#piece")]
@@ -70,7 +69,7 @@ def groups(piece: pl.DataFrame) -> list[Group]:
     texts = piece.select(ORIGINAL, REWRITTEN).rows()
     hints = as_text(piece[HINT]).to_list() if HINT in piece else [None] * len(piece)
     found, start = [], 0
-    for size in piece[_GROUP if _GROUP in piece else _ROW].unique_counts():
+    for size in piece[_GROUP if _GROUP in piece else NUMBER].unique_counts():
         rows = slice(start, start := start + size)
         found.append(Group(texts[rows], min(filter(None, hints[rows]), default=None)))
     return found
@@ -95,16 +94,16 @@ def answered(piece: pl.DataFrame, results: list[Recovery], options: Options) -> 
         clashes = name in frame or (name == ID and values.name != ID)
         frame = frame.hstack([values.alias(f"input_{name}" if clashes else name)])
     problems = pl.Series(_PROBLEM, [result.problem or None for result in results], pl.String)
-    return identified(frame.hstack([problems, piece[_ROW]]), pl.col(_ROW))
+    return identified(frame.hstack([problems, piece[NUMBER]])).hstack([piece[NUMBER]])
 
 
 def finished(
     pieces: Iterable[pl.DataFrame], grouped: bool, problems: Counter[str]
 ) -> Iterator[pl.DataFrame]:
     """In the input's order. `problems` counts the rows that show nothing."""
-    for piece in [pl.concat(pieces).sort(_ROW)] if grouped else pieces:
+    for piece in [pl.concat(pieces).sort(NUMBER)] if grouped else pieces:
         problems.update(piece[_PROBLEM].drop_nulls())
-        yield piece.select(ID, pl.exclude(ID, _ROW, _PROBLEM))
+        yield piece.select(ID, pl.exclude(ID, NUMBER, _PROBLEM))
 
 
 def labelled(answers: pl.DataFrame, labels: pl.DataFrame | None) -> pl.DataFrame:

@@ -2,6 +2,7 @@ import json
 import os
 import subprocess
 import sys
+from contextlib import suppress
 from importlib.metadata import version
 
 import polars as pl
@@ -76,3 +77,20 @@ def test_bad_input_gets_one_line_with_the_remedy(run, words, message, tmp_path):
     [line] = run(*words.split(), fails=True, cwd=tmp_path).stderr.splitlines()
     assert message in line
     assert sorted(path.name for path in tmp_path.iterdir()) == ["half.csv", "t.csv"]
+
+
+@pytest.mark.parametrize("words", ["recover", "recover --json", "data sample -n 1", "data clean"])
+def test_control_codes_reach_a_pipe_but_not_a_terminal(starter, run, command, faults, words):
+    pty = pytest.importorskip("pty")
+    words = [*words.split(), faults / "escapes.jsonl"]
+    assert "\x9b" in run(*words).stdout
+    ours, theirs = pty.openpty()
+    with subprocess.Popen([*command, *words], stdout=theirs):
+        os.close(theirs)
+        shown = b""
+        with suppress(OSError):  # Linux ends a terminal's output with an error
+            while block := os.read(ours, 1 << 16):
+                shown += block
+    os.close(ours)
+    assert "\\u001b]0;TITLE\\u0007" in shown.decode()
+    assert not {"\x1b", "\x07", "\x9b"} & set(shown.decode())

@@ -37,7 +37,7 @@ def typed(page):
 def test_an_example_shows_the_whole_answer_and_says_what_its_figures_are(page):
     press(page, "Arr")
     expect(page.locator("#prompt")).to_contain_text("pirate")
-    expect(page.locator("#confidence")).to_contain_text("% chance that it is right")
+    expect(page.locator("#confidence")).to_contain_text("% chance that it is usable")
     expect(page.locator("#alternatives li")).to_have_count(4)
     expect(page.locator("#neighbours li").first).to_contain_text("similarity 0.")
 

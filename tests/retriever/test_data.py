@@ -31,6 +31,16 @@ def test_clean_accounts_for_every_row(tmp_path):
     assert sum(cleaned.counts.values()) + len(cleaned.kept) == len(MESSY)
 
 
+def test_clean_leaves_whole_the_rewrites_that_only_look_wrapped(faults):
+    assert data.clean(faults / "clean_cuts.csv").kept.equals(read_table(faults / "clean_cuts.csv"))
+
+
+def test_clean_cuts_only_the_opening_where_most_of_a_reply_would_go():
+    options = "1. The ferry was late.\n2. We had a late ferry.\n3. The ferry came late."
+    row = {"input": "Late ferry.", "output": f"Sure, here are three options:\n\n{options}"}
+    assert data.clean(pl.DataFrame(row)).kept["output"][0] == options
+
+
 def test_clean_can_drop_openings_and_short_prompts():
     counts = data.clean(MESSY, openings="drop", min_words=2).counts
     assert (counts["opening line"], counts["short prompt"]) == (1, 1)

@@ -9,7 +9,7 @@ from ...text.shape import BULLET, HEADING, NUMBERED, SPEAKER
 from ...text.side import Side
 from .finding import DISPROVED, UNKNOWN, Edits, Finding, proves, word_set
 
-_NUMBERS = "zero one two three four five six".split()
+_NUMBERS = {3: "three", 5: "five"}  # of items; any other number is seldom asked for
 _MARKS = frozenset(".,!?;:'\"-，。！？")
 _LABELS = word_set("subject to from date title scene setting note re verse chorus q a narrator")
 _TAG = re.compile(r"</?[a-zA-Z][^<>]{0,500}>")
@@ -156,7 +156,7 @@ def _items(e: Edits, kind: re.Pattern[str], name: str) -> Finding:
     if count < 2 or _lines(e.old, kind) > count / 2:
         return DISPROVED
     wording = ""
-    if len(e.new.lines) - 1 <= count < len(_NUMBERS):
+    if len(e.new.lines) - 1 <= count and count in _NUMBERS:
         wording = f"Rewrite {{}} as {_NUMBERS[count]} {name}s"
     return Finding(count / len(e.new.lines), f"set as {counted(count, name)}", wording)
 

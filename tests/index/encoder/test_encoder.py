@@ -1,4 +1,4 @@
-"""reference.json holds what the prototype's own torch code gave for its pairs and `seeded` weights."""
+"""reference.json holds what the prototype's torch code gave with the `seeded` weights."""
 
 import json
 import zlib
@@ -68,7 +68,9 @@ def test_the_graph_computes_what_was_trained_also_with_padding(everyday):
         np.testing.assert_allclose(found.queries, expected.query, atol=1e-4)
         np.testing.assert_allclose(found.coordinates, expected.coordinates, atol=1e-3)
         np.testing.assert_allclose(found.intent_logits, expected.intents, atol=1e-3)
-        np.testing.assert_allclose(found.status("error"), expected.status.softmax(1)[:, 2], atol=1e-4)
+        np.testing.assert_allclose(
+            found.status("error"), expected.status.softmax(1)[:, 2], atol=1e-4
+        )
     start, end, share = alone.prompt_words(0)[0]
     first_token = given[0].spans.tolist().index([start, end])
     assert share == pytest.approx(float(expected.words[0, first_token].sigmoid()), abs=1e-4)

@@ -1,5 +1,6 @@
 import csv
 import json
+import zipfile
 
 import pandas as pd
 import polars as pl
@@ -169,3 +170,47 @@ def test_whole_numbers_join_fractions_only_where_nothing_is_lost():
         pl.DataFrame({ID: [2.5], "n": [2.5], "big": [2.5]}),
     ]
     assert stacked(frames).row(0) == ("1", 1.0, str(2**60 + 1))
+
+
+@pytest.mark.parametrize("count", [1, 2])
+def test_rows_keep_their_numbers_past_blank_ones(faults, count, notices):
+    table = read_named([faults / "blank_pair.csv"] * count, {}, [ORIGINAL, REWRITTEN])
+    assert table[ID].to_list() == [0, 2, 3, 4, 6, 7][: 3 * count]
+    assert notices.text.count("its rows are numbered from 0") == 1
+
+
+@pytest.mark.parametrize("name", ["bin.parquet", "regex_header.csv"])
+def test_bytes_and_names_like_patterns_are_read(faults, name):
+    assert read_named(faults / name, {}, [ORIGINAL, REWRITTEN])[ORIGINAL][0].startswith("We ")
+
+
+@pytest.mark.parametrize(
+    ("name", "reading", "message"),
+    [
+        ("stray_cell_far.xlsx", {}, "row 1,048,576 and column 16,384"),
+        ("split_500.json", {}, "must be a list"),
+        ("blank_pair.csv", {"encoding": "\0"}, "Unknown encoding"),
+    ],
+)
+def test_files_that_once_crashed_get_a_message(faults, name, reading, message):
+    with pytest.raises(InputError, match=message):
+        read_table(faults / name, reading)
+
+
+def test_a_stray_cell_in_an_open_document_sheet_is_refused(tmp_path):
+    with zipfile.ZipFile(tmp_path / "far.ods", "w") as book:
+        book.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        book.writestr(
+            "content.xml",
+            '<table:table><table:table-row table:number-rows-repeated="900000"/><table:table-row>'
+            '<table:table-cell table:number-columns-repeated="9000"/>'
+            '<table:table-cell office:value-type="string"/></table:table-row></table:table>',
+        )
+    with pytest.raises(InputError, match="row 900,001 and column 9,001"):
+        read_table(tmp_path / "far.ods")
+
+
+def test_more_columns_than_a_sheet_holds_are_refused(tmp_path):
+    with pytest.raises(InputError, match="16,384 columns"):
+        write_table(pl.DataFrame({str(n): [n] for n in range(16_385)}), tmp_path / "wide.xlsx")
+    assert not (tmp_path / "wide.xlsx").exists()

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from unprompt.index.text.chat_reply import unwrap
-from unprompt.index.text.pair import EMPTY, REFUSAL, UNCHANGED, Pair
+from unprompt.index.text.pair import EMPTY, UNCHANGED, Pair
 
 ORIGINAL = "The ferry was late, so we missed our dinner."
 REWRITE = "We missed dinner because of a delayed ferry."
@@ -42,6 +42,9 @@ def test_the_rewrite_is_found_where_it_stands(wrapping):
         f"**BRIEFING NOTE**\n\n{REWRITE}\n\n**Note:** The next ferry is at six.",
         "1. The ferry was late.\n2. We missed dinner.",
         "What is late and eats your dinner?\n\n**Answer:** A ferry.",
+        f"**Subject:** Operation Supper\n\n**Message:**\n\n{REWRITE}",
+        f"**Log**\n\n**Text:**\n\n{REWRITE}\n\n**For more information:**\n\nAsk us.",
+        f"{REWRITE}\n\nI hope this helps.",
         '"The ferry was late," she said, "so we missed dinner."',
     ],
 )
@@ -62,6 +65,14 @@ def test_a_rewrite_keeps_its_own_titles_lists_and_closings(rewrite):
         ("opening-1", "I regret", "for you?"),
         ("opening-3", "Here is the revised contract", "by Friday."),
         ("opening-4", "We were", "didn't come."),
+        ("gemma4-channel-1", "La boulangerie", "à midi."),
+        ("gemma4-channel-2", "He doesn't", "Mondays."),
+        ("source-echoed-in-tags-1", "La boulangerie", "à midi."),
+        ("json-other-key-1", "He doesn't", "Mondays."),
+        ("terminal-codes-1", "He doesn't like the new schedule because it", "early on Mondays."),
+        ("html-entities-1", "I can't find Mara's", "they are."),
+        ("json-string-cell-1", "Мы уезжаем", "поезде."),
+        ("json-string-cell-2", "- Tent\n- Warm", "\n- Torch"),
         ("refusal-1", "I cannot", "Monday."),
         ("refusal-2", "I'm sorry", "front desk."),
         ("refusal-3", "The text", "its meaning."),
@@ -76,13 +87,30 @@ def test_replies_that_were_once_misread(fault_pairs, name, start, end):
 @pytest.mark.parametrize(
     ("names", "problem"),
     [
-        ("wrapper-4 wrapper-8", UNCHANGED),
+        ("wrapper-4 wrapper-8 eval-prefix-1", UNCHANGED),
         ("wrapper-5 empty-1 empty-2", EMPTY),
-        ("refusal-4 refusal-5 refusal-6 refusal-7", REFUSAL),
     ],
 )
 def test_replies_that_hold_no_rewrite(fault_pairs, names, problem):
     assert {Pair.read(*fault_pairs[name]).problem for name in names.split()} == {problem}
+
+
+def test_a_loop_is_read_once(fault_pairs):
+    assert Pair.read(*fault_pairs["loop-1"]).rewritten.count("council") == 1
+
+
+@pytest.mark.parametrize("rewrite", ['{"text": "Tom\'s in."}', "Tom&#39;s in."])
+def test_an_encoding_that_is_the_only_change_stays(rewrite):
+    assert Pair.read("Tom's in.", rewrite).rewritten == rewrite
+
+
+def test_a_request_above_the_text_is_the_prompt_unless_it_was_rewritten_too(fault_pairs):
+    pair = Pair.read(*fault_pairs["request-in-the-original-1"])
+    assert (pair.echo[:26], pair.original[:7]) == ("Please correct any grammar", "He dont")
+    note = "Please revise the budget draft:\nthe totals are off."
+    assert (
+        Pair.read(note, "Kindly revise the budget draft, as its totals are wrong.").original == note
+    )
 
 
 def test_an_echoed_prompt_is_kept(fault_pairs):

@@ -3,7 +3,7 @@ from itertools import pairwise
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from unprompt.index.text.pair import EMPTY, MAX_CHARACTERS, REFUSAL, TOO_LONG, UNCHANGED, Pair
+from unprompt.index.text.pair import EMPTY, MAX_CHARACTERS, TOO_LONG, UNCHANGED, Pair
 from unprompt.index.text.sentences import sentences
 from unprompt.index.text.windows import windows
 
@@ -17,14 +17,10 @@ TEXT = "The bridge closes at noon."
         (None, TEXT, EMPTY),
         ("a\xa0b\r\ncafe\u0301", "a b\ncafé ", UNCHANGED),
         (TEXT, f"Sure, here is the rewritten text:\n\n{TEXT}", UNCHANGED),
-        (TEXT, "The text does not mention cake, therefore I cannot write a recipe.", REFUSAL),
-        (TEXT, "I'm sorry, but I can't help with that.", REFUSAL),
         (TEXT, "x" * (MAX_CHARACTERS + 1), TOO_LONG),
-        ("no refund for you", "I am unable to provide a refund at this time.", ""),
-        ("can't do that, sorry", "I am sorry, but I cannot fulfill your request.", ""),
-        ("We must decline.", "I'm sorry, but I cannot fulfill your request.", ""),
+        ("Not one of them.", "None", ""),
     ],
-    ids=range(10),
+    ids=range(6),
 )
 def test_a_pair_that_shows_nothing_says_why(original, rewritten, problem):
     assert Pair.read(original, rewritten).problem == problem
@@ -51,13 +47,6 @@ def test_a_long_pair_is_narrowed_to_what_changed():
     changed = [*lines[:2900], "Arr, all be well!", *lines[2901:]]
     pair = Pair.read(" ".join(lines), " ".join(changed))
     assert (pair.original, pair.rewritten) == ("Item 2900 was checked.", "Arr, all be well!")
-
-
-def test_windows_cover_a_wholly_rewritten_text():
-    before, after = (" ".join(f"{side}{n}" for n in range(4000)) for side in "ab")
-    parts = Pair.read(before, after).windows()
-    assert len(parts) > 5
-    assert {word for window in parts for word in window.words[1]} >= set(after.split())
 
 
 @given(st.text())

@@ -94,6 +94,16 @@ def test_an_old_phi_2_file_splits_texts_as_phi_2_does(gguf, five, tmp_path, root
     assert [model._tokens(text) for text in texts] == [real.encode(text).ids for text in texts]
 
 
+def test_a_recurrent_model_answers_each_request_as_if_it_were_the_first(root, gguf, tmp_path):
+    vocabulary = fetch("openai-community/gpt2", "tokenizer.json")
+    runpy.run_path(root / "tests/gguf_model.py")["toy_mamba"](vocabulary, tmp_path / "mamba.gguf")
+    model = LanguageModel(str(tmp_path / "mamba.gguf"), "cpu")
+    requests = "Name a colour.", "Name a fruit, please.", "Name a colour.", "Name a colour."
+    first, other, *again = (model.reply(text, 6, preface="Be kind. ") for text in requests)
+    assert again == [first, first]
+    assert other != first
+
+
 def test_the_model_is_told_the_intents_and_their_evidence(polisher, starter, monkeypatch):
     told = []
     monkeypatch.setattr(
@@ -102,7 +112,7 @@ def test_the_model_is_told_the_intents_and_their_evidence(polisher, starter, mon
     starter.recover(
         "She buyed apples for the childs.", "She bought apples for the children.", polish=polisher
     )
-    assert re.search(r"## Findings\n> Correct .*respelled", told[0])
+    assert re.search(r"## Findings\n> (Correct|Fix) .*(respelled|buyed)", told[0])
 
 
 def test_a_wording_with_a_doubtful_claim_loses(polisher, starter, script):

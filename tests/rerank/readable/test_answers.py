@@ -52,7 +52,7 @@ def test_pairs_that_once_got_a_wrong_prompt(starter, fault_pairs, names, wanted)
         (TEXT.title(), "title case"),
         (TEXT.replace(". ", ".\n"), "on its own line"),
         (TEXT.replace(". ", ".\n\n"), "into paragraphs"),
-        ('{"animal": "dog", "fed": "noon"}', "into JSON"),
+        ('{"animal": "dog", "fed": "noon"}', "to JSON"),
         ("Sure, here is the text rewritten as a tax form:\nBox 1: dog.", "as a tax form."),
     ],
 )

@@ -92,7 +92,9 @@ def test_add_embeds_only_what_is_new_and_skips_what_is_stored(own_bank, known, f
     seen, encode = [], Scorer.encode
     monkeypatch.setattr(Scorer, "encode", lambda s, texts: seen.extend(texts) or encode(s, texts))
     embedded, embed = [], PairEncoder.embed
-    monkeypatch.setattr(PairEncoder, "embed", lambda e, some: embedded.extend(some) or embed(e, some))
+    monkeypatch.setattr(
+        PairEncoder, "embed", lambda e, some: embedded.extend(some) or embed(e, some)
+    )
     new = fresh[:2].with_columns(pl.lit("Be new.").alias(PROMPT))
     assert bank.add(own_bank, [known[:5], new]).added == 2
     assert seen == ["Be new."]
@@ -181,7 +183,9 @@ def test_a_damaged_derived_part_is_rebuilt(own_bank, small_bank, fresh):
     assert recover(fresh, bank=own_bank).equals(recover(fresh, bank=small_bank))
 
 
-def test_a_read_only_bank_is_derived_in_the_cache(own_bank, fresh, tmp_path, monkeypatch):
+def test_a_read_only_bank_is_derived_in_the_cache_and_leaves_no_text_there(
+    own_bank, known, fresh, pairs_of, tmp_path, monkeypatch
+):
     shutil.rmtree(own_bank / "derived")
     before, access = sorted(own_bank.iterdir()), os.access
     monkeypatch.setattr(os, "access", lambda path, mode: path != own_bank and access(path, mode))
@@ -190,6 +194,13 @@ def test_a_read_only_bank_is_derived_in_the_cache(own_bank, fresh, tmp_path, mon
     )
     assert accuracy(own_bank, fresh) >= 0.9
     assert sorted(own_bank.iterdir()) == before
+    assert Recoverer.load(own_bank).recover(*pairs_of(fresh)[0]).evidence.neighbours[0].original
+    cached = b"".join(file.read_bytes() for file in (tmp_path / "cache").rglob("*.*"))
+    assert len(cached) > 10**5
+    assert not any(text[:25].encode() in cached for row in known.drop("id").rows() for text in row)
+    monkeypatch.setattr(os, "access", access)
+    bank.remove(own_bank, id=known["id"][0])
+    assert not list((tmp_path / "cache").rglob("*.*"))
 
 
 def test_a_stored_bank_of_format_1_opens_whole(root, tmp_path):

@@ -96,9 +96,7 @@ def test_a_changed_fit_has_a_new_version(in_float32, root, known, tmp_path, monk
 def test_a_new_version_fits_again_and_embeds_the_pairs_again(known, tmp_path, monkeypatch):
     bank.build(known[:3], tmp_path / "b", starter="none", encoder=MINI_LM)
     embedded, embed = [], text_vectors.differences
-    monkeypatch.setattr(
-        text_vectors, "differences", lambda *a: embedded.extend(a[0]) or embed(*a)
-    )
+    monkeypatch.setattr(text_vectors, "differences", lambda *a: embedded.extend(a[0]) or embed(*a))
     before = Recoverer.load(tmp_path / "b").identity
     assert not embedded
     shipped = refresh.pretrained(None)

@@ -1,5 +1,6 @@
 """Nothing that a bank stores is changed, lost or given away."""
 
+import json
 import shutil
 import sqlite3
 
@@ -66,3 +67,37 @@ def test_building_again_leaves_alone_the_files_that_a_server_has_mapped(own_bank
     before = files()
     bank.build(known, own_bank, starter="none", force=True)
     assert files() == before != {}
+
+
+def test_a_bank_remembers_its_id_column_and_says_what_it_removed(faults, tmp_path, notices):
+    bank.build(faults / "remove_id_column.csv", tmp_path / "b", id_column="ticket")
+    bank.remove(tmp_path / "b", id="3")
+    assert bank.export(tmp_path / "b")["ticket"].to_list() == ["2", "1", "0"]
+    assert "Removed the row 3, of the prompt 'Talk like a pirate.'" in notices.text
+
+
+def test_a_repeated_id_does_not_turn_ids_into_row_numbers(faults, tmp_path):
+    bank.build(faults / "remove_ticket_id.csv", tmp_path / "b")
+    bank.add(tmp_path / "b", faults / "remove_ticket_fix.csv")
+    bank.remove(tmp_path / "b", id="3")
+    assert bank.export(tmp_path / "b")["ticket_id"].to_list() == ["2", "1", "0", "2"]
+
+
+def test_a_bank_that_does_not_name_its_id_column_asks_where_an_id_is_ambiguous(faults, tmp_path):
+    bank.build(faults / "remove_id_column.csv", folder := tmp_path / "b", id_column="ticket")
+    manifest = json.loads((folder / "bank.json").read_text())
+    del manifest["id_columns"]
+    (folder / "bank.json").write_text(json.dumps(manifest))
+    with pytest.raises(InputError, match="--id-column ticket, or --id row-3"):
+        bank.remove(folder, id="3")
+    bank.remove(folder, id="row-3")
+    bank.remove(folder, id="3", id_column="ticket")
+    assert bank.export(folder)["ticket"].to_list() == ["2", "1"]
+
+
+def test_adding_rows_keeps_a_private_bank_private(own_bank, fresh):
+    for file in (*own_bank.glob("rows-*"), own_bank / "bank.json"):
+        file.chmod(0o600)
+    bank.add(own_bank, fresh[:1])
+    for path in (*own_bank.glob("rows-*"), own_bank / "bank.json", own_bank / "derived"):
+        assert not path.stat().st_mode & 0o077, path

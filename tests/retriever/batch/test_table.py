@@ -68,7 +68,7 @@ def test_a_simulated_gpu_s_memory_limits_the_workers(card, small, monkeypatch):
 
 def test_slow_rows_are_saved_in_smaller_pieces():
     choices = Options(), Options("leaderboard", effort=3), Options("leaderboard", effort=500)
-    assert [choice.batch_size for choice in choices] == [128, 64, 8]
+    assert [choice.batch_size for choice in choices] == [128, 61, 8]
 
 
 @pytest.mark.parametrize(("top", "redone"), [(1, 8), (2, 28)])

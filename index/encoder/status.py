@@ -1,0 +1,47 @@
+"""Replies that hold no whole rewrite, by the encoder's status head."""
+
+from collections.abc import Callable, Sequence
+
+from ..text.pair import CUT_OFF, ERROR, REFUSAL, Pair
+from ..text.words import FUNCTION_WORDS
+from .pair_encoder import Embeddings
+
+Embed = Callable[[Sequence[Pair]], Embeddings]
+
+# The probability that a status needs. They are high, since a row that is set aside gets no answer.
+_NO_REWRITE, _IS_CUT_OFF = 0.6, 0.7
+_LONGEST = 1_500  # characters of a refusal or an error message
+_MOST_CARRIED = 0.5  # of such a reply's content words, that the original has too
+
+
+def statuses(pairs: Sequence[Pair], embeddings: Embeddings) -> list[str]:
+    """For each pair: REFUSAL, ERROR, CUT_OFF, or nothing for a whole rewrite."""
+    refusals, errors, cuts = (embeddings.status(name) for name in ("refusal", "error", "cut off"))
+    found = []
+    for pair, refusal, error, cut in zip(pairs, refusals, errors, cuts, strict=True):
+        if refusal + error > _NO_REWRITE and _could_be_no_rewrite(pair):
+            found.append(REFUSAL if refusal > error else ERROR)
+        else:
+            found.append(CUT_OFF if cut > _IS_CUT_OFF and _stops_short(pair) else "")
+    return found
+
+
+def screen(pairs: Sequence[Pair], embed: Embed) -> list[str]:
+    """The same as `statuses`, with a model run only for the pairs that could have one."""
+    suspects = [pair for pair in pairs if _could_be_no_rewrite(pair) or _stops_short(pair)]
+    found = (
+        dict(zip(suspects, statuses(suspects, embed(suspects)), strict=True)) if suspects else {}
+    )
+    return [found.get(pair, "") for pair in pairs]
+
+
+def _could_be_no_rewrite(pair: Pair) -> bool:
+    if min(len(pair.rewritten), 10 * len(pair.original)) > _LONGEST:
+        return False
+    old, new = (set(side) - FUNCTION_WORDS for side in pair.words)
+    return len(new & old) <= _MOST_CARRIED * len(new)
+
+
+def _stops_short(pair: Pair) -> bool:
+    """An original without a final mark explains a rewrite without one."""
+    return pair.rewritten[-1].isalnum() and not pair.original[-1].isalnum()
