@@ -18,7 +18,21 @@ from .statistics import markdown
 from .stopwatch import COMMAND, one_pair, process, seconds
 from .synthetic import synthetic
 
-_AWKWARD = ["</summary>", "\n", "\n\n- ", " ", "a", "Go. ", "*", '"', "```", "<a ", "&amp;", "猫", "Sure: "]
+_AWKWARD = [
+    "</summary>",
+    "\n",
+    "\n\n- ",
+    " ",
+    "a",
+    "Go. ",
+    "*",
+    '"',
+    "```",
+    "<a ",
+    "&amp;",
+    "猫",
+    "Sure: ",
+]
 _AWKWARD_LENGTH = 30_000  # characters
 
 

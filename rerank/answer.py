@@ -23,7 +23,7 @@ class Answer:
     vector: np.ndarray  # of the first, or near it
     note: str = ""
     asks: tuple[int, ...] = ()  # the intents of the first candidate
-    is_plain: bool = False  # whether it is in the wording of those intents, and says no more
+    is_plain: bool = False  # whether it says no more than those intents
     stored: bool = False  # whether the bank holds this very pair
     read_prompt: str = ""  # the answer, if its specifics were read off the pair
     model_prompt: str = ""  # a language model's own prompt, if the answer took from it

@@ -10,6 +10,7 @@ import numpy as np
 from ..index.bank.prompt_index import Origin, PromptIndex, Requests
 from ..index.encoder.weights import prompt_space
 from ..index.intents.asked import Asked, asked
+from ..index.intents.table import NO_INTENT
 from ..index.vectors.arithmetic import top
 
 
@@ -65,6 +66,12 @@ class Candidates(NamedTuple):
     @property
     def stored(self) -> np.ndarray:
         return self.sources == Source.STORED
+
+    @property
+    def only_intents(self) -> np.ndarray:
+        """Marks the starter prompts that say no more than their intents do."""
+        has_no_details = self.details == self.names_kind
+        return (self.sources == Source.STARTER) & has_no_details & (self.asks[:, 0] != NO_INTENT)
 
     def likeliest(self, count: int) -> list[str]:
         return self.prompts[top(self.probabilities, count)].tolist()

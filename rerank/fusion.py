@@ -47,6 +47,7 @@ class Belief:
     estimate: np.ndarray  # the same, before the candidates had their say
     query: np.ndarray
     intents: np.ndarray  # by intent: its probability
+    ruled_out: np.ndarray  # by intent: 1 if the pair disproves it
     # Wordings that were read off the pairs, by their intent, with the share of pairs that gave
     # each. NO_INTENT's is a whole prompt, which a reply's wrapping stated.
     readings: dict[tuple[int, str], float]
@@ -99,6 +100,7 @@ class Fusion:
                 estimate=vectors[row],
                 query=e.queries[row],
                 intents=intents.probabilities[row],
+                ruled_out=intents.ruled_out[row].astype(np.float32),
                 readings=dict.fromkeys((intents.wordings[row] | stated).items(), 1.0),
                 titles=titled_prompts(pair, e.prompt_words(row)),
                 prompt_stems=_row(changes.prompt_stems, row),
@@ -125,7 +127,7 @@ def merge(beliefs: Sequence[Belief]) -> Belief:
     pairs = np.array([belief.pairs for belief in beliefs], np.float32)
     shares = pairs / pairs.sum()
     arrays, numbers = (
-        ("vector", "estimate", "query", "intents"),
+        ("vector", "estimate", "query", "intents", "ruled_out"),
         ("unrelated", "typicality"),
     )
     mappings = "readings", "titles", "prompt_stems", "added_stems", "original_stems"

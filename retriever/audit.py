@@ -23,7 +23,6 @@ from ..index.tables import (
 )
 from ..index.tables.names import NUMBER
 from ..index.tables.stacking import as_text
-from ..rerank.instruction.assemble import Instruction
 from .clustering import Profiles
 from .findings import Audit, Part, tally
 from .groups import Group
@@ -82,9 +81,7 @@ def audit_rows(
     if group.belief is None:
         left_out = {rows[ID][position]: why for position, why in group.left_out.items()}
         return Audit("", 0.0, 0, [], [], left_out, False, []), answer
-    instruction = group.instruction or Instruction.of(
-        group.observed, group.answer, recoverer.pipeline
-    )
+    instruction = recoverer.pipeline.instruction(group)
     found = tally(instruction, rows, recoverer, advance, group.cut_off)
     usable = found.pairs
     some = rows.sort(pl.col(REWRITTEN).hash()).head(_MIXED_ROWS)

@@ -58,10 +58,10 @@ def clean(
     rows = named(frame, reading, where, need, want)
     replies = partial(screen, embed=PairEncoder(device).embed)
     cleaned = cleaning.clean(rows, replies, openings, min_words, is_log=bool(find_chat(frame)))
-    for result in (cleaned.kept, cleaned.removed, cleaned.cut):
+    for result in (cleaned.kept, cleaned.removed, cleaned.cut, cleaned.unfinished):
         made = result.columns[frame.width :]  # of fields, and the reason
         result.columns = [*frame.columns, *(f"clean_{n}" if n in frame else n for n in made)]
-    _write(pl.concat([cleaned.removed, cleaned.cut]), removed, reading)
+    _write(pl.concat([cleaned.removed, cleaned.cut, cleaned.unfinished]), removed, reading)
     _write(cleaned.kept, out, reading)
     return cleaned
 
@@ -97,7 +97,8 @@ def dedup(
     first = kept_as.is_first_distinct() | (prompts == "")
     name = "duplicate_of" if "duplicate_of" not in frame.columns else "dedup_duplicate_of"
     gone = frame.with_columns(kept_as.alias(name)).filter(~first)
-    result = Cleaned(frame.filter(first), gone, {"near-duplicate prompt": len(gone)}, gone.clear())
+    counts = {"near-duplicate prompt": len(gone)}
+    result = Cleaned(frame.filter(first), gone, counts, gone.clear(), gone.clear())
     _write(result.removed, removed, reading)
     _write(result.kept, out, reading)
     return result

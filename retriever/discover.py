@@ -25,7 +25,6 @@ from ..index.tables.stacking import as_text
 from ..index.vectors.arithmetic import top
 from ..index.vectors.clusters import UNEXPLAINED
 from ..rerank.foreign import DEFAULT_FALSE_ALARMS
-from ..rerank.instruction.assemble import Instruction
 from ..rerank.readable.wording import FOREIGN
 from .clustering import Profiles
 from .findings import Discovery, PromptGroup, tally
@@ -129,7 +128,7 @@ def _describe(
     described = []
     for at, (rows, sample, group) in enumerate(zip(members, samples, groups, strict=True)):
         others = np.delete(intents, at, axis=0).max(axis=0, initial=0)
-        instruction = Instruction.of(group.observed, group.answer, recoverer.pipeline, others)
+        instruction = recoverer.pipeline.instruction(group)
         found = tally(instruction, _with_text_ids(sample), recoverer, lambda _: None, False)
         points = profiles.points[rows[:SAMPLE]].astype(np.float32)
         typical = top(-np.linalg.norm(points - points.mean(axis=0), axis=1), _EXAMPLES)

@@ -35,7 +35,7 @@ class Group:
         self.hint = normalize(hint)[:400] if isinstance(hint, str) else ""  # pandas writes NaN
         self.left_out: dict[int, str] = {}  # by position: why a pair shows nothing
         self.observed: list[Observed] = []
-        self.instruction: Instruction | None = None  # if the answer was worded as one
+        self.instruction: Instruction | None = None
         self.belief: Belief | None = None  # stays None if no pair shows anything
         self.cut_off = False  # whether the belief rests on replies that were cut off
         self._positions: dict[int, list[int]] = {}  # by a pair's checksum

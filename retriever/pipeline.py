@@ -77,9 +77,13 @@ class Pipeline:
         )
         group.answer = answer
         if belief and belief.pairs > 1 and self.wording.open and options.mode == "readable":
-            group.instruction = Instruction.of(group.observed, answer, self)
-            return led_by(group.instruction, answer)
+            return led_by(self.instruction(group), answer)
         return answer
+
+    def instruction(self, group: Group) -> Instruction:
+        """What a group that was answered shares, part by part. It is worked out only once."""
+        group.instruction = group.instruction or Instruction.of(group.observed, group.answer, self)
+        return group.instruction
 
     def intents(self, pairs: Sequence[Pair]) -> tuple[np.ndarray, Embeddings]:
         """Each pair's intents and embedding, with no prompt fetched."""

@@ -1,7 +1,7 @@
 """What a bank learns from: its rows, cleaned and weighted."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +13,7 @@ from ..errors import InputError
 from ..models.scorer import scorer_reads
 from ..tables import ORIGINAL, PROMPT, REWRITTEN
 from ..tables.cleaning import Cleaned, bare_prompt, clean
-from ..text.pair import CUT_OFF, Pair, is_null, normalize
+from ..text.pair import is_null, normalize
 from .pair_index import SNIPPET
 from .prompt_index import NO_PROMPT
 from .source import StarterUse
@@ -39,13 +39,9 @@ class TrainingSet:
 
     @classmethod
     def of_bank(cls, rows: pl.DataFrame, use: StarterUse, embed: Embed) -> "TrainingSet":
-        def unusable(pairs: Sequence[Pair]) -> list[str]:
-            """A reply that was cut off still shows its prompt."""
-            return ["" if status == CUT_OFF else status for status in screen(pairs, embed)]
-
         current = rows.select(ORIGINAL, REWRITTEN, PROMPT).with_row_index(ROW)
         current = current.filter(~corrected(rows))
-        cleaned, replaced = clean(current, unusable, junk=False), len(rows) - len(current)
+        cleaned, replaced = clean(current, partial(screen, embed=embed), junk=False), len(rows) - len(current)
         own = _bare(cleaned)
         prompts = set(own[PROMPT])
         own = own.filter(pl.col(ORIGINAL).str.strip_chars() != "")

@@ -138,7 +138,9 @@ class Examples:
     def _unrelated(self, random: Random) -> Example:
         """The other row comes from nearby, so that only the content tells the two apart."""
         row = self._row(random)
-        pair, other = (self._pairs[at % len(self._pairs)] for at in (row, row - random.randint(10, 200)))
+        pair, other = (
+            self._pairs[at % len(self._pairs)] for at in (row, row - random.randint(10, 200))
+        )
         if pair.original == other.original:
             return pair
         return Example(pair.original, other.rewritten, "", "unrelated")

@@ -7,18 +7,17 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
-from tokenizers import Tokenizer
 
 from ..files import file_digest
 from ..intents.table import NO_INTENT
-from ..models.devices import Device
+from ..models.devices import Device, gpu_for
 from ..models.download import Model, model_folder, prepare
+from ..models.encoders import LazyModel
 from ..models.published import MINI_LM
-from ..models.runtime import Runtime
 from ..text.pair import Pair
 from ..vectors.arithmetic import log_softmax, sigmoid, top, unit
 from .inputs import BUDGETS, NUMBERS, Inputs, padded, pair_inputs
-from .weights import AXES, HIDDEN, SHIPPED, STATUSES
+from .weights import AXES, HIDDEN, SHIPPED, STATUSES, shipped_digest
 
 if TYPE_CHECKING:
     from onnx import ModelProto
@@ -83,30 +82,17 @@ class Embeddings:
         return [(int(start), int(end), share) for start, end, share in found if end]
 
 
-class PairEncoder:
-    """int8 on a CPU unless `exact`. The weights load on first use."""
-
+class PairEncoder(LazyModel):
     def __init__(self, device: Device = "auto", exact: bool = False, path: Path = SHIPPED) -> None:
         def build() -> "ModelProto":
             from .graph import build_graph
 
             return build_graph(path)
 
-        revision, self.base = file_digest(path), prepare(MINI_LM)
-        folder = model_folder(f"{NAME}-{revision}")
-        self.model = Model(NAME, folder, revision, sum(BUDGETS) + 3, build)
-        self._device: Device = device
-        self._exact = exact
-        if device == "cuda":
-            self.runtime  # noqa: B018 - fail now, not in the middle of a job
-
-    @cached_property
-    def runtime(self) -> Runtime:
-        return Runtime(self.model, self._device, self._exact)
-
-    @cached_property
-    def tokenizer(self) -> Tokenizer:
-        return Tokenizer.from_file(str(self.base.folder / "tokenizer.json"))
+        gpu_for(device)
+        revision = shipped_digest() if path == SHIPPED else file_digest(path)
+        model = Model(NAME, model_folder(f"{NAME}-{revision}"), revision, sum(BUDGETS) + 3, build)
+        super().__init__(model, prepare(MINI_LM).folder, device, exact)
 
     def embed(self, pairs: Sequence[Pair]) -> Embeddings:
         """On a CPU, a pair's embedding does not depend on the others in its batch."""

@@ -2,14 +2,15 @@
 
 from collections.abc import Callable, Sequence
 
+from ..text.language import ENGLISH, languages
 from ..text.pair import CUT_OFF, ERROR, REFUSAL, Pair
-from ..text.words import FUNCTION_WORDS
+from ..text.words import FUNCTION_WORDS, is_plain
 from .pair_encoder import Embeddings
 
 Embed = Callable[[Sequence[Pair]], Embeddings]
 
-# The probability that a status needs. They are high, since a row that is set aside gets no answer.
-_NO_REWRITE, _IS_CUT_OFF = 0.6, 0.7
+# The probability that each status needs. Tuned on the dev files and on model-written refusals.
+_NO_REWRITE, _IS_CUT_OFF = 0.4, 0.5
 _LONGEST = 1_500  # characters of a refusal or an error message
 _MOST_CARRIED = 0.5  # of such a reply's content words, that the original has too
 
@@ -38,6 +39,8 @@ def screen(pairs: Sequence[Pair], embed: Embed) -> list[str]:
 def _could_be_no_rewrite(pair: Pair) -> bool:
     if min(len(pair.rewritten), 10 * len(pair.original)) > _LONGEST:
         return False
+    if not is_plain(pair.rewritten) and languages(pair.rewritten).get(ENGLISH, 0) < 0.3:
+        return False  # the encoder reads other languages too poorly to refuse a translation
     old, new = (set(side) - FUNCTION_WORDS for side in pair.words)
     return len(new & old) <= _MOST_CARRIED * len(new)
 

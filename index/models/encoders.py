@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
+from pathlib import Path
 
 import numpy as np
 from tokenizers import Tokenizer
@@ -10,21 +11,20 @@ from ..progress import task
 from ..text.windows import windows
 from ..vectors.arithmetic import unit
 from .devices import Device, gpu_for
-from .download import prepare
+from .download import Model, prepare
 from .runtime import Runtime
 
 _WINDOW_OVERLAP = 30  # tokens
 _CHUNK = 256  # texts between two reports of progress
 
 
-class Encoder:
-    """A model's unit vectors: int8 on a CPU unless `exact`. The weights load on first use."""
+class LazyModel:
+    """A model that runs in int8 on a CPU unless `exact`, and loads its weights on first use."""
 
-    def __init__(self, name: str, device: Device = "auto", exact: bool = False) -> None:
-        gpu_for(device)
-        self.model = prepare(name)
+    def __init__(self, model: Model, vocabulary: Path, device: Device, exact: bool) -> None:
+        """`vocabulary` is the folder of its tokenizer."""
+        self.model, self.vocabulary, self._exact = model, vocabulary, exact
         self._device: Device = device
-        self._exact = exact
         if device == "cuda":
             self.runtime  # noqa: B018 - fail now, not in the middle of a job
 
@@ -34,7 +34,16 @@ class Encoder:
 
     @cached_property
     def tokenizer(self) -> Tokenizer:
-        return Tokenizer.from_file(str(self.model.folder / "tokenizer.json"))
+        return Tokenizer.from_file(str(self.vocabulary / "tokenizer.json"))
+
+
+class Encoder(LazyModel):
+    """A sentence-transformers model, which gives unit vectors."""
+
+    def __init__(self, name: str, device: Device = "auto", exact: bool = False) -> None:
+        gpu_for(device)
+        model = prepare(name)
+        super().__init__(model, model.folder, device, exact)
 
     def tokens(self, text: str) -> list[int]:
         return self.tokenizer.encode(text).ids

@@ -113,9 +113,7 @@ def _reply(last_turn: str | None, beside: Any) -> str | None:
 
 def _is_response(value: Any) -> bool:
     """Whether JSON in a text cell is an API's wrapping. Other JSON is what the model wrote."""
-    return isinstance(value, dict) and not value.keys().isdisjoint(
-        forms.OF_A_RESPONSE
-    )
+    return isinstance(value, dict) and not value.keys().isdisjoint(forms.OF_A_RESPONSE)
 
 
 def _role(turn: Any) -> str:

@@ -12,7 +12,7 @@ from ..counting import counted
 from ..errors import require_choice, require_range
 from ..progress import task
 from ..text.chat_reply import unframed, unwrap
-from ..text.pair import EMPTY, Pair, is_null, normalize
+from ..text.pair import CUT_OFF, EMPTY, Pair, is_null, normalize
 from .names import ORIGINAL, PROMPT, REWRITTEN
 
 Openings = Literal["strip", "drop", "keep"]
@@ -22,6 +22,7 @@ REASON = "reason"
 MAX_PROMPT_CHARACTERS = 2_000
 NULL, DUPLICATE, OPENING = "null", "duplicate", "opening line"
 CUT = "kept, with the reply's wrapping cut off"
+UNFINISHED = "kept, though the reply seems to stop early"
 JUNK, SHORT, LONG_PROMPT = "junk in prompt", "short prompt", "prompt over 2,000 characters"
 
 _BATCH = 1_024  # rows
@@ -40,6 +41,7 @@ class Cleaned:
     removed: pl.DataFrame  # as they came, with a `reason`
     counts: dict[str, int]  # rows that each rule took
     cut: pl.DataFrame  # the kept rows whose reply lost its wrapping, in the form of `removed`
+    unfinished: pl.DataFrame  # those whose reply was cut off, in the same form
 
     @property
     def stripped(self) -> int:
@@ -49,7 +51,10 @@ class Cleaned:
         lines = [f"{counted(len(self.kept) + len(self.removed), 'row')} in"]
         lines += [f"{count:,} {rule}" for rule, count in self.counts.items()]
         stripped = f" ({self.stripped:,} with a reply's wrapping cut off)" if self.stripped else ""
-        return "\n".join([*lines, f"{len(self.kept):,} kept{stripped}"])
+        lines.append(f"{len(self.kept):,} kept{stripped}")
+        if len(self.unfinished):
+            lines.append(f"{len(self.unfinished):,} {UNFINISHED}")
+        return "\n".join(lines)
 
 
 def clean(
@@ -70,9 +75,10 @@ def clean(
     reasons: list[str | None] = []
     rewrites: list[str | None] = []  # where one takes the place of its reply
     seen: set[int] = set()
+    is_unfinished: list[bool] = []
     with task("Checking rows", len(frame)) as advance:
         for rows in batches(frame.select(roles).iter_rows(named=True), _BATCH):
-            for row, texts, reason in _judged(rows, screen, min_words, junk, is_log):
+            for row, texts, reason, status in _judged(rows, screen, min_words, junk, is_log):
                 rewrite = None
                 if not reason and texts.get(REWRITTEN):
                     bare = _rewrite_in(row[REWRITTEN], texts[ORIGINAL], texts.get(PROMPT, ""))
@@ -85,6 +91,7 @@ def clean(
                     reason = DUPLICATE if key in seen else None
                     seen.add(key)
                 reasons.append(reason)
+                is_unfinished.append(status == CUT_OFF and not reason)
                 rewrites.append(rewrite if openings == "strip" and not reason else None)
             advance(len(rows))
 
@@ -92,16 +99,18 @@ def clean(
     why, bare = pl.Series(name, reasons, pl.String), pl.Series(rewrites, dtype=pl.String)
     removed = frame.with_columns(why).filter(why.is_not_null())
     cut = frame.filter(bare.is_not_null()).with_columns(pl.lit(CUT).alias(name))
+    unfinished = frame.filter(pl.Series(is_unfinished, dtype=pl.Boolean))
+    unfinished = unfinished.with_columns(pl.lit(UNFINISHED).alias(name))
     if len(cut):
         frame = frame.with_columns(pl.coalesce(bare, REWRITTEN).alias(REWRITTEN))
     counts = dict(sorted(why.drop_nulls().value_counts().rows()))
-    return Cleaned(frame.filter(why.is_null()), removed, counts, cut)
+    return Cleaned(frame.filter(why.is_null()), removed, counts, cut, unfinished)
 
 
 def _judged(
     rows: list[dict[str, Any]], screen: Screen, min_words: int, junk: bool, is_log: bool
-) -> Iterator[tuple[dict[str, Any], dict[str, str], str | None]]:
-    """Each row, its normalized texts, and why it is set aside, if it is."""
+) -> Iterator[tuple[dict[str, Any], dict[str, str], str | None, str]]:
+    """Each row, its normalized texts, why it is set aside if it is, and its reply's status."""
     read = []
     for row in rows:
         texts = {role: normalize(text) for role, text in row.items()}
@@ -112,11 +121,12 @@ def _judged(
         read.append((texts, Pair.read(*sides, texts.get(PROMPT, "")) if has_pair else None))
     found = iter(screen([pair for _, pair in read if pair and not pair.problem]))
     for row, (texts, pair) in zip(rows, read, strict=True):
-        problem = pair and (pair.problem or next(found))
+        status = (pair.problem or next(found)) if pair else ""
+        problem = "" if status == CUT_OFF else status  # such a reply is still most of a rewrite
         if problem == EMPTY or (PROMPT in texts and is_null(texts[PROMPT])):
-            yield row, texts, NULL
+            yield row, texts, NULL, status
         else:
-            yield row, texts, problem or _fault_of_prompt(texts, min_words, junk)
+            yield row, texts, problem or _fault_of_prompt(texts, min_words, junk), status
 
 
 def _rewrite_in(reply: str, original: str, prompt: str) -> str:

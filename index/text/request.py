@@ -27,7 +27,9 @@ _THANKS = frozenset(
     excellent lovely looks that that's this is works it love got
     cheers merci danke gracias""".split()
 )
-_WELCOME = frozenset("welcome pleasure glad happy problem worries anytime else gern rien nada".split())
+_WELCOME = frozenset(
+    "welcome pleasure glad happy problem worries anytime else gern rien nada".split()
+)
 _LONGEST, _COMPARED = 400, 4_000  # characters: of a request, and of the texts it is compared with
 
 

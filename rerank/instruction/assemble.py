@@ -62,18 +62,9 @@ class Instruction:
     kind: str  # of the originals
 
     @classmethod
-    def of(
-        cls,
-        pairs: Sequence[Observed],
-        answer: Answer,
-        models: Models,
-        rivals: np.ndarray | float = 0,
-    ) -> "Instruction":
-        """`answer` is the reranker's for the group, and gives the main request.
-
-        `rivals` holds the intents' probabilities in other groups, to set this one apart from.
-        """
-        intents = likeliest = list(shared_intents(pairs, answer, rivals))
+    def of(cls, pairs: Sequence[Observed], answer: Answer, models: Models) -> "Instruction":
+        """`answer` is the reranker's for the group, and gives the main request."""
+        intents = likeliest = list(shared_intents(pairs, answer))
         found = regularities(pairs, intents)
         exact = _topics(found)
         intents = [i for i in intents if not exact & _SAID_BETTER.get(i[0].topic, {i[0].topic})]

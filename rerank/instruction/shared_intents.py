@@ -14,9 +14,10 @@ from ..readable.proposals import likeliest_of, read_off
 from .regularity import Found, Observed, Regularity, share
 from .search import FEWEST_SEARCHED
 
-# The mean probability that a further intent needs, or its share of the first one's. Lower finds
-# more parts, and more false ones. Tuned on model-written instructions and on templates_dev.
-_FURTHER, _RIVAL, _FAINT = 0.3, 0.75, 0.1
+# The mean probability that a further intent needs. Lower finds more parts, and more false ones.
+# Tuned on model-written instructions and on templates_dev.
+_FURTHER = 0.3
+_FAINT = 0.03  # the probability under which a pair does not show an intent
 _ANYWAY = [ID_OF["reworded"], ID_OF["improved"]]  # every rewrite is these
 _GROWS_ANYWAY = 1.3  # times the original's length
 _SUMMARY = 0.65  # times that length, at most
@@ -29,10 +30,8 @@ TONES = frozenset(
 _TONE = 0.2  # the mean probability that a tone needs, where it also leads every other intent
 
 
-def shared_intents(
-    pairs: Sequence[Observed], answer: Answer, rivals: np.ndarray | float
-) -> Iterator[Found]:
-    """Likeliest first, each with its confidence. There is always one."""
+def shared_intents(pairs: Sequence[Observed], answer: Answer) -> Iterator[Found]:
+    """The reranker's answer, and then any further intent that most pairs show."""
     each = np.array([pair.intents for pair in pairs])
     pooled = _pooled(each)
     ratios = np.array([len(pair.pair.rewritten) / len(pair.pair.original) for pair in pairs])
@@ -45,31 +44,22 @@ def shared_intents(
         pooled[ID_OF["shorter"]] += (1 - pooled[ID_OF["shorter"]]) * weight * _SHRINKS
     if np.median(ratios) > _SUMMARY:
         pooled[ID_OF["summary"]] = 0
-    leads = pooled - np.minimum(rivals, pooled) / 3
-    leads[_ANYWAY] = np.minimum(leads[_ANYWAY], _FAINT + pooled[_ANYWAY] / 10)
-    families = FAMILIES[top(leads[FAMILIES], _MOST)].tolist()
 
     assert answer.belief, "a group that shows nothing has no instruction"
     read, best = read_off(answer.belief), answer.candidates[0]
     covered = set(FAMILY[list(answer.asks)].tolist())
     if answer.is_plain:
         for intent in answer.asks:
-            part, _ = _part(int(FAMILY[intent]), each, pooled, read, intent)
+            part, _ = _part(intent, each, pooled, read)
             yield part, best.confidence ** (1 / len(answer.asks))
     else:
         topic = INTENTS[FAMILY[answer.asks[0]]].name if answer.asks else ""
         yield Regularity(best.prompt.rstrip("."), _unrefuted(covered), topic=topic), best.confidence
-    for family in families:
-        further = pooled[family] >= _FURTHER * (1 + OF_GRAMMAR[family]) and family not in _ANYWAY
-        rival = leads[family] >= max(_RIVAL * leads[families[0]], _FAINT) and family not in _ANYWAY
+    for family in FAMILIES[top(pooled[FAMILIES], _MOST)].tolist():
+        is_new = family not in covered and family not in _ANYWAY and len(pairs) >= FEWEST_SEARCHED
         most_show = 2 * (each[:, family] >= _floor(each, family)).sum() > len(pairs)
-        if (
-            family not in covered
-            and most_show
-            and (further or rival)
-            and len(pairs) >= FEWEST_SEARCHED
-        ):
-            yield _part(family, each, pooled, read, likeliest_of(family, pooled))
+        if is_new and most_show and pooled[family] >= _FURTHER * (1 + OF_GRAMMAR[family]):
+            yield _part(likeliest_of(family, pooled), each, pooled, read)
 
 
 def shared_tone(pairs: Sequence[Observed], as_prose: np.ndarray) -> list[Found]:
@@ -79,20 +69,12 @@ def shared_tone(pairs: Sequence[Observed], as_prose: np.ndarray) -> list[Found]:
     family = int(FAMILIES[pooled[FAMILIES].argmax()])
     if INTENTS[family].name not in TONES or pooled[family] < _TONE:
         return []
-    return [
-        _part(
-            family,
-            np.array([pair.intents for pair in pairs]),
-            pooled,
-            {},
-            likeliest_of(family, pooled),
-        )
-    ]
+    each = np.array([pair.intents for pair in pairs])
+    return [_part(likeliest_of(family, pooled), each, pooled, {})]
 
 
-def _part(
-    family: int, each: np.ndarray, pooled: np.ndarray, read: dict[int, str], intent: int
-) -> Found:
+def _part(intent: int, each: np.ndarray, pooled: np.ndarray, read: dict[int, str]) -> Found:
+    family = int(FAMILY[intent])
     part = Regularity(
         read.get(intent, INTENTS[intent].wordings[0]),
         partial(_shows, family, _floor(each, family)),
@@ -122,4 +104,4 @@ def _shows(family: int, floor: float, pair: Observed) -> bool:
 
 
 def _unrefuted(families: set[int]) -> Callable[[Observed], bool]:
-    return lambda pair: all(pair.intents[family] > _FAINT / 3 for family in families)
+    return lambda pair: all(pair.intents[family] > _FAINT for family in families)

@@ -51,7 +51,10 @@ def gather(belief: Belief, wording_vectors: np.ndarray, kind: str, count: int = 
     borrowed = WITH_SPECIFICS[fetched.asks].any(axis=1) | (fetched.sources == Source.TIED)
     usable = np.flatnonzero(~borrowed | fetched.stored)
     fetched = fetched.take(usable[top(fetched.probabilities[usable], _FETCHED)])
-    return Candidates.joined([fetched, propose(belief, wording_vectors, kind, count)])
+    every = Candidates.joined([fetched, propose(belief, wording_vectors, kind, count)])
+    is_given = np.isin(every.sources, [Source.STORED, Source.STATED])
+    possible = (belief.ruled_out[every.asks] <= 0.5).all(axis=1) | is_given
+    return every.take(np.flatnonzero(possible)) if possible.any() else every
 
 
 def _distinct(candidates: Candidates, order: np.ndarray, count: int, is_open: bool) -> list[int]:

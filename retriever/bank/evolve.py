@@ -110,7 +110,9 @@ def evolve(
                     advance(1)
             written = pl.concat(map(done.read, pieces))
             pairs = [Pair.read(*texts) for texts in written.select(ORIGINAL, REWRITTEN).rows()]
-            new = written.filter(pl.Series(screen(pairs, models.encoder.embed), dtype=pl.String) == "")
+            new = written.filter(
+                pl.Series(screen(pairs, models.encoder.embed), dtype=pl.String) == ""
+            )
             latest = new[PROMPT].to_list()
             grown.append(pl.concat([grown[-1], new]))
             results.append(

@@ -56,7 +56,7 @@ def pack(
         models = draft / "cache" / "models"
         for model in (ours.scorer.model, ours.encoder.model):
             _copy(model, models / model.folder.name, gpu)
-        base = ours.encoder.base.folder  # for its tokenizer
+        base = ours.encoder.vocabulary
         shutil.copytree(
             base, models / base.name, ignore=shutil.ignore_patterns("int8.*", "float32.*")
         )

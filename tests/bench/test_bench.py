@@ -6,7 +6,7 @@ import pytest
 from unprompt import bench
 from unprompt.bench.baseline import MODEL, PlainPipeline
 from unprompt.bench.methods import READABLE
-from unprompt.bench.naming import calibration, names_an_intent
+from unprompt.bench.naming import calibration, identified, names_an_intent
 from unprompt.bench.statistics import interval, token_f1
 from unprompt.bench.synthetic import synthetic
 
@@ -75,6 +75,14 @@ def test_speed_says_how_many_times_as_fast_each_method_is(small_bank, monkeypatc
     assert report.methods.row(1) == pytest.approx(("readable", 5, 5, 600, 8, 8))
     assert report.stages["stage"].to_list() == ["read", "embed", "fetch", "rerank", "fuse", "word"]
     assert report.starts["peak MB"].min() > 50
+
+
+def test_only_an_answer_that_stands_out_for_its_own_prompt_is_identified():
+    truths = np.eye(40, dtype=np.float32)
+    assert identified(truths, truths).mean() == 1
+    assert identified(np.ones_like(truths), truths).mean() == 0
+    guesses = np.random.default_rng(0).normal(size=(4000, 40))
+    assert identified(guesses, np.tile(truths, (100, 1))).mean() == pytest.approx(0.06, abs=0.02)
 
 
 def test_scale_reports_each_step_as_a_ratio(starter, monkeypatch):

@@ -16,6 +16,8 @@ from unprompt.retriever import InputError, Recoverer, demo, score
 from unprompt.retriever.demo import EXAMPLES
 
 PIRATE = EXAMPLES[1].original, EXAMPLES[1].rewritten
+# No single candidate is near enough to this pair's vector to make a search needless.
+UNSURE = "The road was closed by snow.", "Picture it: a white hush, and not a car in sight."
 
 
 @pytest.fixture(scope="module")
@@ -76,7 +78,7 @@ def test_long_and_special_hints_cannot_spoil_an_answer(starter):
 
 
 def test_effort_bounds_the_scorer_calls_and_brings_the_text_nearer(starter, monkeypatch):
-    pair, encode, calls = (EXAMPLES[0].original, EXAMPLES[0].rewritten), starter.scorer.encode, []
+    pair, encode, calls = UNSURE, starter.scorer.encode, []
     target = beliefs_of(starter, [pair])[0].vector
     monkeypatch.setattr(
         starter.scorer, "encode", lambda texts: calls.extend(texts) or encode(texts)
@@ -91,7 +93,7 @@ def test_effort_bounds_the_scorer_calls_and_brings_the_text_nearer(starter, monk
 @pytest.mark.parametrize(("on_gpu", "batches"), [(False, 16), (True, 9)])
 def test_the_searches_of_many_pairs_share_their_batches(starter, monkeypatch, on_gpu, batches):
     """The GPU's wider steps are taken here on the CPU."""
-    pairs = [(EXAMPLES[0].original, f"{EXAMPLES[0].rewritten} {end}") for end in ("Thanks.", "Ann")]
+    pairs = [(UNSURE[0], f"{UNSURE[1]} {end}") for end in ("Thanks.", "Ann")]
     encode, sizes = starter.scorer.encode, []
     monkeypatch.setattr(starter.scorer.runtime, "on_gpu", on_gpu)
     monkeypatch.setattr(starter.scorer, "encode", lambda t: sizes.append(len(t)) or encode(t))

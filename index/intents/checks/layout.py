@@ -51,6 +51,13 @@ def longer(e: Edits) -> Finding:
     return Finding(1 - 1 / ratio) if (ratio := _ratio(e)) > 1 else DISPROVED
 
 
+def continued(e: Edits) -> Finding:
+    """An original that stops in mid-sentence can only have been continued, not expanded."""
+    if e.new.text.startswith(e.old.text) and e.old.text[-1].isalnum() and _ratio(e) > 1.3:
+        return Finding(1, "it goes on where the original stops", "Continue {}")
+    return longer(e)
+
+
 def punctuation(e: Edits) -> Finding:
     changed = [*e.gone, *e.came]
     if (

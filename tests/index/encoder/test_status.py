@@ -41,12 +41,14 @@ def test_refusals_written_apart_from_the_training_pairs_are_found(starter, fault
     assert sum(not result.confidence for result in results) >= 0.94 * len(results) > 90
 
 
-def test_audit_clean_and_a_bank_set_aside_the_same_rows(starter, known, fault_pairs, tmp_path):
+def test_audit_clean_and_a_bank_find_the_same_rows(starter, known, fault_pairs, tmp_path):
     expected = {"refusal-8": REFUSAL, "api-error-1": ERROR, "cut-off-1": CUT_OFF}
     failed = [(name, *fault_pairs[name], "Be brief.") for name in expected]
     columns = ["id", "original_text", "rewritten_text", "rewrite_prompt"]
     table = pl.concat([known[:8].select(columns), pl.DataFrame(failed, columns, orient="row")])
     found = audit(table, bank=starter)
     assert (found.left_out, found.pairs) == (expected, 8)
-    assert dict(data.clean(table).removed.select("id", "reason").rows()) == expected
+    cleaned = data.clean(table)
+    assert cleaned.removed["reason"].to_list() == [REFUSAL, ERROR]
+    assert cleaned.unfinished["id"].to_list() == cleaned.kept["id"][-1:].to_list() == ["cut-off-1"]
     assert bank.build(table, tmp_path / "b").left_out == {REFUSAL: 1, ERROR: 1}

@@ -1,8 +1,10 @@
 """What the starter bank answers, on model-written pairs that it does not hold."""
 
+import re
+
 import polars as pl
 import pytest
-from unprompt.index.intents.asked import asked
+from unprompt.index.intents.asked import about, asked
 from unprompt.index.intents.table import FAMILY, INTENTS
 from unprompt.rerank.readable.proposals import composed
 from unprompt.retriever import Recoverer, bank, recover
@@ -58,6 +60,52 @@ def test_pairs_that_once_got_a_wrong_prompt(starter, fault_pairs, names, wanted)
 )
 def test_what_a_pair_proves_is_its_answer(starter, rewritten, part):
     assert part in starter.recover(TEXT, rewritten).prompt
+
+
+@pytest.mark.parametrize(
+    ("name", "wanted"),
+    [
+        ("claim-12", "curly"),
+        ("claim-13", "Remove .*(HTML|tags)"),
+        ("claim-14", "Continue|[Ff]inish|comes next"),
+        ("specific-1", "gangster|mobster|mafia|mob boss"),
+        ("specific-2", "(to|for) (an )?alien"),
+        ("specific-3", "Viking"),
+        ("stated-1", "to be professionally worded, in a way that tells a more touching story"),
+        ("request-in-the-original-1", "correct any grammar mistakes"),
+    ],
+)
+def test_an_answer_is_as_specific_as_its_pair(starter, fault_pairs, name, wanted):
+    assert re.search(wanted, prompt := starter.recover(*fault_pairs[name]).prompt), prompt
+
+
+@pytest.mark.parametrize(
+    ("title", "form"),
+    [
+        ("**Beekeeper's Safety Briefing**", "a beekeeper's safety briefing"),
+        ("## Insurance Claim Form: The Dog", "an insurance claim form"),
+        ("**Boarding Kennel Guidelines:**", "boarding kennel guidelines"),
+    ],
+)
+def test_a_title_that_names_the_form_is_the_answer(starter, title, form):
+    body = "- The dog slept in the garden.\n- It was fed at noon by a neighbour.\n- It went home."
+    assert starter.recover(TEXT, f"{title}\n\n{body}").prompt == f"Rewrite this as {form}."
+
+
+@pytest.mark.parametrize(
+    ("prompt", "fitted"),
+    [
+        (
+            "Rewrite this history article in a casual style.",
+            "Rewrite this email in a casual style.",
+        ),
+        ("Simplify the sentence.", "Simplify this email."),
+        ("Merge these sentences.", "Merge these sentences."),
+        ("Turn it into a news article.", "Turn it into a news article."),
+    ],
+)
+def test_a_starter_prompt_names_the_text_at_hand(prompt, fitted):
+    assert about(prompt, "email") == fitted
 
 
 def test_one_new_paragraph_break_in_a_long_text_is_found(starter):
