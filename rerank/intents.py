@@ -54,7 +54,7 @@ class IntentModel:
         found[:, :-1] = sigmoid(logits)
         # A reply that was cut off is short, whatever was asked.
         is_cut = np.array(statuses(changes.pairs, changes.embeddings), str) == CUT_OFF
-        explained = is_cut[:, None] & (FAMILY == ID_OF["shorter"])
+        explained = is_cut[:, None] & (ID_OF["shorter"] == FAMILY)
         found[explained] = 0
         ruled_out = np.pad(signals[_DISPROVED] > 0, ((0, 0), (0, 1))) | explained
         # A family holds its members, which follow it in the table.

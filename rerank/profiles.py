@@ -12,9 +12,6 @@ from ..index.encoder.pair_encoder import Embeddings
 from ..index.encoder.weights import HIDDEN
 
 MEASURES = 8
-# The two blocks' columns, and the share of a squared distance that each has among the starter
-# pairs. Tuned on templates_dev.
-BLOCKS = (slice(MEASURES), 2.0), (slice(MEASURES, MEASURES + HIDDEN), 1.0)
 WIDTH = MEASURES + HIDDEN
 
 
@@ -33,10 +30,10 @@ class Profiler:
 
 
 def balanced(points: np.ndarray, scales: np.ndarray) -> np.ndarray:
-    """`scales`, changed so that each block has its share of the variance of these points."""
+    """`scales`, changed so that the measures and the hidden vector each have a variance of one."""
     variances, scales = (points * scales).var(axis=0), scales.copy()
-    for columns, share in BLOCKS:
-        scales[columns] *= np.sqrt(share / (variances[columns].sum() + 1e-3))
+    for columns in (slice(MEASURES), slice(MEASURES, WIDTH)):
+        scales[columns] /= np.sqrt(variances[columns].sum() + 1e-3)
     return scales
 
 

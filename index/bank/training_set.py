@@ -41,7 +41,10 @@ class TrainingSet:
     def of_bank(cls, rows: pl.DataFrame, use: StarterUse, embed: Embed) -> "TrainingSet":
         current = rows.select(ORIGINAL, REWRITTEN, PROMPT).with_row_index(ROW)
         current = current.filter(~corrected(rows))
-        cleaned, replaced = clean(current, partial(screen, embed=embed), junk=False), len(rows) - len(current)
+        cleaned, replaced = (
+            clean(current, partial(screen, embed=embed), junk=False),
+            len(rows) - len(current),
+        )
         own = _bare(cleaned)
         prompts = set(own[PROMPT])
         own = own.filter(pl.col(ORIGINAL).str.strip_chars() != "")

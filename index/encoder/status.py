@@ -12,6 +12,7 @@ Embed = Callable[[Sequence[Pair]], Embeddings]
 # The probability that each status needs. Tuned on the dev files and on model-written refusals.
 _NO_REWRITE, _IS_CUT_OFF = 0.4, 0.5
 _LONGEST = 1_500  # characters of a refusal or an error message
+_PHRASE = 5  # words; a lone word, even "None", can be a rewrite of so few
 _MOST_CARRIED = 0.5  # of such a reply's content words, that the original has too
 
 
@@ -38,6 +39,8 @@ def screen(pairs: Sequence[Pair], embed: Embed) -> list[str]:
 
 def _could_be_no_rewrite(pair: Pair) -> bool:
     if min(len(pair.rewritten), 10 * len(pair.original)) > _LONGEST:
+        return False
+    if pair.rewritten.isalpha() and len(pair.words[0]) <= _PHRASE:
         return False
     if not is_plain(pair.rewritten) and languages(pair.rewritten).get(ENGLISH, 0) < 0.3:
         return False  # the encoder reads other languages too poorly to refuse a translation

@@ -13,7 +13,7 @@ from .stated import as_form
 # A first line in Markdown's marks, or one that ends in a colon, with more text below it.
 _TITLE = re.compile(r"(?:#+ |\*\*)[^\n]{3,120}(?=\n)|[^\n]{3,120}:(?=\n)")
 _PIECE = re.compile(r"[^\W\d]+(?:['’-]\w+)*|\d{4}s|[^\s]")
-_FAINT = 0.05  # the mean probability of its words, under which a phrase is not worth ranking
+FAINT = 0.05  # the mean probability of its words, under which a phrase is not worth ranking
 
 Word = tuple[str, float]  # as it was typed, and the probability that the prompt held it
 
@@ -46,20 +46,22 @@ def titled_prompts(pair: Pair, prompt_words: Sequence[tuple[int, int, float]]) -
         for phrase in _phrases(run):
             shares = [share for word, share in phrase if not _is_link((word, share))]
             text = " ".join(w.lower() if is_english(w.lower()) else w for w, _ in phrase)
-            if (mean := sum(shares) / len(shares)) >= _FAINT and keywords(text):
+            if (mean := sum(shares) / len(shares)) >= FAINT and keywords(text):
                 found[as_form(text)] = mean
     return found
 
 
 def _phrases(run: list[Word]) -> Iterator[list[Word]]:
-    """The whole run, and the part of it whose words are likeliest. Each ends in a noun."""
+    """The whole run, and the part of it whose words are likeliest. Each is a noun phrase."""
     likeliest = max(share for _, share in run)
     for floor in (0, likeliest / 3):
         inside = [at for at, word in enumerate(run) if not _is_link(word) and word[1] >= floor]
         if inside:
             last = run[inside[-1]][0].lower()
-            if last.isalpha() and "NOUN" in (lemmas(last) or ["NOUN"]):
-                yield run[inside[0] : inside[-1] + 1]
+            phrase = run[inside[0] : inside[-1] + 1]
+            has_object = len(phrase) > 1 and phrase[1][0].lower() in ("the", "a", "an", "this")
+            if last.isalpha() and "NOUN" in (lemmas(last) or ["NOUN"]) and not has_object:
+                yield phrase
 
 
 def _is_link(word: Word) -> bool:

@@ -10,6 +10,7 @@ import numpy as np
 from ...index.bank.intent_index import FIRST_WORDING
 from ...index.intents.asked import MOST_INTENTS, Asked, asked
 from ...index.intents.table import FAMILIES, FAMILY, FIRST_FORM, ID_OF, INTENTS, NO_INTENT
+from ...index.intents.titled import FAINT
 from ...index.vectors.arithmetic import top, unit
 from ..candidates import Candidates, Source
 from ..fusion import Belief
@@ -72,7 +73,8 @@ def _self_descriptions(belief: Belief, stated: str) -> Iterator[tuple[str, Sourc
     if stated and (asked(stated).details or not stated.startswith("Rewrite this text to be ")):
         yield stated, Source.STATED
     for title in nlargest(_TITLES, belief.titles, key=belief.titles.__getitem__):
-        yield title, Source.TITLE
+        if belief.titles[title] >= FAINT:  # in a group, a title that few pairs have is fainter
+            yield title, Source.TITLE
 
 
 def _place(intent: int) -> int:

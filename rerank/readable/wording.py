@@ -69,8 +69,7 @@ class Wording:
             vector=chosen.vectors[0],
             note="; ".join(filter(None, notes)),
             asks=tuple(asks[asks != NO_INTENT].tolist()),
-            is_plain=source in (Source.INTENTS, Source.CHECK)
-            or bool(chosen.only_intents[0]),
+            is_plain=source in (Source.INTENTS, Source.CHECK) or bool(chosen.only_intents[0]),
             stored=bool(chosen.stored[0]),
             read_prompt=best.prompt if source in _READ_OFF else "",
         )

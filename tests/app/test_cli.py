@@ -63,7 +63,7 @@ def test_a_text_sends_no_escape_code_to_the_terminal(run, small_bank):
         ("recover t.csv --bank nothing", "not a bank"),
         ("recover t.csv --top 0", "from 1 to 20"),
         ("recover t.csv --group-by team", "no column 'team'"),
-        ("recover t.csv --encoding klingon", "unknown encoding"),
+        ("recover t.csv --encoding klingon", "Unknown encoding"),
         ("bank build t.csv -o b", "--prompt-column"),
         ("bank tune starter", "comes tuned"),
         ("bank tune starter -o t.csv", ".json"),
@@ -72,7 +72,7 @@ def test_a_text_sends_no_escape_code_to_the_terminal(run, small_bank):
     ],
 )
 def test_bad_input_gets_one_line_with_the_remedy(run, words, message, tmp_path):
-    (tmp_path / "t.csv").write_text("original_text,rewritten_text\na,b\n")
+    (tmp_path / "t.csv").write_text("id,original_text,rewritten_text\n1,a,b\n")
     (tmp_path / "half.csv").write_text("original\na\n")
     [line] = run(*words.split(), fails=True, cwd=tmp_path).stderr.splitlines()
     assert message in line

@@ -99,7 +99,9 @@ def test_a_hub_that_refuses_or_hangs_gets_a_message_and_holds_up_nobody(
     serving, small_bank, tmp_path, hangs
 ):
     (tmp_path / "models").mkdir()
-    (tmp_path / "models" / model_folder(SCORER).name).symlink_to(model_folder(SCORER))
+    for folder in model_folder(SCORER).parent.iterdir():
+        if "roberta" not in folder.name:
+            (tmp_path / "models" / folder.name).symlink_to(folder)
     question = {"question": "Who left?", "texts": {"a": "Ann left."}}
     with socket.socket() as hub:
         hub.bind(("127.0.0.1", 0))

@@ -158,8 +158,9 @@ def test_evidence_is_marked_rightly_after_emoji_and_chinese(page):
 
 
 def test_markup_shows_as_text(page):
-    markup = "Sure, here is the text as a <b>bold</b> note:\n<img src=x onerror=boom()> hello"
-    enter(page, "hello there", markup)
+    markup = "Sure, here is the text as a <b>bold</b> note:\n<img src=x onerror=boom()> "
+    markup += "We meet at the pool on Friday, so bring a towel."
+    enter(page, "Bring a towel on Friday, because we meet at the pool.", markup)
     expect(page.locator(".text.rewritten")).to_have_text(markup)
     expect(page.locator("#prompt")).to_contain_text("<b>bold</b>")
     expect(page.locator("#result img, #result b")).to_have_count(0)

@@ -73,7 +73,7 @@ def test_speed_says_how_many_times_as_fast_each_method_is(small_bank, monkeypatc
     monkeypatch.setattr(import_module("unprompt.bench.speed"), "seconds", seconds)
     report = bench.speed(bank=small_bank, rows=3)
     assert report.methods.row(1) == pytest.approx(("readable", 5, 5, 600, 8, 8))
-    assert report.stages["stage"].to_list() == ["read", "embed", "fetch", "rerank", "fuse", "word"]
+    assert " ".join(report.stages["stage"]) == "read embed check fetch fuse rerank"
     assert report.starts["peak MB"].min() > 50
 
 

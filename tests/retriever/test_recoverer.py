@@ -93,7 +93,7 @@ def test_effort_bounds_the_scorer_calls_and_brings_the_text_nearer(starter, monk
 @pytest.mark.parametrize(("on_gpu", "batches"), [(False, 16), (True, 9)])
 def test_the_searches_of_many_pairs_share_their_batches(starter, monkeypatch, on_gpu, batches):
     """The GPU's wider steps are taken here on the CPU."""
-    pairs = [(UNSURE[0], f"{UNSURE[1]} {end}") for end in ("Thanks.", "Ann")]
+    pairs = [(UNSURE[0], f"{UNSURE[1]} {end}") for end in ("So cold.", "The road is shut.")]
     encode, sizes = starter.scorer.encode, []
     monkeypatch.setattr(starter.scorer.runtime, "on_gpu", on_gpu)
     monkeypatch.setattr(starter.scorer, "encode", lambda t: sizes.append(len(t)) or encode(t))

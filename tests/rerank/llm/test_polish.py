@@ -181,7 +181,7 @@ def test_a_better_wording_takes_the_lead_in_both_modes(polisher, starter, script
         "Two-step login asks for your password plus one more proof that it's you. This helps keep "
         "your account safe if someone steals your password.",
     )
-    better = "Explain this simply."
+    better = "Explain this in simple terms for a non-technical reader."
     script(*[Proposal(better)] * 3)
     plain, polished = (starter.recover(*texts, polish=p) for p in (False, polisher))
     assert polished.note == "polished"

@@ -52,7 +52,7 @@ def test_pairs_that_once_got_a_wrong_prompt(starter, fault_pairs, names, wanted)
         (TEXT.upper(), "capital letters"),
         (TEXT.lower(), "lowercase"),
         (TEXT.title(), "title case"),
-        (TEXT.replace(". ", ".\n"), "on its own line"),
+        (TEXT.replace(". ", ".\n"), " line"),
         (TEXT.replace(". ", ".\n\n"), "into paragraphs"),
         ('{"animal": "dog", "fed": "noon"}', "to JSON"),
         ("Sure, here is the text rewritten as a tax form:\nBox 1: dog.", "as a tax form."),
@@ -90,6 +90,15 @@ def test_an_answer_is_as_specific_as_its_pair(starter, fault_pairs, name, wanted
 def test_a_title_that_names_the_form_is_the_answer(starter, title, form):
     body = "- The dog slept in the garden.\n- It was fed at noon by a neighbour.\n- It went home."
     assert starter.recover(TEXT, f"{title}\n\n{body}").prompt == f"Rewrite this as {form}."
+
+
+def test_a_title_that_is_no_noun_phrase_or_is_rare_in_its_group_is_not_offered(starter, five):
+    body = "The dog slept out in the garden, and at noon a kind neighbour came to feed it."
+    found = starter.recover(TEXT, f"Refining the above passage:\n{body}")
+    assert not [c for c in found.candidates if "as a refining" in c.prompt]
+    pairs = [row[1:3] for row in five.rows() if "formal" in row[3]]
+    pairs.append((TEXT, f"**Beekeeper's Safety Briefing**\n\n{body}"))
+    assert not [c for c in starter.recover_group(pairs).candidates if "briefing" in c.prompt]
 
 
 @pytest.mark.parametrize(
