@@ -13,6 +13,7 @@ from ..index.bank.text_vectors import differences
 from ..index.encoder.changes import Changes
 from ..index.encoder.pair_encoder import Embeddings, PairEncoder
 from ..index.encoder.status import statuses
+from ..index.models.runtime import one_blas_thread
 from ..index.models.scorer import Scorer
 from ..index.text.pair import Pair
 from ..rerank.answer import Answer
@@ -38,6 +39,7 @@ class Pipeline:
         self.intent_model, self.profiler = worder.intents, worder.fusion.typicality.profiler
         self.decoder = banks[0].decoder(is_open)
 
+    @one_blas_thread()
     def run(self, groups: Sequence[Group], options: Options) -> list[Recovery]:
         """One answer for each group of pairs that share a prompt. A lone pair is a group of one."""
         for batch in read(groups):

@@ -17,6 +17,7 @@ _MOST_STEMS = 2_048
 # The length of the added words beside that of each other block of features, and the penalty. Both
 # were tuned with `bench quality` on styles_dev and templates_dev.
 _STEM_WEIGHT, _PENALTY = 1.0, 5.0
+_OPEN_PENALTY = 50.0  # an open bank's next pair is less like its known ones; tuned on gemma_dev
 _GAIN = 20  # from ridge outputs to about the scale of logits
 
 
@@ -72,10 +73,11 @@ class Head:
         features = np.hstack([*dense, words])
         centre = features.mean(axis=0)
         features = (features - centre) * scales
-        ridge, misses = _Ridge(features), coordinates - changes.embeddings.coordinates
+        penalty = _PENALTY if len(prompt_ids) else _OPEN_PENALTY
+        ridge, misses = _Ridge(features, penalty), coordinates - changes.embeddings.coordinates
         classes, to_logits, class_offsets = _fit_classes(ridge, prompt_ids)
         # A few pairs should not move the estimate of every other, so their mean miss is shrunk too.
-        mean_miss = misses.sum(axis=0) / (len(misses) + _PENALTY)
+        mean_miss = misses.sum(axis=0) / (len(misses) + penalty)
         return cls(
             stems=stems,
             centre=centre,
@@ -96,12 +98,12 @@ def _blocks(changes: Changes, differences: np.ndarray, stems: np.ndarray) -> lis
 
 
 class _Ridge:
-    def __init__(self, features: np.ndarray) -> None:
+    def __init__(self, features: np.ndarray, penalty: float) -> None:
         """`features` has a row for each pair, and its columns have a mean of zero."""
         from scipy.linalg import cholesky
 
-        penalty = np.diag(np.full(features.shape[1], _PENALTY, np.float32))
-        self.features, self._factor = features, cholesky(features.T @ features + penalty)
+        ridge = np.diag(np.full(features.shape[1], penalty, np.float32))
+        self.features, self._factor = features, cholesky(features.T @ features + ridge)
 
     def solve(self, targets: np.ndarray) -> np.ndarray:
         from scipy.linalg import cho_solve

@@ -1,11 +1,13 @@
 """Run an exported model on the best device that really works."""
 
 import os
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import redirect_stdout
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import contextmanager, redirect_stdout
+from functools import cache
 from typing import Any
 
 import numpy as np
+from threadpoolctl import ThreadpoolController
 
 from ..errors import first_line, install_command
 from ..progress import check_stop, log
@@ -74,6 +76,18 @@ def threads() -> int:
     """OMP_NUM_THREADS, which NumPy and faiss obey too. Zero leaves the choice to the library."""
     count = os.environ.get("OMP_NUM_THREADS", "")
     return int(count) if count.isdigit() else 0
+
+
+@cache
+def _blas() -> ThreadpoolController:
+    return ThreadpoolController().select(threading_layer="pthreads")
+
+
+@contextmanager
+def one_blas_thread() -> Generator[None]:
+    """NumPy's idle threads spin after a product, and would slow the next model run."""
+    with _blas().limit(limits=1):
+        yield
 
 
 def _remedy() -> str:

@@ -29,7 +29,7 @@ from .refresh import open_or_fit
 # All that answering imports. Building needs more, and is not for a pack.
 _NEEDS = (
     "filelock joblib lemminflect numpy platformdirs polars py3langid pystemmer rapidfuzz "
-    "safetensors tokenizers"
+    "safetensors threadpoolctl tokenizers"
 ).split()
 _CUDA_12 = "onnxruntime-gpu>=1.23.2,<1.27"  # Kaggle has CUDA 12.8, and later releases need 13
 _PLATFORMS = [f"manylinux_2_{minor}_x86_64" for minor in range(17, 36)] + ["manylinux2014_x86_64"]
