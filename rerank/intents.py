@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..index.encoder.changes import Changes
-from ..index.encoder.status import statuses
 from ..index.intents.asked import asked
 from ..index.intents.checks import CHECK_OF, Edits, check_intents
 from ..index.intents.table import FAMILIES, FAMILY, ID_OF, INTENTS, NO_INTENT
@@ -53,7 +52,7 @@ class IntentModel:
         found = np.zeros((len(logits), NO_INTENT + 1), np.float32)
         found[:, :-1] = sigmoid(logits)
         # A reply that was cut off is short, whatever was asked.
-        is_cut = np.array(statuses(changes.pairs, changes.embeddings), str) == CUT_OFF
+        is_cut = np.array(changes.statuses, str) == CUT_OFF
         explained = is_cut[:, None] & (ID_OF["shorter"] == FAMILY)
         found[explained] = 0
         ruled_out = np.pad(signals[_DISPROVED] > 0, ((0, 0), (0, 1))) | explained

@@ -12,7 +12,6 @@ from ..index.bank.candidates import fetch
 from ..index.bank.text_vectors import differences
 from ..index.encoder.changes import Changes
 from ..index.encoder.pair_encoder import Embeddings, PairEncoder
-from ..index.encoder.status import statuses
 from ..index.models.runtime import one_blas_thread
 from ..index.models.scorer import Scorer
 from ..index.text.pair import Pair
@@ -53,8 +52,9 @@ class Pipeline:
                 lists = fetch(changes, estimates, fitted.prompts, fitted.pairs)
                 ranked = fitted.ranker.predict(lists, measure(changes, estimates, intents, lists))
                 beliefs.append(fitted.fusion.beliefs(changes, estimates, intents, lists, ranked))
-            replies = statuses(batch.pairs, changes.embeddings)
-            for group, pair, status, *by_bank in zip(*batch, replies, *beliefs, strict=True):
+            for group, pair, status, *by_bank in zip(
+                *batch, changes.statuses, *beliefs, strict=True
+            ):
                 group.add(pair, status, by_bank)
 
         answers = [self.word(group, options) for group in groups]

@@ -14,6 +14,7 @@ from ..text.pair import Pair
 from ..text.words import FUNCTION_WORDS, bigrams
 from ..vectors.sparse import Sparse
 from .pair_encoder import Embeddings
+from .status import statuses
 
 _MOST_ADDED = 64  # words of a rewrite, from its start
 
@@ -37,6 +38,11 @@ class Changes:
         return np.array([pair.checksum for pair in self.pairs], np.int64)
 
     @cached_property
+    def statuses(self) -> list[str]:
+        """Why a reply holds no whole rewrite, or nothing if it does."""
+        return statuses(self.pairs, self.embeddings)
+
+    @cached_property
     def stated(self) -> list[str]:
         """The prompt, where the reply's wrapping tells it."""
         return list(map(stated_prompt, self.pairs))
@@ -46,9 +52,7 @@ class Changes:
         """The words that may come from the prompt, each with the probability that it does."""
         found = []
         for row, (pair, stated) in enumerate(zip(self.pairs, self.stated, strict=True)):
-            words = self.embeddings.prompt_words(row)[
-                ::-1
-            ]  # so that the likeliest has the last say
+            words = reversed(self.embeddings.prompt_words(row))  # the likeliest has the last say
             shares = {pair.rewritten[start:end].lower(): share for start, end, share in words}
             found.append(shares | dict.fromkeys(keywords(stated), 1.0))
         stems = _stems(found).summed()

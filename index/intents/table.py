@@ -32,6 +32,7 @@ def _read() -> list[Intent]:
 
 INTENTS = _read()
 ID_OF = {intent.name: row for row, intent in enumerate(INTENTS)}
+VAGUE = [ID_OF["reworded"], ID_OF["improved"]]  # every rewrite is these
 NO_INTENT = len(INTENTS)  # pads a row of ids, and has the last entry in an array by intent
 FAMILY = np.array([*(intent.family for intent in INTENTS), NO_INTENT])
 FAMILIES = np.unique(FAMILY[:NO_INTENT])

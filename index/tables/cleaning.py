@@ -132,7 +132,10 @@ def _judged(
 def _rewrite_in(reply: str, original: str, prompt: str) -> str:
     """A cut here is for good. So where it would take most of the text, only the opening goes."""
     original = unframed(original)
-    inmost, opened = (unwrap(original, reply, prompt, only).text for only in (False, True))
+    inmost = unwrap(original, reply, prompt).text
+    if len(inmost) >= _LEAST_KEPT * len(reply):
+        return inmost
+    opened = unwrap(original, reply, prompt, only_openings=True).text
     return inmost if len(inmost) >= _LEAST_KEPT * len(opened) else opened
 
 

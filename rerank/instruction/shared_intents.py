@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from ...index.intents.checks import OF_GRAMMAR
-from ...index.intents.table import FAMILIES, FAMILY, ID_OF, INTENTS
+from ...index.intents.table import FAMILIES, FAMILY, ID_OF, INTENTS, VAGUE
 from ...index.vectors.arithmetic import logit, sigmoid, top
 from ..answer import Answer
 from ..readable.proposals import likeliest_of, read_off
@@ -18,7 +18,6 @@ from .search import FEWEST_SEARCHED
 # Tuned on model-written instructions and on templates_dev.
 _FURTHER = 0.3
 _FAINT = 0.03  # the probability under which a pair does not show an intent
-_ANYWAY = [ID_OF["reworded"], ID_OF["improved"]]  # every rewrite is these
 _GROWS_ANYWAY = 1.3  # times the original's length
 _SUMMARY = 0.65  # times that length, at most
 _SHRINKS = 0.12  # what it adds to the probability of "shorter" that nearly all rewrites are
@@ -56,7 +55,7 @@ def shared_intents(pairs: Sequence[Observed], answer: Answer) -> Iterator[Found]
         topic = INTENTS[FAMILY[answer.asks[0]]].name if answer.asks else ""
         yield Regularity(best.prompt.rstrip("."), _unrefuted(covered), topic=topic), best.confidence
     for family in FAMILIES[top(pooled[FAMILIES], _MOST)].tolist():
-        is_new = family not in covered and family not in _ANYWAY and len(pairs) >= FEWEST_SEARCHED
+        is_new = family not in covered and family not in VAGUE and len(pairs) >= FEWEST_SEARCHED
         most_show = 2 * (each[:, family] >= _floor(each, family)).sum() > len(pairs)
         if is_new and most_show and pooled[family] >= _FURTHER * (1 + OF_GRAMMAR[family]):
             yield _part(likeliest_of(family, pooled), each, pooled, read)

@@ -9,13 +9,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...index.encoder.weights import prompt_space
-from ...index.intents.table import FAMILY, ID_OF, NO_INTENT
+from ...index.intents.table import FAMILY, NO_INTENT, VAGUE
 from ...index.vectors.arithmetic import log_softmax, unit
 from ...index.vectors.sparse import PADDING
 from ..candidates import Candidates
 
 WRONG, NEAR, USABLE = range(3)  # the grades
-_VAGUE = [ID_OF["reworded"], ID_OF["improved"]]
 
 
 @dataclass(frozen=True)
@@ -66,7 +65,7 @@ def describe(prompts: Candidates) -> np.ndarray:
         count == 0,
         count > 1,
         FAMILY[first] != first,
-        np.isin(first, _VAGUE) & (count == 1),
+        np.isin(first, VAGUE) & (count == 1),
         np.log1p(np.maximum(prompts.details - prompts.names_kind, 0)),
         prompts.names_kind,
         prompts.vectors @ prompt_space().mean,
