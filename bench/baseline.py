@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+from ..index.errors import DeviceError
 from ..index.models.devices import Device, gpu_for
 from ..index.models.download import require_models
 from ..index.models.hub import downloads_for
@@ -27,6 +28,8 @@ class PlainPipeline:
 
         logging.disable_progress_bar()
         cuda = gpu_for(device) and torch.cuda.is_available()
+        if device == "cuda" and not cuda:
+            raise DeviceError("The plain pipeline needs torch's CUDA build. Or use --device cpu.")
         self._model = SentenceTransformer(
             MODEL, device="cuda" if cuda else "cpu", cache_folder=downloads_for(MODEL)
         )

@@ -7,7 +7,8 @@ from functools import partial
 import numpy as np
 import polars as pl
 
-from ..index.encoder.pair_encoder import PairEncoder
+from ..index.batches import batches
+from ..index.encoder.pair_encoder import Embeddings, PairEncoder
 from ..index.encoder.weights import AXES
 from ..index.errors import UnpromptError
 from ..index.models.devices import Device, gpu_for
@@ -17,12 +18,13 @@ from ..index.models.scorer import Scorer
 from ..index.progress import task
 from ..index.tables import ORIGINAL, PROMPT, REWRITTEN
 from ..index.text.pair import Pair
-from ..index.vectors.arithmetic import unit
+from ..index.vectors.arithmetic import sigmoid, unit
 from ..index.vectors.faiss_index import FaissIndex
 from ..rerank.llm.locate import Consent
 from ..rerank.llm.model import LanguageModel
 from ..retriever import Recoverer
-from .methods import answers, ask_directly
+from ..retriever.batch.workers import in_workers
+from .methods import Pairs, answers, ask_directly
 from .speed import EVERYDAY
 from .statistics import markdown
 from .stopwatch import seconds
@@ -31,6 +33,9 @@ Job = Callable[[], object]
 Agreement = Callable[[np.ndarray, np.ndarray], float]
 
 _SEARCHED, _EFFORT, _VECTORS = 16, 8, 16_000
+# How far half floats may stray from float32 on any pair: the query's least cosine, and the most by
+# which an intent's probability may differ. docs/limits.md states them.
+HALF_COSINE, HALF_PROBABILITY = 0.999, 0.02
 _COLUMNS = ["path", "CPU ms", "GPU ms", "× CPU", "agreement", "needed", "problem"]
 
 
@@ -57,22 +62,26 @@ def devices(
     def embed(on: Device) -> Job:
         return partial(Scorer(on).encode, table[PROMPT].to_list())
 
-    def encode(on: Device) -> Job:
-        encoder, read_pairs = PairEncoder(on), [Pair.read(*texts) for texts in pairs]
-        return lambda: encoder.embed(read_pairs).queries
+    def encode(size: int, on: Device) -> Job:
+        encoder, read_pairs = PairEncoder(on, exact=on == "cpu"), [Pair.read(*p) for p in pairs]
+        return lambda: np.vstack([encoder.embed(some).values for some in batches(read_pairs, size)])
 
     def read(on: Device) -> Job:
         reader = Reader(READER, on)
         return lambda: [reader.read("What is this about?", text).probability for text, _ in pairs]
 
-    def search(clustered: bool, on: Device) -> Job:
+    def search(exact: bool, on: Device) -> Job:
         points = unit(np.random.default_rng(0).normal(size=(_VECTORS, AXES)).astype(np.float32))
-        index = FaissIndex.build(points, clustered)
+        index = FaissIndex.build(points, exact or on == "cpu")
         index.move(on)
         return lambda: index.search(points[: 10 * rows], 10)[0]
 
     def answer(on: Device) -> Job:
         return answers(Recoverer.load(None, on), pairs, "readable")
+
+    def share(on: Device) -> Job:
+        recoverer, jobs = Recoverer.load(None, on), [(some,) for some in batches(pairs, 16)]
+        return lambda: [text for some in in_workers(_answers, recoverer, jobs, 2) for text in some]
 
     def decode(on: Device) -> Job:
         return answers(Recoverer.load(None, on), pairs[:_SEARCHED], "leaderboard", _EFFORT)
@@ -83,14 +92,16 @@ def devices(
     def alike(first: np.ndarray, second: np.ndarray) -> float:
         return _cosine(scorer.encode(first.tolist()), scorer.encode(second.tolist()))
 
-    # A CPU runs the models in int8 and a GPU in float32, so they may differ a little.
+    # The encoder's half floats are held to float32. For the rest, a CPU runs as it usually does.
     paths: list[tuple[str, Callable[[Device], Job], Agreement, float]] = [
-        ("pair encoder (ONNX Runtime)", encode, _cosine, 0.99),
+        ("pair encoder, in batches", partial(encode, rows), within_half_floats, 1),
+        ("pair encoder, as CUDA graphs", partial(encode, 1), within_half_floats, 1),
         ("scorer (ONNX Runtime)", embed, _cosine, 0.99),
         ("reader (ONNX Runtime)", read, lambda a, b: 1 - float(np.abs(a - b).mean()), 0.9),
-        ("exact index (faiss)", partial(search, False), _equal, 0.999),
-        ("clustered index (faiss)", partial(search, True), _equal, 0.99),
+        ("exact index (faiss)", partial(search, True), _equal, 0.999),
+        ("clustered index, searched whole (faiss)", partial(search, False), _equal, 0.99),
         ("readable answers", answer, alike, 0.97),
+        ("the same, from two workers", share, alike, 0.97),
         ("leaderboard search", decode, alike, 0.95),
     ]
     if model:
@@ -115,6 +126,18 @@ def _compare(
     agreement = agree(*results)
     problem = "" if agreement >= needed else "the results differ"
     return name, cpu, gpu, cpu / gpu, agreement, needed, problem
+
+
+def _answers(recoverer: Recoverer, pairs: Pairs) -> list[str]:
+    return answers(recoverer, pairs, "readable")()
+
+
+def within_half_floats(first: np.ndarray, second: np.ndarray) -> float:
+    """The share of pairs whose two embeddings differ by no more than half floats may."""
+    ours, theirs = Embeddings(first), Embeddings(second)
+    gaps = np.abs(sigmoid(ours.intent_logits) - sigmoid(theirs.intent_logits)).max(axis=1)
+    cosines = np.vecdot(ours.queries, theirs.queries)
+    return float(((cosines >= HALF_COSINE) & (gaps <= HALF_PROBABILITY)).mean())
 
 
 def _cosine(first: np.ndarray, second: np.ndarray) -> float:

@@ -6,14 +6,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..index.bank.prompt_index import NO_PROMPT
 from ..index.progress import task
 from ..index.text.pair import Pair
-from ..rerank.fusion import Belief
+from ..index.vectors.arithmetic import dots
 from ..rerank.llm.model import LanguageModel
 from ..rerank.llm.proposals import TEXT_TOKENS, excerpts, propose
 from ..retriever import Polisher, Recoverer
 from ..retriever.groups import Group
-from ..retriever.options import Mode, Options
+from ..retriever.options import BATCH, Mode
 
 Pairs = Sequence[tuple[str, str]]
 
@@ -51,15 +52,33 @@ def answers(
     ]
 
 
-def beliefs_of(recoverer: Recoverer, pairs: Pairs) -> list[Belief | None]:
-    groups = [Group([pair]) for pair in pairs]
-    recoverer.pipeline.run(groups, Options(top=1))
-    return [group.belief for group in groups]
+@dataclass(frozen=True)
+class Fetched:
+    """What the pipeline has of a pair before it words an answer."""
+
+    vector: np.ndarray  # the fused one, in the scorer's space
+    likeliest: list[str]  # the prompts that were fetched, in that order
+    nearest: str  # of those, to the query
 
 
-def stages(
-    recoverer: Recoverer, pairs: Pairs, beliefs: Sequence[Belief | None]
-) -> Iterator[Method]:
+def fetch_all(recoverer: Recoverer, pairs: Pairs) -> list[Fetched]:
+    """A pair that shows nothing gets the bank's mean, and its central prompt."""
+    pipeline, prompts, found = recoverer.pipeline, recoverer.banks[0].fitted.prompts, []
+    nothing, table = Fetched(prompts.mean, [], prompts.medoid), pipeline.table
+    for groups, beliefs in pipeline.believe((Group([pair]) for pair in pairs), BATCH):
+        shown = iter(())
+        if beliefs:
+            ids = beliefs.ids
+            cosines = np.where(ids == NO_PROMPT, -1, dots(table.keys[ids], beliefs.queries))
+            nearest = table.prompts[ids[np.arange(len(ids)), cosines.argmax(axis=1)]]
+            shown = map(
+                Fetched, pipeline.decoder.targets(beliefs), beliefs.likeliest(table), nearest
+            )
+        found += [next(shown) if group.kept else nothing for group in groups]
+    return found
+
+
+def stages(recoverer: Recoverer, pairs: Pairs, fetched: Sequence[Fetched]) -> Iterator[Method]:
     prompts, decoder = recoverer.banks[0].fitted.prompts, recoverer.pipeline.decoder
     medoid = prompts.medoid
     for name, text in (
@@ -69,12 +88,7 @@ def stages(
     ):
         yield Method(name, [text] * len(pairs), "constant", constant=True)
 
-    def nearest(belief: Belief | None) -> str:
-        if not belief:
-            return medoid
-        return str(belief.candidates.prompts[np.argmax(belief.candidates.keys @ belief.query)])
-
-    yield Method("nearest prompt", list(map(nearest, beliefs)), "constant")
+    yield Method("nearest prompt", [found.nearest for found in fetched], "constant")
     yield timed(READABLE, "nearest prompt", answers(recoverer, pairs, "readable"))
     yield timed(DEFAULT, READABLE, answers(recoverer, pairs, "leaderboard"))
 

@@ -31,7 +31,7 @@ from ..retriever import bank as banks
 from ..retriever.bank.build import read_rows
 from ..retriever.score import Metric, matched, prompts_by_id
 from .baseline import PlainPipeline
-from .methods import DEFAULT, READABLE, Method, answers, beliefs_of, model_stages, stages, timed
+from .methods import DEFAULT, READABLE, Method, answers, fetch_all, model_stages, stages, timed
 from .plots import plot_scores
 from .quality_report import Quality, report
 
@@ -70,14 +70,14 @@ def quality(
             Path(out).mkdir(parents=True, exist_ok=True)
         polisher = Polisher(model, device=device, yes=yes) if model else None
         recoverer = Recoverer.load(folder, device)
-        beliefs = beliefs_of(recoverer, pairs)
+        fetched = fetch_all(recoverer, pairs)
 
         def methods() -> Iterator[Method]:
             known_pairs = known.drop_nulls([ORIGINAL, REWRITTEN, PROMPT])
             if plain and len(known_pairs):
                 baseline = PlainPipeline(known_pairs, device, Path(out or work) / "plain.sqlite")
                 yield timed("plain pipeline", "constant", lambda: baseline(pairs))
-            yield from stages(recoverer, pairs, beliefs)
+            yield from stages(recoverer, pairs, fetched)
             if ensemble or hints:
                 several = Recoverer.load([folder, *ensemble], device)
                 yield timed(
@@ -105,7 +105,7 @@ def quality(
                 yield from model_stages(recoverer, pairs, polisher)
             yield from outside
 
-        result = report(list(methods()), table, known, recoverer, beliefs, held, Metric(device))
+        result = report(list(methods()), table, known, recoverer, fetched, held, Metric(device))
     if out is not None:
         result.rows.write_parquet(Path(out) / "rows.parquet")
         result.table.write_csv(Path(out) / "quality.csv")

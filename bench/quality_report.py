@@ -12,10 +12,9 @@ from ..index.tables import (
     REWRITTEN,
 )
 from ..index.vectors.arithmetic import unit
-from ..rerank.fusion import Belief
 from ..retriever import Recoverer
 from ..retriever.score import Metric
-from .methods import DEFAULT, POLISHED, READABLE, Method
+from .methods import DEFAULT, POLISHED, READABLE, Fetched, Method
 from .naming import calibration, identified, names_an_intent
 from .statistics import interval, markdown, summarize
 
@@ -43,7 +42,7 @@ def report(
     table: pl.DataFrame,
     known: pl.DataFrame,
     recoverer: Recoverer,
-    beliefs: list[Belief | None],
+    fetched: list[Fetched],
     held: int,
     metric: Metric,
 ) -> Quality:
@@ -67,8 +66,7 @@ def report(
         )
 
     frames = {method.name: scored(method, metric.vectors(method.answers)) for method in methods}
-    mean = recoverer.banks[0].fitted.prompts.mean
-    vectors = unit(np.array([belief.vector if belief else mean for belief in beliefs]))
+    vectors = unit(np.array([found.vector for found in fetched]))
     rows = pl.concat(
         [*frames.values(), scored(Method("the vector itself (a limit)", [], DEFAULT), vectors)]
     )
@@ -79,8 +77,8 @@ def report(
     ]
     if seen.any():
         ranked = [
-            (truth.strip(), belief.candidates.likeliest(_DEPTHS[-1]) if belief else [])
-            for truth, belief, is_seen in zip(truths, beliefs, seen, strict=True)
+            (truth.strip(), found.likeliest)
+            for truth, found, is_seen in zip(truths, fetched, seen, strict=True)
             if is_seen
         ]
         recalls = (

@@ -16,7 +16,7 @@ from ..index.text.pair import Pair
 from ..retriever import Recoverer, audit, data
 from .statistics import markdown
 from .stopwatch import COMMAND, one_pair, process, seconds
-from .synthetic import synthetic
+from .synthetic import WORDS, synthetic
 
 _AWKWARD = [
     "</summary>",
@@ -52,18 +52,23 @@ def scale(
     *,
     prompts: int = 10_000,
     rows: int = 4_000,
+    words: int = WORDS,
     device: Device = "auto",
 ) -> Scale:
-    """Build a bank of each size from nothing. Then answer `rows` pairs, and ten times as many."""
+    """Build a bank of each size from nothing. Then answer `rows` pairs, and ten times as many.
+
+    `words` is the length of the banks' texts. A CPU builds a large bank much sooner of short ones.
+    """
     for name, value in (
         *(("--size", size) for size in sizes),
         ("--prompts", prompts),
         ("--rows", rows),
+        ("--words", words),
     ):
         require_range(name, value, 1, 10**8)
     recoverer = Recoverer.load(device=device)  # a first build must not count as answering
     with tempfile.TemporaryDirectory(prefix="unprompt-") as scratch, task("Measuring growth"):
-        banks = _banks(sizes, prompts, Path(scratch), device)
+        banks = _banks(sizes, prompts, words, Path(scratch), device)
         tables = _tables(rows, prompts, Path(scratch), device)
     return Scale(
         _with_steps(banks, "build s", "median ms"),
@@ -82,15 +87,17 @@ def _with_steps(table: pl.DataFrame, *columns: str) -> pl.DataFrame:
     return table.select(shown)
 
 
-def _banks(sizes: Sequence[int], prompts: int, scratch: Path, device: Device) -> pl.DataFrame:
+def _banks(
+    sizes: Sequence[int], prompts: int, words: int, scratch: Path, device: Device
+) -> pl.DataFrame:
     table, folders = scratch / "pairs.parquet", [scratch / f"bank-{i}" for i in range(len(sizes))]
     builds = []
     for size, folder in zip(sizes, folders, strict=True):
-        synthetic(size, prompts).write_parquet(table)
+        synthetic(size, prompts, words=words).write_parquet(table)
         build = ["bank", "build", str(table), "-o", str(folder), "--device", device]
         builds.append((size, *process([*COMMAND, *build])))
     # Only now, so that all banks answer on a machine in the same state.
-    queries = synthetic(200, prompts, seed=1).select(ORIGINAL, REWRITTEN).rows()
+    queries = synthetic(200, prompts, seed=1, words=words).select(ORIGINAL, REWRITTEN).rows()
     answering = pl.DataFrame([_queries(folder, queries, device) for folder in folders])
     return pl.DataFrame(builds, ["pairs", "build s", "build peak MB"], orient="row").hstack(
         answering

@@ -1,21 +1,16 @@
 """`bench speed`: the product beside the plain pipeline, in one run."""
 
 import tempfile
-import time
-from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Unpack
+from typing import Unpack, get_args
 
 import numpy as np
 import polars as pl
 
 from ..index import progress
-from ..index.bank.candidates import fetch
-from ..index.bank.text_vectors import differences
-from ..index.encoder.changes import Changes
 from ..index.errors import InputError, require_range
 from ..index.files import StrPath
 from ..index.models.devices import Device
@@ -24,18 +19,19 @@ from ..index.tables import ORIGINAL, PROMPT, REWRITTEN, Reading, Source, label, 
 from ..index.text import word_cache
 from ..rerank.llm.locate import Consent
 from ..rerank.llm.model import LanguageModel
-from ..rerank.signals import measure
 from ..retriever import Recoverer
 from ..retriever import bank as banks
-from ..retriever.groups import Group, read
-from ..retriever.options import Options
+from ..retriever.options import Mode
 from .baseline import PlainPipeline
+from .jobs import time_jobs
 from .methods import Pairs, answers, ask_directly
+from .split import PARTS, split
 from .statistics import markdown
 from .stopwatch import COMMAND, one_pair, process, seconds
 
 EVERYDAY = Path(__file__).with_name("everyday.jsonl")
 _SINGLES, _MODEL_PAIRS = 100, 4
+_GPU_TABLE = 100_000  # rows
 _PLAIN_INDEX = 256  # pairs; a full index would only slow the baseline down
 
 Answerer = Callable[[Pairs], object]
@@ -44,11 +40,12 @@ Answerer = Callable[[Pairs], object]
 @dataclass(frozen=True)
 class Speed:
     methods: pl.DataFrame
-    stages: pl.DataFrame  # of readable mode, in a batch
+    stages: pl.DataFrame  # a pair's milliseconds, by where they go
+    jobs: pl.DataFrame
     starts: pl.DataFrame  # whole processes
 
     def __str__(self) -> str:
-        return "\n\n".join(map(markdown, (self.methods, self.stages, self.starts)))
+        return "\n\n".join(map(markdown, (self.methods, self.stages, self.jobs, self.starts)))
 
 
 def speed(
@@ -61,7 +58,8 @@ def speed(
     device: Device = "auto",
     **reading: Unpack[Reading],
 ) -> Speed:
-    """One pair's median and 99th percentile, a batch's throughput, the stages, and a cold start."""
+    """One pair's median and 99th percentile, a batch's throughput, where the time goes, the
+    other jobs, and a cold start. Both sides run on the same device."""
     require_range("--rows", rows, 1, 10**7)
     source = EVERYDAY if pairs is None else pairs
     table = read_named(source, reading, [ORIGINAL, REWRITTEN])
@@ -70,8 +68,9 @@ def speed(
         raise InputError(f"{label(source)} has no rows. Give a table of pairs.")
     recoverer = Recoverer.load(bank, device)
     known = banks.export().drop_nulls([ORIGINAL, REWRITTEN, PROMPT]).head(_PLAIN_INDEX)
+    on_gpu = recoverer.models.encoder.runtime.on_gpu
     with tempfile.TemporaryDirectory(prefix="unprompt-") as scratch:
-        plain = PlainPipeline(known, device, Path(scratch) / "plain.sqlite")
+        plain = PlainPipeline(known, "cuda" if on_gpu else "cpu", Path(scratch) / "plain.sqlite")
     tokenizer = recoverer.models.encoder.tokenizer
     methods: dict[str, Answerer] = {
         "plain pipeline": plain,
@@ -79,7 +78,7 @@ def speed(
         "leaderboard": lambda some: answers(recoverer, some, "leaderboard")(),
         "only tokenizing": lambda some: [tokenizer.encode(text) for pair in some for text in pair],
     }
-    if recoverer.models.encoder.runtime.on_gpu:
+    if on_gpu:
         cpu = Recoverer.load(bank, "cpu")
         methods["readable, on the CPU"] = lambda some: answers(cpu, some, "readable")()
         methods["leaderboard, on the CPU"] = lambda some: answers(cpu, some, "leaderboard")()
@@ -97,7 +96,16 @@ def speed(
         (pl.col("median ms").first() / pl.col("median ms")).alias("× plain, one pair"),
         (pl.col("batch pairs/s") / pl.col("batch pairs/s").first()).alias("× plain, batch"),
     )
-    return Speed(timings, _stages(recoverer, texts), _starts(texts[0], bank, device))
+    tokenizing = timings.row(list(methods).index("only tokenizing"), named=True)
+    stages = _stages(recoverer, texts, tokenizing["median ms"], 1000 / tokenizing["batch pairs/s"])
+    with tempfile.TemporaryDirectory(prefix="unprompt-") as scratch, progress.task("Timing jobs"):
+        jobs = time_jobs(
+            recoverer, bank, texts, _GPU_TABLE if on_gpu else len(texts), Path(scratch)
+        )
+    jobs = jobs.with_columns(
+        (pl.col("pairs/s") / timings["batch pairs/s"][0]).alias("× plain, batch")
+    )
+    return Speed(timings, stages, jobs, _starts(texts[0], bank, device))
 
 
 def _timings(method: Answerer, pairs: Pairs, forget: Callable[[], None]) -> dict[str, float]:
@@ -105,8 +113,7 @@ def _timings(method: Answerer, pairs: Pairs, forget: Callable[[], None]) -> dict
     # The first rewrite in another language loads a model, which no later pair pays for.
     method([("The shop is shut.", end) for end in ("Alas, it hath closed.", "Der Laden ist zu.")])
     forget()
-    spread = pairs[:: max(len(pairs) // _SINGLES, 1)][:_SINGLES]
-    singles = [seconds(method, [pair]) * 1000 for pair in spread]
+    singles = [seconds(method, [pair]) * 1000 for pair in _singles(pairs)]
     forget()
     return {
         "median ms": float(np.median(singles)),
@@ -115,36 +122,25 @@ def _timings(method: Answerer, pairs: Pairs, forget: Callable[[], None]) -> dict
     }
 
 
-def _stages(recoverer: Recoverer, texts: Pairs) -> pl.DataFrame:
-    """The steps of `Pipeline.run`, each timed alone."""
-    bank, fitted = recoverer.banks[0], recoverer.banks[0].fitted
-    groups, laps = [Group([pair]) for pair in texts[:256]], defaultdict(float)
-    word_cache.forget()
-    last = time.perf_counter()
+def _singles(pairs: Pairs) -> Pairs:
+    return pairs[:: max(len(pairs) // _SINGLES, 1)][:_SINGLES]
 
-    def lap(name: str) -> None:
-        nonlocal last
-        laps[name] += 1000 * (time.perf_counter() - last) / len(groups)
-        last = time.perf_counter()
 
-    for batch in read(groups):
-        lap("read")
-        changes = Changes(batch.pairs, recoverer.models.encoder.embed(batch.pairs))
-        estimates = fitted.head.predict(changes, differences(batch.pairs, bank.text_encoder))
-        lap("embed")
-        intents = fitted.intents.predict(changes)
-        lap("check")
-        lists = fetch(changes, estimates, fitted.prompts, fitted.pairs)
-        lap("fetch")
-        ranked = fitted.ranker.predict(lists, measure(changes, estimates, intents, lists))
-        beliefs = fitted.fusion.beliefs(changes, estimates, intents, lists, ranked)
-        for group, pair, belief in zip(*batch, beliefs, strict=True):
-            group.add(pair, "", [belief])
-        lap("fuse")
-    for group in groups:
-        recoverer.pipeline.word(group, Options(top=1))
-    lap("rerank")
-    return pl.DataFrame({"stage": list(laps), "ms a pair": list(laps.values())})
+def _stages(recoverer: Recoverer, pairs: Pairs, alone: float, in_batch: float) -> pl.DataFrame:
+    """The last two are the milliseconds of only tokenizing a pair, to compare the host's with."""
+    lines = []
+    for mode in get_args(Mode):
+        ways = [
+            ("one pair", [[pair] for pair in _singles(pairs)], alone),
+            ("batch", [pairs], in_batch),
+        ]
+        for way, calls, tokenizing in ways:
+            word_cache.forget()
+            times = split(recoverer, [answers(recoverer, some, mode) for some in calls])
+            medians = [np.median([own.get(part, 0) for own in times]) for part in PARTS]
+            each = 1000 * np.array(medians) / len(calls[0])
+            lines.append((f"{mode}, {way}", *each, each[-1] / tokenizing))
+    return pl.DataFrame(lines, ["ms a pair", *PARTS, "host ÷ only tokenizing"], orient="row")
 
 
 def _starts(pair: tuple[str, str], bank: StrPath | None, device: Device) -> pl.DataFrame:

@@ -1,4 +1,4 @@
-"""Pairs in any number, for timing only."""
+"""Synthetic pairs, for timing only: they say nothing about quality."""
 
 import numpy as np
 import polars as pl
@@ -6,27 +6,27 @@ import polars as pl
 from ..index import starter
 from ..index.tables import ORIGINAL, PROMPT, REWRITTEN
 
-_WORDS = 100
+WORDS = 100  # of each text
+_RUNS = 4  # stretches of real text that make an original
 
 
-def synthetic(count: int, prompts: int, seed: int = 0) -> pl.DataFrame:
-    """Pairs of about 100 words. Each prompt brings in words of its own, as real ones do."""
-    known = starter.pairs(starter.FOLDER)
+def synthetic(count: int, prompts: int, seed: int = 0, words: int = WORDS) -> pl.DataFrame:
+    """Each prompt brings in words of its own, as real ones do: those of one starter rewrite."""
+    known = starter.pairs(starter.FOLDER).unique(PROMPT, maintain_order=True)
     stream = np.array(" ".join(known[ORIGINAL]).split(), object)
-    cued = starter.prompts(starter.FOLDER).filter(pl.col("cues") != "")
-    cues = [text.split() for text in cued["cues"]]
-    asks = cued[PROMPT].to_list()
-    random, frames = np.random.default_rng(seed), []
+    asks, brought = known[PROMPT].to_list(), [text.split()[:8] for text in known[REWRITTEN]]
+    random, frames, run = np.random.default_rng(seed), [], max(words // _RUNS, 1)
     for first in range(0, count, 10_000):
         rows = []
         for row in range(first, min(first + 10_000, count)):
             number = row % prompts if seed == 0 else int(random.integers(prompts))
-            starts = random.integers(len(stream) - 25, size=_WORDS // 25)
-            before = stream[(starts[:, None] + np.arange(25)).ravel()]
-            after, own = before.copy(), cues[number % len(cues)]
-            positions = random.integers(_WORDS, size=30)
-            after[positions[:12]] = [own[i] for i in random.integers(len(own), size=12)]
-            after[positions[12:]] = stream[random.integers(len(stream), size=18)]
+            starts = random.integers(len(stream) - run, size=_RUNS)
+            before = stream[(starts[:, None] + np.arange(run)).ravel()]
+            after, own = before.copy(), brought[number % len(asks)]
+            # About one word in eight becomes the prompt's, and one in six any other.
+            ours, others = (random.integers(len(after), size=len(after) // n + 1) for n in (8, 6))
+            after[others] = stream[random.integers(len(stream), size=len(others))]
+            after[ours] = [own[i] for i in random.integers(len(own), size=len(ours))]
             prompt = f"{asks[number % len(asks)]} ({number // len(asks)})"
             rows.append((" ".join(before), " ".join(after), prompt))
         frames.append(pl.DataFrame(rows, [ORIGINAL, REWRITTEN, PROMPT], orient="row"))

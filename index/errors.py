@@ -1,6 +1,7 @@
 """Errors that a user can mend. Each message is one line: the cause, then the remedy."""
 
 import sys
+from pathlib import Path
 
 
 class UnpromptError(Exception):
@@ -29,6 +30,8 @@ class DeviceError(UnpromptError):
 
 def install_command(extra: str) -> str:
     """pip finds unprompt installed, and so fetches only what the extra adds."""
+    if Path(sys.prefix, "installed").exists():  # pip would add the GPU builds beside the CPU's
+        return f"{Path(sys.prefix).parent}/scripts/setup {extra}"
     python = f'"{sys.executable}"' if " " in sys.executable else sys.executable
     return f'{python} -m pip install "unprompt[{extra}]"'
 

@@ -1,11 +1,10 @@
 """An answer on its way through the last stages: wording, polish and decoding."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from ..index.text.pair import Pair
-from .fusion import Belief
 
 
 @dataclass(frozen=True)
@@ -15,14 +14,14 @@ class Candidate:
     expected_score: float = 0.0  # cos³ to the true prompt
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(kw_only=True)
 class Answer:
     pair: Pair  # of a group, the first that shows something
-    belief: Belief | None  # None if no pair shows anything
     candidates: list[Candidate]  # readable, best first
-    vector: np.ndarray  # of the first, or near it
+    vector: np.ndarray  # the first one's compact vector, or one near it
     note: str = ""
     asks: tuple[int, ...] = ()  # the intents of the first candidate
+    readings: dict[tuple[int, str], float] = field(default_factory=dict)  # as in `Beliefs`
     is_plain: bool = False  # whether it says no more than those intents
     stored: bool = False  # whether the bank holds this very pair
     read_prompt: str = ""  # the answer, if its specifics were read off the pair

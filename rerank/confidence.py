@@ -9,7 +9,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..index.vectors.arithmetic import logit, sigmoid
-from .fusion import Belief
+from .beliefs import Beliefs
+from .candidates import Source
 from .logistic import fit_logistic
 from .readable.choice import Choice
 
@@ -29,26 +30,23 @@ MOST_CONFIDENT, _IF_UNRELATED = 0.99, 0.05
 class Confidence:
     weights: np.ndarray  # an offset and a slope, from the logit of a chance to that of a confidence
 
-    def predict(self, belief: Belief, choice: Choice) -> np.ndarray:
-        found = sigmoid(_signals(choice.chances) @ self.weights)
-        found = np.where(choice.candidates.stored, choice.chances, found)
-        scale = _IF_UNRELATED if belief.unrelated > UNRELATED else 1
-        return np.clip(scale * found, 0.001, MOST_CONFIDENT)
+    def predict(self, beliefs: Beliefs, choice: Choice) -> np.ndarray:
+        found = sigmoid(self.weights[0] + self.weights[1] * logit(choice.chances))
+        found = np.where(choice.candidates.sources == Source.STORED, choice.chances, found)
+        found[beliefs.unrelated > UNRELATED] *= _IF_UNRELATED
+        return np.minimum(np.maximum(found, 0.001), MOST_CONFIDENT)
 
     def fit(self, chances: np.ndarray, usable: np.ndarray, pull: float) -> "Confidence":
         """The weights, moved as far as these answers justify."""
         ones = np.ones(len(usable))
-        return Confidence(fit_logistic(_signals(chances), usable, ones, self.weights, pull))
+        signals = np.column_stack([ones, logit(chances)])
+        return Confidence(fit_logistic(signals, usable, ones, self.weights, pull))
 
 
 UNCALIBRATED = Confidence(np.array([0, 0.8], np.float32))
 # The reranker learned from pairs that one model wrote, and strangers' pairs are harder. Tuned on
 # model-labelled answers to the dev files.
 FOR_STRANGERS = Confidence(np.array([-0.05, 0.75], np.float32))
-
-
-def _signals(chances: np.ndarray) -> np.ndarray:
-    return np.column_stack([np.ones(len(chances)), logit(chances)])
 
 
 def in_words(confidence: float) -> str:

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..index.vectors.arithmetic import lengths
-from .candidates import Candidates
-from .fusion import Belief
+from ..index.vectors.arithmetic import dots, lengths
+from .beliefs import Beliefs
+from .readable.choice import Choice
 
 HIGHEST = 0.99
 
@@ -20,8 +20,9 @@ OWN_DOMAIN_SHIFT, STARTER_DOMAIN_SHIFT = 0.02, 0.035
 class ExpectedScore:
     weights: np.ndarray
 
-    def predict(self, belief: Belief, candidates: Candidates) -> np.ndarray:
-        return np.clip(np.vecdot(score_signals(belief, candidates), self.weights), 0.05, HIGHEST)
+    def predict(self, beliefs: Beliefs, choice: Choice) -> np.ndarray:
+        scores = (score_signals(beliefs, choice) * self.weights[:, None, None]).sum(axis=0)
+        return np.minimum(np.maximum(scores, 0.05), HIGHEST)
 
     def fit(self, signals: np.ndarray, scores: np.ndarray, domain_shift: float) -> "ExpectedScore":
         """The weights, moved as far as these answers justify."""
@@ -34,17 +35,18 @@ class ExpectedScore:
 UNFITTED = ExpectedScore(np.array([0, 0.85, 0, 0, 0, 0], np.float32))
 
 
-def score_signals(belief: Belief, candidates: Candidates) -> np.ndarray:
-    """A row for each candidate."""
-    fetched, ones = belief.candidates, np.ones(len(candidates.prompts))
-    agreement = (candidates.vectors @ fetched.vectors.T) ** 3 @ fetched.probabilities
-    return np.column_stack(
-        [
-            ones,
-            (candidates.vectors @ belief.vector) ** 3,
-            agreement / fetched.probabilities.sum(),
-            ones * lengths(belief.vector)[0] ** 3,
-            np.sqrt(candidates.probabilities),
-            candidates.support,
-        ]
-    )
+def score_signals(beliefs: Beliefs, choice: Choice) -> np.ndarray:
+    """Of shape (signals, rows, chosen candidates)."""
+    vectors, fused, kept = choice.candidates.vectors, choice.lineup.fused, beliefs.ids.shape[1]
+    cosines = vectors @ choice.lineup.candidates.vectors[:, :kept].mT
+    at = np.arange(len(beliefs))[:, None], np.minimum(choice.places, kept - 1)
+    ones, is_fetched = np.ones(choice.places.shape), choice.places < kept
+    signals = [
+        ones,
+        dots(vectors, fused) ** 3,
+        dots(cosines * cosines * cosines, beliefs.probabilities),
+        ones * lengths(fused) ** 3,
+        np.sqrt(beliefs.probabilities[at]) * is_fetched,
+        beliefs.support[at] * is_fetched,
+    ]
+    return np.array(signals)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..index.encoder.pair_encoder import Embeddings
+from ..index.vectors.arithmetic import by_row
 from .profiles import Profiler
 
 DEFAULT_FALSE_ALARMS = 0.05
@@ -21,19 +22,19 @@ class Typicality:
     radii: np.ndarray  # for each: how far apart the pairs of its prompt lie
     own: np.ndarray  # their distances to the others, sorted
 
-    def p_value(self, embeddings: Embeddings, row: int) -> float:
-        """The share of the bank's own pairs that lie as far out: a conformal p-value.
+    def p_values(self, embeddings: Embeddings) -> np.ndarray:
+        """For each pair, the share of the bank's own that lie as far out: a conformal p-value.
 
         A few pairs give that share only roughly, so it is raised by some of its standard error.
         """
         if not len(self.own):
-            return 1.0
-        profile = self.profiler.profiles(embeddings.take([row]))[0]
-        squares = self.squares - 2 * (self.profiles @ profile) + profile @ profile
+            return np.ones(len(embeddings))
+        new = self.profiler.profiles(embeddings)
+        squares = self.squares - 2 * by_row(new, self.profiles.T) + np.vecdot(new, new)[:, None]
         distances = np.sqrt(np.maximum(squares, 0))
         further = len(self.own) - self.own.searchsorted(_mean_of_nearest(distances / self.radii))
-        share = float(further + 1) / (len(self.own) + 1)
-        return share + _CAUTION * (share * (1 - share) / len(self.own)) ** 0.5
+        shares = (further + 1) / (len(self.own) + 1)
+        return shares + _CAUTION * np.sqrt(shares * (1 - shares) / len(self.own))
 
     @classmethod
     def none(cls, profiler: Profiler) -> "Typicality":

@@ -1,15 +1,17 @@
 """Each intent's probability: the encoder's, corrected by the checks of the likeliest few."""
 
 from dataclasses import dataclass
+from itertools import groupby
+from operator import itemgetter
 
 import numpy as np
 
 from ..index.encoder.changes import Changes
-from ..index.intents.asked import asked
 from ..index.intents.checks import CHECK_OF, Edits, check_intents
 from ..index.intents.table import FAMILIES, FAMILY, ID_OF, INTENTS, NO_INTENT
 from ..index.text.pair import CUT_OFF
-from ..index.vectors.arithmetic import sigmoid, top
+from ..index.vectors.arithmetic import sigmoid
+from .candidates import cached_asked
 from .logistic import fit_logistic
 
 # The signals of an intent: where each weight starts, and how firmly it stays there.
@@ -24,9 +26,11 @@ _PRIOR = {
 }
 _DISPROVED, _SHOWN = 1, 2  # their places among the signals
 _OWN_PULL = 1  # each check has its own share of the weight of "shown", and this pulls it to zero
-_CHECKED = 16  # the likeliest intents of a pair, whose checks are run
+_CHECKED = 10  # the likeliest intents of a pair, whose checks are run
 _STATED = 5  # a logit, for an intent that the reply's wrapping names. No starter pair has one.
-_FAMILY = FAMILY[:NO_INTENT]
+_SHORTER = np.flatnonzero(ID_OF["shorter"] == FAMILY)
+_FAMILY_NUMBER = FAMILIES.searchsorted(FAMILY[:NO_INTENT])
+_HAS_CHECK = np.array([bool(intent.check) for intent in INTENTS])
 
 
 @dataclass(frozen=True)
@@ -44,24 +48,22 @@ class IntentModel:
 
     def predict(self, changes: Changes) -> Intents:
         signals, wordings = _measure(changes)
-        logits = (signals * self.weights[:, None]).sum(axis=0)
-        for row, prompt in zip(logits, changes.stated, strict=True):
+        found = np.zeros((len(changes), NO_INTENT + 1), np.float32)
+        ruled_out, logits = found > 0, (signals * self.weights[:, None]).sum(axis=0)
+        for row, prompt in enumerate(changes.stated):
             if prompt:
-                named = list(asked(prompt).intents)
-                row[[*named, *FAMILY[named]]] += _STATED
-        found = np.zeros((len(logits), NO_INTENT + 1), np.float32)
-        found[:, :-1] = sigmoid(logits)
-        # A reply that was cut off is short, whatever was asked.
-        is_cut = np.array(changes.statuses, str) == CUT_OFF
-        explained = is_cut[:, None] & (ID_OF["shorter"] == FAMILY)
-        found[explained] = 0
-        ruled_out = np.pad(signals[_DISPROVED] > 0, ((0, 0), (0, 1))) | explained
+                named = list(cached_asked(prompt).intents)
+                logits[row, [*named, *FAMILY[named]]] += _STATED
+        found[:, :-1], ruled_out[:, :-1] = sigmoid(logits), signals[_DISPROVED]
+        for row, status in enumerate(changes.statuses):
+            if status == CUT_OFF:  # such a reply is short, whatever was asked
+                found[row, _SHORTER], ruled_out[row, _SHORTER] = 0, True
         # A family holds its members, which follow it in the table.
         found[:, FAMILIES] = np.maximum.reduceat(found, FAMILIES, axis=1)
-        for row, shown, read in zip(found, signals[_SHOWN], wordings, strict=True):
+        for row, read in enumerate(wordings):
             for intent in read:  # a check that is sure of its specifics picks the family's member
-                if shown[intent] >= 1:
-                    row[intent] = row[FAMILY[intent]]
+                if signals[_SHOWN, row, intent] >= 1:
+                    found[row, intent] = found[row, FAMILY[intent]]
         return Intents(found, ruled_out, wordings)
 
     @classmethod
@@ -87,29 +89,28 @@ class IntentModel:
 
 def _measure(changes: Changes) -> tuple[np.ndarray, list[dict[int, str]]]:
     """The signals, of shape (signals, pairs, intents), and each pair's wordings."""
-    logits, wordings = changes.embeddings.intent_logits, []
-    strengths, (kept, same_words) = np.zeros_like(logits), np.zeros((2, len(logits), 1), np.float32)
-    for row, pair in enumerate(changes.pairs):
-        # The encoder hardly sees a change of case or layout alone, and a check proves it.
-        same_words[row] = pair.words[0] == pair.words[1]
-        count = NO_INTENT if same_words[row] else _CHECKED
-        likeliest = [intent for intent in top(logits[row], count) if INTENTS[intent].check]
-        findings = {}
-        if likeliest:
-            edits = Edits(pair.original, pair.rewritten)
-            findings, kept[row] = check_intents(edits, map(int, likeliest)), edits.kept
-        strengths[row, list(findings)] = [finding.strength for finding in findings.values()]
-        wordings.append({intent: f.wording for intent, f in findings.items() if f.wording})
-    shown = np.maximum(strengths, 0)
-    proven = np.maximum.reduceat((shown >= 1) * sigmoid(logits), FAMILIES, axis=1)
-    elsewhere = (proven.sum(axis=1, keepdims=True) - proven)[:, FAMILIES.searchsorted(_FAMILY)]
+    logits, count = changes.embeddings.intent_logits, len(changes)
+    # The encoder hardly sees a change of case or layout alone, and a check proves it.
+    same_words = np.array([pair.words[0] == pair.words[1] for pair in changes.pairs], bool)[:, None]
+    least = np.sort(logits)[:, -_CHECKED, None]
+    rows, intents = (((logits >= least) | same_words) & _HAS_CHECK).nonzero()
+    found, wordings = [], [dict[int, str]() for _ in range(count)]
+    for row, own in groupby(zip(rows.tolist(), intents.tolist(), strict=True), itemgetter(0)):
+        findings = check_intents(Edits.from_pair(changes.pairs[row]), [i for _, i in own])
+        found += [finding.strength for finding in findings.values()]
+        wordings[row] = {intent: f.wording for intent, f in findings.items() if f.wording}
+    strengths = np.zeros(logits.shape, np.float32)
+    strengths[rows, intents] = found
+    shown, is_proven = np.maximum(strengths, 0), strengths >= 1
+    proven = np.add.reduceat(is_proven * sigmoid(logits), FAMILIES, axis=1)
+    elsewhere = (proven.sum(axis=1, keepdims=True) - proven)[:, _FAMILY_NUMBER]
     columns = [
         logits,
         strengths < 0,
         shown,
-        shown * kept,
-        (shown >= 1) * same_words,
-        elsewhere.clip(0, 1),
+        shown * changes.embeddings.kept[:, None],
+        is_proven & same_words,
+        np.minimum(elsewhere, 1),
         np.ones_like(shown),
     ]
     return np.array(columns, np.float32), wordings

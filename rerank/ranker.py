@@ -22,13 +22,12 @@ PRIOR = {
     "class": 0.7,
     "votes": 1.0,
     "prompt_words": 2.0,
-    "pair_words": 2.0,
     "intent": 0.1,
     "no_intent": -0.3,
     "says_specifics": 4.0,
     "says_stated": 8.0,
 }
-_OF_THE_PROMPT = ("query", "direction", "prompt_words", "added_words", "intent", "no_intent")
+_OF_THE_PROMPT = ("query", "direction", "prompt_words", "intent", "no_intent")
 # Both were tuned with `bench quality` on the dev files.
 _PRIOR_PULL = 4.0  # higher steadies a small bank's weights, and lets it learn less
 _SOFTNESS = 0.1  # higher credits near misses, lower only the true prompt
@@ -46,7 +45,7 @@ class HeldOut:
     shortlists: Shortlists
     signals: Signals
     true_ids: np.ndarray  # NO_PROMPT where the bank lacks the true prompt
-    truths: Candidates
+    truths: Candidates  # (pairs, 1)
     exactness: np.ndarray  # the share of credit that only the exact prompt earns
 
 
@@ -109,7 +108,7 @@ def _padded(fold: HeldOut, names: Iterable[str], width: int) -> list[np.ndarray]
 def _credit(fold: HeldOut) -> np.ndarray:
     """Measured from the mean prompt, so that naming the change pays and vagueness does not."""
     ids, prompts = fold.shortlists.ids, fold.shortlists.prompts
-    centred = (unit(v - prompts.mean) for v in (prompts.vectors[ids], fold.truths.vectors[:, None]))
+    centred = (unit(v - prompts.centre) for v in (prompts.compact[ids], fold.truths.vectors))
     likeness = np.where(ids == NO_PROMPT, _NEVER, np.vecdot(*centred))
     exact = (ids == fold.true_ids[:, None]) & (ids != NO_PROMPT)
     soft = np.exp(log_softmax(likeness / _SOFTNESS + exact))

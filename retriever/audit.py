@@ -60,7 +60,7 @@ def audit(  # pyright: ignore[reportInconsistentOverload]
         raise InputError(f"{label(pairs)} has no rows. Give the pairs to audit.")
     keys = as_text(table[_GROUP]).fill_null("") if group_by else pl.lit("").alias(_GROUP)
     table = table.with_columns(as_text(table[ID]), keys, pl.col(ORIGINAL, REWRITTEN).fill_null(""))
-    recoverer = bank if isinstance(bank, Recoverer) else Recoverer.load(bank, device)
+    recoverer = Recoverer.for_job(bank, device, len(table) * Options().pair_seconds)
     with task("Auditing", len(table)) as advance:
         audits = {
             rows[_GROUP][0]: audit_rows(rows.select(ID, ORIGINAL, REWRITTEN), recoverer, advance)[0]
@@ -78,11 +78,11 @@ def audit_rows(
     """Of an id and two texts each. The group's answer comes with it, for its alternatives."""
     group = Group(rows.select(ORIGINAL, REWRITTEN).iter_rows())
     [answer] = recoverer.pipeline.run([group], Options())
-    if group.belief is None:
+    if not group.kept:
         left_out = {rows[ID][position]: why for position, why in group.left_out.items()}
         return Audit("", 0.0, 0, [], [], left_out, False, []), answer
     instruction = recoverer.pipeline.instruction(group)
-    found = tally(instruction, rows, recoverer, advance, group.cut_off)
+    found = tally(group, rows, recoverer, advance)
     usable = found.pairs
     some = rows.sort(pl.col(REWRITTEN).hash()).head(_MIXED_ROWS)
     profiles = Profiles.of(some.select(ORIGINAL, REWRITTEN).iter_rows(), len(some), recoverer)

@@ -44,4 +44,4 @@ EXAMPLES = (
 
 def demo(bank: Banks = None, *, device: Device = "auto") -> list[tuple[Example, Recovery]]:
     pairs = [(example.original, example.rewritten) for example in EXAMPLES]
-    return list(zip(EXAMPLES, Recoverer.load(bank, device).recover_many(pairs), strict=True))
+    return list(zip(EXAMPLES, Recoverer.for_job(bank, device, 0).recover_many(pairs), strict=True))

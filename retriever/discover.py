@@ -58,7 +58,7 @@ def discover(
     check_report(report, pairs)
     table = read_named(pairs, reading, [ORIGINAL, REWRITTEN])
     table = table.select(ID, pl.col(ORIGINAL, REWRITTEN).fill_null(""))
-    recoverer = bank if isinstance(bank, Recoverer) else Recoverer.load(bank, device)
+    recoverer = Recoverer.for_job(bank, device, len(table) * Options().pair_seconds)
     profiles = Profiles.of(table.drop(ID).iter_rows(), len(table), recoverer)
 
     usable = np.flatnonzero([not note for note in profiles.notes])
@@ -129,7 +129,7 @@ def _describe(
     for at, (rows, sample, group) in enumerate(zip(members, samples, groups, strict=True)):
         others = np.delete(intents, at, axis=0).max(axis=0, initial=0)
         instruction = recoverer.pipeline.instruction(group)
-        found = tally(instruction, _with_text_ids(sample), recoverer, lambda _: None, False)
+        found = tally(group, _with_text_ids(sample), recoverer, lambda _: None)
         points = profiles.points[rows[:SAMPLE]].astype(np.float32)
         typical = top(-np.linalg.norm(points - points.mean(axis=0), axis=1), _EXAMPLES)
         prompt, belonging = prompts[at] or str(instruction), float(sureness[rows].mean())

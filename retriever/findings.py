@@ -8,8 +8,7 @@ import polars as pl
 
 from ..index.progress import Advance
 from ..index.tables import ID, ORIGINAL, REWRITTEN
-from ..index.text.pair import CUT_OFF
-from ..rerank.instruction.assemble import Instruction
+from .groups import Group
 from .recoverer import Recoverer
 
 _MOST_IDS = 1_000
@@ -72,17 +71,9 @@ class Tally(NamedTuple):
     pairs: int  # that were counted
 
 
-def tally(
-    instruction: Instruction,
-    rows: pl.DataFrame,
-    recoverer: Recoverer,
-    advance: Advance,
-    cut_off: bool,
-) -> Tally:
-    """Try every part on every row. `rows` has the id and the two texts.
-
-    Replies that were cut off count only with `cut_off`, as they did for the instruction.
-    """
+def tally(group: Group, rows: pl.DataFrame, recoverer: Recoverer, advance: Advance) -> Tally:
+    """Try every part of a group's instruction on every row. `rows` has the id and the two texts."""
+    instruction = recoverer.pipeline.instruction(group)
     shown, tried = np.zeros((2, len(instruction.parts)), int)
     examples: dict[int, tuple[tuple[bool, int], Example]] = {}
     misfits, ratios, ids = [], [], [list[str]() for _ in instruction.parts]
@@ -92,7 +83,7 @@ def tally(
         rows.select(ID, ORIGINAL, REWRITTEN).iter_rows(), observed, strict=True
     ):
         advance(1)
-        if seen.pair.problem not in ("", CUT_OFF if cut_off else ""):
+        if not group.counts(seen.pair.problem):
             left_out[row[0]] = seen.pair.problem
             continue
         verdicts = [part.holds(seen) for part, _ in instruction.parts]

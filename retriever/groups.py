@@ -2,19 +2,17 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import cached_property
 from heapq import nsmallest
-from itertools import chain
-from typing import NamedTuple
 
-from ..index.batches import batches
+import numpy as np
+
 from ..index.errors import InputError
 from ..index.text.pair import CUT_OFF, Pair, normalize
 from ..index.text.words import encodable
 from ..rerank.answer import Answer
-from ..rerank.fusion import Belief, merge
 from ..rerank.instruction.assemble import Instruction
 from ..rerank.instruction.regularity import Observed
-from .options import BATCH
 
 TextPair = tuple[str | None, str | None]
 
@@ -22,8 +20,9 @@ SAMPLE = 200  # pairs of a larger group that decide for it; more would change no
 
 
 class Group:
-    """Reads its pairs, and collects what the banks believe about each."""
+    """Reads its pairs, and keeps what the pipeline finds out about them."""
 
+    sample: list[Pair]  # those that may show something, picked and ordered by their texts alone
     texts: tuple[str, str]  # as given: a pair that shows something, or else the first
     pair: Pair  # the same, as read
     answer: Answer  # the reranker's, once the pipeline has run
@@ -34,26 +33,22 @@ class Group:
             raise InputError("The group is empty. Give at least one pair.")
         self.hint = normalize(hint)[:400] if isinstance(hint, str) else ""  # pandas writes NaN
         self.left_out: dict[int, str] = {}  # by position: why a pair shows nothing
-        self.observed: list[Observed] = []
+        self.kept: list[int] = []  # positions in the sample, of the pairs that do show something
+        self.cut_off = False  # whether those include replies that were cut off
         self.instruction: Instruction | None = None
-        self.belief: Belief | None = None  # stays None if no pair shows anything
-        self.cut_off = False  # whether the belief rests on replies that were cut off
         self._positions: dict[int, list[int]] = {}  # by a pair's checksum
-        self._added: list[tuple[Pair, str, Belief]] = []
 
     def __len__(self) -> int:
         return len(self._given)
 
-    def read(self) -> Iterator[tuple["Group", Pair]]:
-        """The pairs that may show something, picked and ordered by their texts alone."""
-        sample = nsmallest(SAMPLE, self._usable(), key=lambda item: item[1].checksum)
-        if len(sample) > 1:  # a near copy is no more evidence either
-            sample = list({item[1].change_checksum: item for item in sample}.values())
-        self._texts = {pair.checksum: texts for texts, pair in sample}
+    def read(self) -> "Group":
+        usable = self._usable()
+        sample = list(usable) if len(self) == 1 else _sampled(usable)
+        self._texts, self.sample = [texts for texts, _ in sample], [pair for _, pair in sample]
         self.texts, self.pair = (
             sample[0] if sample else (min(self._given), Pair.read(*min(self._given)))
         )
-        return ((self, pair) for _, pair in sample)
+        return self
 
     def _usable(self) -> Iterator[tuple[tuple[str, str], Pair]]:
         """A pair that is repeated is no more evidence, so it comes once."""
@@ -66,41 +61,36 @@ class Group:
             if len(copies) == 1:
                 yield texts, pair
 
-    def add(self, pair: Pair, status: str, by_bank: Sequence[Belief]) -> None:
-        """`status` is the encoder's verdict on the reply, and is empty for a whole rewrite."""
-        self._added.append((pair, status, replace(merge(by_bank), pairs=1)))
-        if len(self._added) == len(self._texts):
-            self._pool()
+    def sift(self, statuses: Sequence[str], intents: np.ndarray) -> None:
+        """Leave out the replies that failed. Those that were cut off count if they are half.
 
-    def _pool(self) -> None:
-        """Leave out the replies that failed. Those that were cut off count if they are half."""
-        statuses = [status for _, status, _ in self._added]
-        self.cut_off = statuses.count(CUT_OFF) >= max(statuses.count(""), 1)
-        kept = []
-        for pair, status, belief in self._added:
-            if status in ("", CUT_OFF if self.cut_off else ""):
-                kept.append((pair, belief))
+        The arguments have an entry for each pair of the sample.
+        """
+        self.cut_off, self._intents = statuses.count(CUT_OFF) >= max(statuses.count(""), 1), intents
+        for at, status in enumerate(statuses):
+            if self.counts(status):
+                self.kept.append(at)
             else:
-                self.left_out |= dict.fromkeys(self._positions[pair.checksum], status)
-        self.left_out, self._added = dict(sorted(self.left_out.items())), []
-        self.observed = [Observed(pair, belief.intents) for pair, belief in kept]
-        if kept:
-            self.belief = merge([belief for _, belief in kept])
-            self.texts, self.pair = self._texts[kept[0][0].checksum], kept[0][0]
-        else:
+                self.left_out |= dict.fromkeys(self._positions[self.sample[at].checksum], status)
+        self.left_out = dict(sorted(self.left_out.items()))
+        if self.kept:
+            self.texts, self.pair = self._texts[self.kept[0]], self.sample[self.kept[0]]
+        elif statuses:
             self.pair = replace(self.pair, problem=statuses[0])
 
+    def counts(self, problem: str) -> bool:
+        """Whether a pair with this problem, or with none, is evidence in this group."""
+        return not problem or (problem == CUT_OFF and self.cut_off)
 
-class Batch(NamedTuple):
-    """An entry in each for each pair."""
-
-    groups: Sequence[Group]
-    pairs: Sequence[Pair]
+    @cached_property
+    def observed(self) -> list[Observed]:
+        return [Observed(self.sample[at], self._intents[at]) for at in self.kept]
 
 
-def read(groups: Iterable[Group]) -> Iterator[Batch]:
-    for batch in batches(chain.from_iterable(map(Group.read, groups)), BATCH):
-        yield Batch(*zip(*batch, strict=True))
+def _sampled(pairs: Iterable[tuple[tuple[str, str], Pair]]) -> list[tuple[tuple[str, str], Pair]]:
+    """A near copy is no more evidence either."""
+    sample = nsmallest(SAMPLE, pairs, key=lambda item: item[1].checksum)
+    return list({item[1].change_checksum: item for item in sample}.values())
 
 
 def _two_texts(pair: TextPair) -> tuple[str, str]:

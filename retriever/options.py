@@ -44,7 +44,12 @@ class Options:
     @property
     def pair_seconds(self) -> float:
         """Roughly, on one core."""
-        return 0.012 + 0.05 * self.calls + 5 * bool(self.polisher)
+        return 0.012 + self.serial_seconds
+
+    @property
+    def serial_seconds(self) -> float:
+        """The part of that which is not the encoder's."""
+        return 0.0006 + 0.05 * self.calls + 5 * bool(self.polisher)
 
     @property
     def batch_size(self) -> int:

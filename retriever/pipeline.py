@@ -1,27 +1,35 @@
-"""The whole pipeline: read, embed, fetch, rerank, fuse, word, polish, decode.
+"""The whole pipeline: read, embed, fetch, rank, fuse, rerank, polish, decode.
 
-Every command, the server and the Python API get their answers from `Pipeline.run`.
+Every command, the server and the Python API get their answers from `Pipeline.run`. Its stages
+work on arrays over a batch, and one pair is a batch of one.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import tee
 
 import numpy as np
 
 from ..index.bank.candidates import fetch
+from ..index.bank.pair_index import Examples
+from ..index.bank.prompt_index import NO_PROMPT
 from ..index.bank.text_vectors import differences
+from ..index.batches import batches
 from ..index.encoder.changes import Changes
-from ..index.encoder.pair_encoder import Embeddings, PairEncoder
+from ..index.encoder.pair_encoder import PairEncoder
+from ..index.encoder.weights import prompt_space
 from ..index.models.runtime import one_blas_thread
 from ..index.models.scorer import Scorer
 from ..index.text.pair import Pair
 from ..rerank.answer import Answer
-from ..rerank.fusion import swayed_by_hint
+from ..rerank.beliefs import Beliefs, pool, swayed_by_hints
+from ..rerank.candidates import Candidates
 from ..rerank.instruction.assemble import Instruction, led_by
+from ..rerank.intents import Intents
 from ..rerank.readable.wording import Wording
 from ..rerank.signals import measure
 from .bank.open import OpenBank
-from .groups import Group, read
+from .groups import Group
 from .options import Options
 from .results import Recovery
 
@@ -32,62 +40,120 @@ class Pipeline:
         self.banks, self.encoder, self.scorer = banks, encoder, scorer
         is_open = any(bank.fitted.fusion.open for bank in banks)
         worder = next(bank.fitted for bank in banks if bank.fitted.fusion.open == is_open)
+        self.table, vectors, self._ids = _one_table(banks)
         self.wording = Wording(
-            worder.chooser, worder.confidence, worder.expected_score, worder.prompts, is_open
+            worder.chooser, worder.confidence, worder.expected_score, self.table, is_open
         )
         self.intent_model, self.profiler = worder.intents, worder.fusion.typicality.profiler
-        self.decoder = banks[0].decoder(is_open)
+        self.decoder = banks[0].decoder(is_open, self.table, vectors)
 
-    @one_blas_thread()
-    def run(self, groups: Sequence[Group], options: Options) -> list[Recovery]:
+    def run(self, groups: Iterable[Group], options: Options) -> list[Recovery]:
         """One answer for each group of pairs that share a prompt. A lone pair is a group of one."""
-        for batch in read(groups):
-            changes = Changes(batch.pairs, self.encoder.embed(batch.pairs))
-            intents, beliefs = self.intent_model.predict(changes), []
-            for bank in self.banks:
-                fitted = bank.fitted
-                estimates = fitted.head.predict(
-                    changes, differences(batch.pairs, bank.text_encoder)
+        with one_blas_thread():
+            return list(self.stream(groups, options))
+
+    def stream(self, groups: Iterable[Group], options: Options) -> Iterator[Recovery]:
+        """As `run`, with each batch's answers given as soon as they are known."""
+        first = self.banks[0].fitted
+        searches = options.mode == "leaderboard"
+        for batch, beliefs in self.believe(groups, options.batch_size):
+            shown = [group for group in batch if group.kept]
+            answers = enumerate(self._answer(shown, beliefs, options) if beliefs else [])
+            for group in batch:
+                if not (beliefs and group.kept):
+                    mean = self.decoder.mean_prompt if searches else first.prompts.medoid
+                    yield Recovery.from_problem(group.pair.problem, mean)
+                    continue
+                row, answer = next(answers)
+                near, best = (
+                    (beliefs.near_rows[row], beliefs.near_cosines[row]),
+                    answer.candidates[0],
                 )
-                lists = fetch(changes, estimates, fitted.prompts, fitted.pairs)
-                ranked = fitted.ranker.predict(lists, measure(changes, estimates, intents, lists))
-                beliefs.append(fitted.fusion.beliefs(changes, estimates, intents, lists, ranked))
-            for group, pair, status, *by_bank in zip(
-                *batch, changes.statuses, *beliefs, strict=True
-            ):
-                group.add(pair, status, by_bank)
+                examples = Examples(first.pairs, first.prompts, near, best.prompt, answer.asks)
+                yield Recovery.from_answer(answer, group, examples)
 
-        answers = [self.word(group, options) for group in groups]
-        if options.polisher:
-            reranker = self.wording.chooser.reranker
-            answers = [options.polisher(answer, self.scorer, reranker) for answer in answers]
-        if options.mode == "leaderboard":
-            answers = self.decoder.decode(answers, options.calls)
-        return [
-            Recovery.of(answer, group, options.top)
-            for answer, group in zip(answers, groups, strict=True)
-        ]
+    def believe(
+        self, groups: Iterable[Group], size: int
+    ) -> Iterator[tuple[list[Group], Beliefs | None]]:
+        """Batches of about `size` pairs, with a belief for each group that shows something."""
+        read, ahead = tee(batches(map(Group.read, groups), size, lambda g: len(g.sample) or 1))
+        pairs = ([pair for group in batch for pair in group.sample] for batch in ahead)
+        for changes, batch in zip(self.embed(pairs), read, strict=True):
+            if not changes:
+                yield batch, None
+                continue
+            intents, start, kept = self.intent_model.predict(changes), 0, []
+            by_bank = [self._consult(bank, changes, intents) for bank in range(len(self.banks))]
+            for group in batch:
+                own = slice(start, start := start + len(group.sample))
+                group.sift(changes.statuses[own], intents.probabilities[own])
+                kept += [[own.start + at for at in group.kept]] if group.kept else []
+            yield batch, self._pool(by_bank, kept) if kept else None
 
-    def word(self, group: Group, options: Options) -> Answer:
+    def embed(self, stream: Iterable[Sequence[Pair]]) -> Iterator[Changes]:
+        given, ahead = tee(stream)
+        for embeddings, pairs in zip(self.encoder.embed_each(ahead), given, strict=True):
+            yield Changes(pairs, embeddings)
+
+    def _consult(self, number: int, changes: Changes, intents: Intents) -> Beliefs:
+        """What one of the banks believes about each pair."""
+        fitted, text_encoder = self.banks[number].fitted, self.banks[number].text_encoder
+        estimates = fitted.head.predict(changes, differences(changes.pairs, text_encoder))
+        lists = fetch(changes, estimates, fitted.prompts, fitted.pairs)
+        ranked = fitted.ranker.predict(lists, measure(changes, estimates, intents, lists))
+        beliefs = fitted.fusion.beliefs(changes, estimates, intents, lists, ranked)
+        return replace(beliefs, ids=self._ids[number][beliefs.ids]) if self._ids else beliefs
+
+    def _pool(self, by_bank: list[Beliefs], groups: list[list[int]]) -> Beliefs:
+        """One belief for each group, which is given as the rows of its pairs."""
+        first = by_bank[0]
+        if len(by_bank) == 1 and len(groups) == sum(map(len, groups)):
+            return first if len(groups) == len(first) else first.take([row for [row] in groups])
+        own = (Beliefs.stack([beliefs.take(rows) for beliefs in by_bank]) for rows in groups)
+        return Beliefs.stack([pool(b, len(b) // len(by_bank), self.table) for b in own])
+
+    def _answer(self, groups: list[Group], beliefs: Beliefs, options: Options) -> list[Answer]:
         """A hint sways a readable answer here. Leaderboard mode spends its own effort on one."""
-        belief = group.belief
-        if belief and group.hint and options.mode == "readable":
-            belief = swayed_by_hint(belief, group.hint, self.scorer.encode([group.hint])[0])
-        answer = replace(
-            self.wording.answer(belief, group.pair, options.top, options.false_alarms),
-            hint=group.hint,
-        )
-        group.answer = answer
-        if belief and belief.pairs > 1 and self.wording.open and options.mode == "readable":
-            return led_by(self.instruction(group), answer)
-        return answer
+        is_readable = options.mode == "readable"
+        if is_readable and (rows := [row for row, group in enumerate(groups) if group.hint]):
+            hints = [groups[row].hint for row in rows]
+            vectors = prompt_space().compact(self.scorer.encode(hints))
+            beliefs = swayed_by_hints(beliefs, rows, hints, vectors, self.table)
+        pairs = [group.pair for group in groups]
+        answers = self.wording.answers(beliefs, pairs, options.top, options.false_alarms)
+        for row, (group, answer) in enumerate(zip(groups, answers, strict=True)):
+            group.answer, answer.hint = answer, group.hint
+            if len(group.kept) > 1 and self.wording.open and is_readable:
+                answer = led_by(self.instruction(group), answer)
+            if options.polisher:
+                answer = options.polisher.polish(
+                    answer, beliefs.take([row]), self.scorer, self.wording
+                )
+                answer.candidates = answer.candidates[: options.top]
+            answers[row] = answer
+        if not is_readable:
+            texts = self.decoder.decode(answers, beliefs, options.calls)
+            for answer, text in zip(answers, texts, strict=True):
+                answer.decoded = text
+        return answers
 
     def instruction(self, group: Group) -> Instruction:
         """What a group that was answered shares, part by part. It is worked out only once."""
         group.instruction = group.instruction or Instruction.of(group.observed, group.answer, self)
         return group.instruction
 
-    def intents(self, pairs: Sequence[Pair]) -> tuple[np.ndarray, Embeddings]:
-        """Each pair's intents and embedding, with no prompt fetched."""
-        changes = Changes(pairs, self.encoder.embed(pairs))
-        return self.intent_model.predict(changes).probabilities, changes.embeddings
+    def intents(self, pairs: Sequence[Pair]) -> np.ndarray:
+        """Each pair's probability of each intent, with no prompt fetched."""
+        return self.intent_model.predict(Changes(pairs, self.encoder.embed(pairs))).probabilities
+
+
+def _one_table(banks: Sequence[OpenBank]) -> tuple[Candidates, np.ndarray, list[np.ndarray]]:
+    """The banks' distinct prompts, their scorer vectors and, in an ensemble, each bank's ids."""
+    indexes = [bank.fitted.prompts for bank in banks]
+    if len(indexes) == 1:
+        return Candidates.from_bank(indexes[0]), indexes[0].vectors, []
+    every = Candidates.joined(map(Candidates.from_bank, indexes))
+    _, firsts, ids = np.unique(every.prompts, return_index=True, return_inverse=True)
+    by_bank = np.split(ids, np.cumsum(list(map(len, indexes)))[:-1])
+    vectors = np.concatenate([prompts.vectors for prompts in indexes])[firsts]
+    return every.take(firsts), vectors, [np.append(own, NO_PROMPT) for own in by_bank]

@@ -1,10 +1,12 @@
 """`Recoverer`: the Python API's entry point, which opens banks and feeds the pipeline."""
 
 import json
+import math
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property, lru_cache
+from itertools import chain, tee
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -13,10 +15,10 @@ import polars as pl
 
 from ..index.bank.source import Bank
 from ..index.batches import batches
-from ..index.encoder.status import statuses
+from ..index.encoder.changes import Changes
 from ..index.errors import BankError, InputError
 from ..index.files import StrPath, digest
-from ..index.models.devices import Device
+from ..index.models.devices import Device, device_for
 from ..index.tables import ORIGINAL, REWRITTEN, read_named
 from ..index.text.pair import Pair
 from ..rerank.foreign import DEFAULT_FALSE_ALARMS
@@ -25,6 +27,7 @@ from ..rerank.llm.polish import Polisher
 from .bank.models import Models
 from .bank.open import OpenBank
 from .bank.refresh import open_or_fit
+from .batch.workers import count_workers, in_workers
 from .groups import Group, TextPair
 from .options import BATCH, Mode, Options
 from .pipeline import Pipeline
@@ -39,6 +42,20 @@ class Measured(NamedTuple):
     unrelated: float
 
 
+class _Source(NamedTuple):
+    """All that another process needs to open the same recoverer, which calling this does."""
+
+    folders: tuple[Path | None, ...]
+    device: Device
+    identity: str
+
+    def __call__(self) -> "Recoverer":
+        recoverer = Recoverer.load(self.folders, self.device)
+        if recoverer.identity != self.identity:
+            raise BankError("The bank changed while it was in use. Run the job again.")
+        return recoverer
+
+
 class Recoverer:
     def __init__(self, banks: Sequence[OpenBank], models: Models) -> None:
         self.banks, self.models, self.scorer = banks, models, models.scorer
@@ -48,16 +65,27 @@ class Recoverer:
     @classmethod
     def load(cls, bank: Banks = None, device: Device = "auto") -> "Recoverer":
         """Open a bank, or several as an ensemble. None is the starter bank."""
+        return cls.for_job(bank, device, math.inf)
+
+    @classmethod
+    def for_job(cls, bank: "Banks | Recoverer", device: Device, seconds: float) -> "Recoverer":
+        """For one job, of about so many `seconds` on one core. A short one leaves the GPU alone."""
+        if isinstance(bank, Recoverer):
+            return bank
         folders = [bank] if bank is None or isinstance(bank, str | os.PathLike) else list(bank)
         for folder in filter(None, folders):
             Bank.open(folder)  # a wrong path should not cost a download first
-        models = Models(device)
-        return cls([open_or_fit(folder, models) for folder in folders or [None]], models)
+        models = Models(device_for(device, seconds))
+        return cls([open_or_fit(folder, models, device) for folder in folders or [None]], models)
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Pickle as the banks' paths, so that a worker process opens them for itself."""
+        return _reopen, (self.source,)
+
+    @property
+    def source(self) -> _Source:
         folders = tuple(opened.bank and opened.bank.folder.resolve() for opened in self.banks)
-        return _reopen, (folders, self.device, self.identity)
+        return _Source(folders, self.device, self.identity)
 
     @property
     def identity(self) -> str:
@@ -105,8 +133,10 @@ class Recoverer:
         if len(hints) != len(pairs):
             raise InputError(f"There are {len(hints)} hints for {len(pairs)} pairs. Give one each.")
         groups = map(Group, ([pair] for pair in pairs), hints)
-        some = batches(groups, options.batch_size)
-        return [result for batch in some for result in self.pipeline.run(batch, options)]
+        if (count := count_workers(self, options, len(pairs))) < 2:
+            return self.pipeline.run(groups, options)
+        jobs = ((batch, options) for batch in batches(groups, options.batch_size))
+        return list(chain.from_iterable(in_workers(_run, self, jobs, count)))
 
     def recover_group(
         self,
@@ -127,18 +157,18 @@ class Recoverer:
 
         A reply's status is its pair's `problem`.
         """
-        for batch in batches(pairs, BATCH):
-            read = [Pair.read(*texts) for texts in batch]
-            found = self._observe([pair for pair in read if not pair.problem])
-            for pair in read:
+        read, ahead = tee(batches((Pair.read(*texts) for texts in pairs), BATCH))
+        usable = ([pair for pair in batch if not pair.problem] for batch in ahead)
+        for changes, batch in zip(self.pipeline.embed(usable), read, strict=True):
+            found = self._observe(changes)
+            for pair in batch:
                 yield (Observed(pair, np.zeros(0)), None) if pair.problem else next(found)
 
-    def _observe(self, pairs: list[Pair]) -> Iterator[tuple[Observed, Measured]]:
-        intents, e = self.pipeline.intents(pairs)
+    def _observe(self, changes: Changes) -> Iterator[tuple[Observed, Measured]]:
+        e, intents = changes.embeddings, self.pipeline.intent_model.predict(changes).probabilities
         measured = map(Measured, self.pipeline.profiler.profiles(e), e.status("unrelated").tolist())
-        pairs = [
-            replace(p, problem=status) for p, status in zip(pairs, statuses(pairs, e), strict=True)
-        ]
+        judged = zip(changes.pairs, changes.statuses, strict=True)
+        pairs = [replace(pair, problem=status) if status else pair for pair, status in judged]
         yield from zip(map(Observed, pairs, intents), measured, strict=True)
 
     @cached_property
@@ -155,9 +185,10 @@ def _listed(pairs: Pairs) -> list[TextPair]:
     return list(pairs)
 
 
+def _run(recoverer: Recoverer, groups: list[Group], options: Options) -> list[Recovery]:
+    return recoverer.pipeline.run(groups, options)
+
+
 @lru_cache(maxsize=2)
-def _reopen(folders: tuple[Path | None, ...], device: Device, identity: str) -> Recoverer:
-    recoverer = Recoverer.load(folders, device)
-    if recoverer.identity != identity:
-        raise BankError("The bank changed while it was in use. Run the job again.")
-    return recoverer
+def _reopen(source: _Source) -> Recoverer:
+    return source()

@@ -1,22 +1,29 @@
 """What a recovery returns."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from itertools import islice
 from typing import Any
 
-import numpy as np
 import polars as pl
 
 from ..index.bank.pair_index import KnownPair
 from ..index.tables import PROMPT
+from ..index.text.pair import EMPTY, ERROR, REFUSAL, TOO_LONG, UNCHANGED
 from ..rerank.answer import Answer, Candidate
 from ..rerank.confidence import GUESS, in_words
 from ..rerank.evidence import Evidence
 from .groups import Group
 
 _CUT_OFF = "cut off: the reply stops early, so its length says nothing of the prompt"
+_SHOWS_NOTHING = {
+    EMPTY: "One of the two texts is empty.",
+    UNCHANGED: "The rewrite is the same as the original.",
+    REFUSAL: "The reply is a refusal, not a rewrite.",
+    ERROR: "One of the two texts is an error message or a placeholder.",
+    TOO_LONG: f"One of the two is a {TOO_LONG}.",
+}
 
 
 @dataclass(frozen=True)
@@ -31,33 +38,34 @@ class Recovery:
     left_out: dict[int, str] = field(default_factory=dict)  # of a group: positions, and why
     _asks: tuple[int, ...] = field(repr=False, default=())
     _texts: tuple[str, str] = field(repr=False, default=("", ""))
-    _neighbours: tuple[KnownPair, ...] = field(repr=False, default=())
+    _neighbours: Iterable[KnownPair] = field(repr=False, compare=False, default=())
 
     @classmethod
-    def of(cls, answer: Answer, group: Group, top: int) -> "Recovery":
+    def from_problem(cls, problem: str, prompt: str) -> "Recovery":
+        return cls(prompt, 0.0, "the pair shows nothing", _SHOWS_NOTHING[problem], [], problem)
+
+    @classmethod
+    def from_answer(cls, answer: Answer, group: Group, examples: Iterable[KnownPair]) -> "Recovery":
         best = answer.candidates[0]
-        prompt = answer.decoded or best.prompt
-        if answer.belief is None:
-            return cls(prompt, 0.0, "the pair shows nothing", answer.note, [], answer.pair.problem)
         words = in_words(best.confidence)
         note = answer.note or (words if words == GUESS else "")
         return cls(
-            prompt=prompt,
+            prompt=answer.decoded or best.prompt,
             confidence=best.confidence,
             confidence_in_words=words,
             note="; ".join(filter(None, [note, _CUT_OFF * group.cut_off, _left_out(group)])),
-            candidates=answer.candidates[:top],
+            candidates=answer.candidates,
             expected_score=best.expected_score,
             _asks=answer.asks,
             left_out=group.left_out,
             _texts=group.texts,
-            _neighbours=answer.belief.neighbours.examples(best.prompt, np.array(answer.asks, int)),
+            _neighbours=examples,
         )
 
     @cached_property
     def evidence(self) -> Evidence:
         """Worked out when first asked for, since a table of answers has no use for it."""
-        return Evidence.of(*self._texts, self._asks, self._neighbours)
+        return Evidence.of(*self._texts, self._asks, tuple(self._neighbours))
 
     def at_most(self, confidence: float) -> "Recovery":
         if self.confidence <= confidence:
@@ -79,9 +87,11 @@ class Recovery:
 
 
 def _left_out(group: Group) -> str:
+    if not group.left_out:
+        return ""
     named = [f"pair {position + 1} ({why})" for position, why in islice(group.left_out.items(), 5)]
     more = f" and {len(group.left_out) - 5:,} more" * (len(group.left_out) > 5)
-    return f"left out of the group: {', '.join(named)}{more}" if named else ""
+    return f"left out of the group: {', '.join(named)}{more}"
 
 
 def answer_columns(

@@ -185,7 +185,7 @@ def offline(need):
 
 @pytest.fixture
 def card(monkeypatch):
-    """Put a stand-in for NVIDIA's driver in place, with a card of 16 GB."""
+    """Put a stand-in for NVIDIA's driver in place."""
 
     def install(capability):
         def out(pointer, value):
@@ -195,7 +195,6 @@ def card(monkeypatch):
         driver = SimpleNamespace(
             cuInit=lambda flags: 0,
             cuDeviceGet=out,
-            cuDeviceTotalMem_v2=lambda pointer, gpu: out(pointer, 16 * 10**9),
             cuDeviceGetAttribute=lambda pointer, name, gpu: out(
                 pointer, {75: major, 76: minor}[name]
             ),

@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 
+from unprompt.index.errors import install_command
 from unprompt.index.models import published
 from unprompt.retriever import bank
 
@@ -57,4 +58,4 @@ except ModelError as error:
 """
     counts, message = python(program, tmp_path / "cache")
     assert counts == "5 5"
-    assert message.endswith('-m pip install "unprompt[models]"')
+    assert message.endswith(install_command("models"))

@@ -1,8 +1,10 @@
 import ast
 import re
+import runpy
 import shutil
 import subprocess
 import sys
+import tomllib
 import zipfile
 
 import polars as pl
@@ -85,3 +87,20 @@ def test_a_gpu_pack_asks_for_the_last_onnx_runtime_of_cuda_12(tmp_path, monkeypa
         bank.pack(None, tmp_path / "pack", gpu=True)
     [runtime] = [Requirement(word).specifier for word in asked if word.startswith("onnxruntime")]
     assert list(runtime.filter(["1.26.0", "1.27.0"])) == ["1.26.0"]
+
+
+@pytest.mark.parametrize(
+    ("on_gpu", "builds"),
+    [
+        (False, ["faiss-cpu", "onnxruntime"]),
+        (True, ["faiss-gpu", "onnxruntime-gpu", "onnxruntime-gpu cuda cudnn"]),
+    ],
+)
+def test_setup_installs_one_kind_of_build(root, on_gpu, builds):
+    project = tomllib.loads((root / "pyproject.toml").read_text("utf-8"))["project"]
+    lines = runpy.run_path(root / "scripts/install.py")["requirements"](project, ["test"], on_gpu)
+    linux = {"sys_platform": "linux", "platform_machine": "x86_64"}
+    wanted = [r for r in map(Requirement, lines) if not r.marker or r.marker.evaluate(linux)]
+    names = [" ".join([r.name, *sorted(r.extras)]) for r in wanted]
+    assert [name for name in names if name.startswith(("faiss", "onnxruntime"))] == builds
+    assert {"sentence-transformers", "pytest", "numpy"} < set(names)

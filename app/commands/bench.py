@@ -98,13 +98,20 @@ def scale(
     size: Annotated[list[int] | None, Option(help="A bank's pairs. Repeatable.")] = None,
     prompts: Annotated[int, Option(help="Distinct prompts in each bank.")] = 10_000,
     rows: Annotated[int, Option(help="Rows to answer, and then ten times as many.")] = 4_000,
+    words: Annotated[int, Option(help="The length of the banks' texts.")] = 100,
     device: Device = "auto",
 ) -> None:
     """Show how build, load, query and memory grow, from 10,000 to 1,000,000 pairs."""
     from ... import bench
 
     say(
-        bench.scale(size or (10_000, 100_000, 1_000_000), prompts=prompts, rows=rows, device=device)
+        bench.scale(
+            size or (10_000, 100_000, 1_000_000),
+            prompts=prompts,
+            rows=rows,
+            words=words,
+            device=device,
+        )
     )
 
 

@@ -103,9 +103,11 @@ def recover(
         _text("rewritten", rewritten, rewritten_file, reading["encoding"]),
     )
     from ...retriever import Polisher, Recoverer
+    from ...retriever.options import Options
 
     polisher = polish and Polisher(model, below=polish_below, device=device, yes=consent(yes))
-    recoverer = Recoverer.load(bank_folders(bank), device)
+    seconds = Options(mode, top, effort).pair_seconds
+    recoverer = Recoverer.for_job(bank_folders(bank), device, seconds)
     check_false_alarms(false_alarms, recoverer)
     result = recoverer.recover(
         *texts, mode, top=top, effort=effort, hint=hint, polish=polisher, false_alarms=false_alarms

@@ -1,17 +1,19 @@
 """Fetch each pair's candidate prompts: from faiss, from neighbouring pairs, and by shared words."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from ..encoder.changes import Changes
+from ..vectors.arithmetic import top
 from .head import Estimates
-from .pair_index import Neighbours, PairIndex
+from .pair_index import PairIndex
 from .prompt_index import NO_PROMPT, PromptIndex
 
 # Candidates from each source. More raise the true prompt's recall, and cost the reranker time.
-_BY_QUERY, _NEIGHBOURS, _BY_CLASS, _BY_WORD = 40, 24, 5, 10
+_BY_QUERY, _NEIGHBOURS, _BY_CLASS = 40, 24, 5
+_WORDS, _BY_WORD = 3, 3
+KEPT = 32  # the candidates that outlast ranking, and so the least width of a shortlist
 _ALL = 100  # a bank of no more prompts than a shortlist holds is ranked whole
 
 
@@ -23,18 +25,10 @@ class Shortlists:
     known: PairIndex
     ids: np.ndarray  # of the candidates, ascending, with NO_PROMPT in the gaps
     stored: np.ndarray  # marks the one under which the bank holds this very pair
-    pair_words: np.ndarray  # the added words' cosine to those that each one's pairs add
     near_rows: np.ndarray  # of the pair index, nearest first
     near_cosines: np.ndarray
-    is_near: np.ndarray  # by candidate and near row: whether the row has that prompt
-
-    @cached_property
-    def support(self) -> np.ndarray:
-        """The similarity of each candidate's nearest pair."""
-        return np.maximum((self.is_near * self.near_cosines[:, None]).max(axis=2), self.stored)
-
-    def neighbours(self, row: int) -> Neighbours:
-        return Neighbours(self.known, self.prompts, self.near_rows[row], self.near_cosines[row])
+    is_near: np.ndarray  # (pairs, near rows, candidates): 1 if the row has that prompt
+    support: np.ndarray  # the similarity of each candidate's nearest pair
 
 
 def fetch(
@@ -49,32 +43,36 @@ def fetch(
     near_rows, near_cosines = known.index.search(queries, _NEIGHBOURS)
     near_ids = known.prompt_ids[near_rows]
     stored = known.stored_prompts(changes.checksums)[:, None]
-    pair_words = known.by_stem.products(changes.added_stems).summed()
-    ids = np.tile(np.arange(min(len(prompts), _ALL)), (count, 1))
-    if len(prompts) > _ALL:
-        likeliest_classes = np.argsort(-estimates.classes[:, :-1], kind="stable")[:, :_BY_CLASS]
+    if len(prompts) <= _ALL:
+        ids = np.full((count, max(len(prompts), KEPT)), NO_PROMPT)
+        ids[:, : len(prompts)] = np.arange(len(prompts))
+    else:
+        likeliest_classes = top(estimates.classes[:, :-1], _BY_CLASS)
+        by_word = prompts.by_stem.heaviest(changes.prompt_stems.stems[:, :_WORDS], _BY_WORD)
         sources = [
             prompts.index.search(queries, _BY_QUERY)[0],
             near_ids,
             stored,
             estimates.class_prompts[likeliest_classes],
-            prompts.by_stem.products(changes.prompt_stems).summed().best_columns(count, _BY_WORD),
-            pair_words.best_columns(count, _BY_WORD),
+            by_word.reshape(count, -1),
         ]
-        ids = np.sort(np.hstack(sources))
+        ids = np.concatenate(sources, axis=1)
+        ids.sort()
         # Prompts that the scorer cannot read all tie, and faiss gives no ties.
-        ids[:, -1] = ids[:, -1].clip(0)
+        ids[:, -1] = np.maximum(ids[:, -1], 0)
         ids[:, 1:][ids[:, 1:] == ids[:, :-1]] = NO_PROMPT
     if hidden is not None:
         shown = np.where(hidden[ids], NO_PROMPT, ids)
         ids = np.where((shown != NO_PROMPT).any(axis=1)[:, None], shown, ids)
+    is_stored = (ids == stored) & (ids != NO_PROMPT)
+    is_near = (near_ids[..., None] == ids[:, None]).astype(np.float32)
     return Shortlists(
         prompts=prompts,
         known=known,
         ids=ids,
-        stored=(ids == stored) & (ids != NO_PROMPT),
-        pair_words=pair_words.at(ids),
+        stored=is_stored,
         near_rows=near_rows,
         near_cosines=near_cosines,
-        is_near=ids[:, :, None] == near_ids[:, None],
+        is_near=is_near,
+        support=np.maximum((is_near * near_cosines[..., None]).max(axis=1), is_stored),
     )

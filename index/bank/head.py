@@ -8,8 +8,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..encoder.changes import Changes
-from ..encoder.weights import AXES
-from ..vectors.arithmetic import by_row, log_softmax
+from ..encoder.weights import AXES, prompt_space
+from ..vectors.arithmetic import PADDING, by_row, log_softmax
 
 MOST_CLASSES = 64
 FEWEST_PAIRS = 4  # of a prompt that is a class
@@ -25,7 +25,7 @@ _GAIN = 20  # from ridge outputs to about the scale of logits
 class Estimates:
     """What a bank makes of a batch of pairs, before any prompt is fetched."""
 
-    coordinates: np.ndarray  # (pairs, AXES): of the prompt
+    vectors: np.ndarray  # of the prompts; compact
     class_prompts: np.ndarray  # the ids of the bank's frequent prompts
     classes: np.ndarray  # (pairs, classes + 1): their log-probabilities, then any other prompt's
 
@@ -48,12 +48,14 @@ class Head:
 
     def predict(self, changes: Changes, differences: np.ndarray) -> Estimates:
         """`differences` are those of the bank's `--encoder`, and have no width without one."""
-        outputs = np.tile(self.offsets, (len(changes), 1))
+        outputs = self.offsets[None].repeat(len(changes), axis=0)
         if len(self.weights):
             features = np.hstack(_blocks(changes, differences, self.stems))
             outputs += by_row(features - self.centre, self.weights)
-        coordinates = changes.embeddings.coordinates + outputs[:, :AXES]
-        return Estimates(coordinates, self.class_prompts, log_softmax(outputs[:, AXES:]))
+        vectors = prompt_space().from_coordinates(
+            changes.embeddings.coordinates + outputs[:, :AXES]
+        )
+        return Estimates(vectors, self.class_prompts, log_softmax(outputs[:, AXES:]))
 
     @classmethod
     def fit(
@@ -64,7 +66,9 @@ class Head:
         prompt_ids: np.ndarray,
     ) -> "Head":
         """`coordinates` are those of each pair's prompt. An open bank gives no `prompt_ids`."""
-        stems, counts = np.unique(changes.added_stems.columns, return_counts=True)
+        stems, counts = np.unique(
+            changes.added_stems[changes.added_stems != PADDING], return_counts=True
+        )
         common = np.argsort(-counts, kind="stable")[: min(_MOST_STEMS, (counts > 1).sum())]
         stems = np.sort(stems[common])
         *dense, words = _blocks(changes, differences, stems)
@@ -90,10 +94,9 @@ class Head:
 def _blocks(changes: Changes, differences: np.ndarray, stems: np.ndarray) -> list[np.ndarray]:
     """The features, each block with a row for each pair. The added words come last."""
     e, added = changes.embeddings, changes.added_stems
-    words, is_known = np.zeros((len(e), len(stems)), np.float32), np.isin(added.columns, stems)
-    words[added.rows[is_known], stems.searchsorted(added.columns[is_known])] = added.values[
-        is_known
-    ]
+    words, places = np.zeros((len(e), len(stems)), np.float32), stems.searchsorted(added)
+    rows, slots = (np.append(stems, PADDING - 1)[places] == added).nonzero()
+    words[rows, places[rows, slots]] = (added != PADDING).sum(axis=1)[rows] ** -0.5
     return [e.hidden, e.queries, e.numbers, differences, words]
 
 

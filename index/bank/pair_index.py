@@ -1,5 +1,6 @@
 """A bank's pairs: which are near a new pair, and whether one is that very pair."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
 
@@ -8,15 +9,14 @@ import polars as pl
 
 from ..encoder.weights import AXES
 from ..tables import ORIGINAL, REWRITTEN
+from ..vectors.arithmetic import PADDING
 from ..vectors.faiss_index import FaissIndex
-from ..vectors.sparse import PADDING, Postings, Sparse
 from ..vectors.string_array import StringArray
 from .intent_index import are_kin
-from .prompt_index import NO_PROMPT, PromptIndex, by_stem
+from .prompt_index import NO_PROMPT, PromptIndex
 
 SNIPPET = 300  # characters of each text that are kept to be shown
 _EXAMPLES = 3
-_MOST_STEMS = 16  # that are kept of a prompt's pairs
 
 
 @dataclass(frozen=True)
@@ -29,13 +29,12 @@ class KnownPair:
 
 @dataclass(frozen=True, kw_only=True)
 class KnownRows:
-    """What is kept of a training set: an entry for each pair, and the stems by prompt."""
+    """What is kept of a training set: an entry for each pair."""
 
     prompt_ids: np.ndarray
     snippets: pl.DataFrame  # the two texts
     queries: np.ndarray
     checksums: np.ndarray
-    stems: Sparse  # that a prompt's pairs and cue words add
 
     @classmethod
     def none(cls) -> "KnownRows":
@@ -45,7 +44,6 @@ class KnownRows:
             snippets=pl.DataFrame(schema=dict.fromkeys((ORIGINAL, REWRITTEN), pl.String)),
             queries=queries,
             checksums=nothing,
-            stems=Sparse(nothing, nothing, queries[:, 0]),
         )
 
     def followed_by(self, other: "KnownRows") -> "KnownRows":
@@ -54,16 +52,7 @@ class KnownRows:
             snippets=pl.concat([self.snippets, other.snippets]),
             queries=np.vstack([self.queries, other.queries]),
             checksums=np.append(self.checksums, other.checksums),
-            stems=Sparse.joined([self.stems, other.stems]).summed(),
         )
-
-
-def telling_stems(added: Sparse, prompt_ids: np.ndarray) -> Sparse:
-    """From the stems that each pair adds, those of each prompt with the highest TF-IDF."""
-    stems = added.moved(prompt_ids).summed()
-    idf = np.log1p(len(set(prompt_ids.tolist())) / np.bincount(stems.columns)[stems.columns])
-    weights = (stems.values * idf).astype(np.float32)
-    return Sparse(stems.rows, stems.columns, weights).heaviest(_MOST_STEMS)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -77,20 +66,18 @@ class PairIndex:
     checksums: np.ndarray  # sorted, and so not in the order of the rows; the last is no pair's
     checksum_prompts: np.ndarray
     counts: np.ndarray  # of pairs, by prompt
-    by_stem: Postings  # the prompts, by what their pairs add
 
     @classmethod
-    def of(cls, known: KnownRows, prompts: int) -> "PairIndex":
+    def of(cls, known: KnownRows, prompts: int, exact: bool = False) -> "PairIndex":
         order = np.argsort(known.checksums, kind="stable")
         return cls(
             prompt_ids=np.append(known.prompt_ids, NO_PROMPT),
             originals=StringArray.of(known.snippets.to_series(0)),
             rewrites=StringArray.of(known.snippets.to_series(1)),
-            index=FaissIndex.build(known.queries),
+            index=FaissIndex.build(known.queries, exact),
             checksums=np.append(known.checksums[order], 2**63 - 1),
             checksum_prompts=np.append(known.prompt_ids[order], NO_PROMPT),
             counts=np.bincount(known.prompt_ids, minlength=prompts),
-            by_stem=by_stem(known.stems),
         )
 
     def stored_prompts(self, checksums: np.ndarray) -> np.ndarray:
@@ -99,24 +86,36 @@ class PairIndex:
         return np.where(self.checksums[last] == checksums, self.checksum_prompts[last], NO_PROMPT)
 
 
-@dataclass(frozen=True)
-class Neighbours:
-    """A new pair's nearest known pairs, nearest first."""
+class Examples:
+    """The known pairs that bear out an answer. They are looked up only if they are read."""
 
-    known: PairIndex
-    prompts: PromptIndex
-    rows: np.ndarray
-    cosines: np.ndarray
+    def __init__(
+        self,
+        known: PairIndex,
+        prompts: PromptIndex,
+        near: tuple[np.ndarray, np.ndarray],
+        prompt: str,
+        asks: tuple[int, ...],
+    ) -> None:
+        """`near` has the rows of the new pair's nearest known pairs, and their cosines."""
+        self._known, self._prompts, self._near = known, prompts, near
+        self._prompt, self._asks = prompt, asks
 
-    def examples(self, prompt: str, asks: np.ndarray) -> tuple[KnownPair, ...]:
-        """The nearest that bear out an answer: they have its prompt, or kindred intents."""
-        ids = self.known.prompt_ids[self.rows[self.rows != PADDING]]
-        texts = self.prompts.texts.take(ids)
-        kin = are_kin(self.prompts.requests.asks[ids], asks).tolist()
-        near = zip(self.rows.tolist(), self.cosines.tolist(), texts, kin, strict=False)
-        found = (
-            KnownPair(self.known.originals[row], self.known.rewrites[row], text, round(cosine, 3))
-            for row, cosine, text, is_kin in near
-            if is_kin or text == prompt
+    def __iter__(self) -> Iterator[KnownPair]:
+        """The nearest that have the answer's prompt, or kindred intents."""
+        known, (rows, cosines) = self._known, self._near
+        ids = known.prompt_ids[rows[rows != PADDING]]
+        kin = are_kin(self._prompts.requests.asks[ids], np.array(self._asks, int)).tolist()
+        near = zip(
+            rows.tolist(), cosines.tolist(), self._prompts.texts.take(ids), kin, strict=False
         )
-        return tuple(islice(found, _EXAMPLES))
+        found = (
+            KnownPair(known.originals[row], known.rewrites[row], text, round(cosine, 3))
+            for row, cosine, text, is_kin in near
+            if is_kin or text == self._prompt
+        )
+        return islice(found, _EXAMPLES)
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """A copy or a pickle holds the pairs themselves, and not the bank."""
+        return tuple, (list(self),)

@@ -1,24 +1,25 @@
 """The prompts that a bank can answer with, and what is known about each."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from enum import IntEnum
+from functools import cached_property
 
 import numpy as np
 
 from ..encoder.weights import prompt_space
 from ..intents.asked import Asked
-from ..text.hashing import BUCKETS, stem_buckets
+from ..intents.table import NO_INTENT
+from ..text.hashing import BUCKETS, stem_rows
 from ..text.keywords import keywords
+from ..vectors.arithmetic import PADDING, lengths, unit
 from ..vectors.faiss_index import FaissIndex
-from ..vectors.sparse import PADDING, Postings, Sparse
+from ..vectors.postings import Postings
 from ..vectors.string_array import StringArray
 from .intent_index import padded
 
 NO_PROMPT = PADDING
 MOST_KEYWORDS = 8  # of a prompt, from its start
-
-_MOST_SHARING = 48  # prompts that one word leads to; it bounds a look-up's time
 
 
 class Origin(IntEnum):
@@ -38,10 +39,7 @@ class Requests:
 
     @classmethod
     def from_prompts(cls, texts: Sequence[str], read: Sequence[Asked]) -> "Requests":
-        stems = np.full((len(texts), MOST_KEYWORDS), PADDING, np.int32)
-        for row, text in zip(stems, texts, strict=True):
-            found = list(dict.fromkeys(stem_buckets(keywords(text)).tolist()))[:MOST_KEYWORDS]
-            row[: len(found)] = found
+        stems = stem_rows(list(map(keywords, texts)), MOST_KEYWORDS).astype(np.int32)
         return cls(
             padded([prompt.intents for prompt in read]),
             np.array([prompt.details for prompt in read], np.float32),
@@ -51,10 +49,19 @@ class Requests:
 
     @classmethod
     def stack(cls, parts: Sequence["Requests"]) -> "Requests":
-        return cls(*map(np.concatenate, zip(*(vars(part).values() for part in parts), strict=True)))
+        return cls(*map(np.concatenate, zip(*(part.columns for part in parts), strict=True)))
 
     def take(self, rows: np.ndarray) -> "Requests":
-        return Requests(*(column[rows] for column in vars(self).values()))
+        return Requests(*(column[rows] for column in self.columns))
+
+    @property
+    def columns(self) -> list[np.ndarray]:
+        return [getattr(self, field.name) for field in fields(self)]
+
+    @cached_property
+    def counts(self) -> np.ndarray:
+        """Of each prompt's intents."""
+        return (self.asks != NO_INTENT).sum(axis=1, dtype=np.float32)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -62,13 +69,16 @@ class PromptIndex:
     """A prompt's *id* is its row. Rows are sorted by text, so ties go the same way anywhere."""
 
     texts: StringArray
-    vectors: np.ndarray  # the scorer's, in half floats, as are the keys
+    vectors: np.ndarray  # the scorer's, in half floats
+    compact: np.ndarray  # the same, as `PromptSpace` shortens them
     keys: np.ndarray
     priors: np.ndarray  # the log of how often each is asked for, up to a constant
     requests: Requests
     origins: np.ndarray  # of `Origin`
     rarities: np.ndarray  # the IDF of each of `requests.stems`, from 0 to 1
     mean: np.ndarray  # the mean prompt's vector
+    centre: np.ndarray  # the same, compact
+    distances: np.ndarray  # of each compact vector from it
     medoid_id: int
     index: FaissIndex  # of the keys
     by_stem: Postings  # of the keywords
@@ -83,24 +93,30 @@ class PromptIndex:
         origins: np.ndarray,
     ) -> "PromptIndex":
         """`counts` says how often each prompt is asked for, and is above zero."""
-        keys, stems = prompt_space().keys(vectors), requests.stems
+        space = prompt_space()
+        compact = space.compact(vectors)
+        keys, stems = space.keys(compact), requests.stems
         is_word = stems != PADDING
         sharing = np.bincount(stems[is_word], minlength=BUCKETS)[stems].clip(1)
         rarities = (is_word * np.log1p(len(texts) / sharing) / np.log1p(len(texts))).astype("f4")
         # A frequent prompt counts for more in the mean, but not in proportion.
         mean = np.average(vectors, axis=0, weights=np.sqrt(counts)).astype(np.float32)
+        [centre] = space.compact(mean[None])
         return cls(
             texts=StringArray.of(texts),
             vectors=vectors.astype(np.float16),
-            keys=keys.astype(np.float16),
+            compact=compact,
+            keys=keys,
             priors=np.log(counts).astype(np.float32),
             requests=requests,
             origins=origins.astype(np.int8),
             rarities=rarities,
             mean=mean,
+            centre=centre,
+            distances=np.maximum(lengths(compact - centre)[:, 0], 1e-3),
             medoid_id=int((vectors @ mean).argmax()),
             index=FaissIndex.build(keys),
-            by_stem=by_stem(Sparse(np.nonzero(is_word)[0], stems[is_word], rarities[is_word])),
+            by_stem=Postings.build(stems, unit(rarities)),
         )
 
     @property
@@ -110,8 +126,3 @@ class PromptIndex:
 
     def __len__(self) -> int:
         return len(self.vectors)
-
-
-def by_stem(words: Sparse) -> Postings:
-    """From a row of stems for each prompt."""
-    return Postings.of(words.unit().transposed().heaviest(_MOST_SHARING).transposed(), BUCKETS)

@@ -3,20 +3,34 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain, islice
+from itertools import filterfalse
+from typing import NamedTuple
 
 import numpy as np
 
 from ..intents.stated import stated_prompt
-from ..text.hashing import stem_buckets
+from ..text.hashing import stem_rows
 from ..text.keywords import keywords
 from ..text.pair import Pair
 from ..text.words import FUNCTION_WORDS, bigrams
-from ..vectors.sparse import Sparse
-from .pair_encoder import Embeddings
+from ..vectors.arithmetic import by_row
+from .pair_encoder import PROMPT_WORDS, Embeddings
 from .status import statuses
 
 _MOST_ADDED = 64  # words of a rewrite, from its start
+
+
+class PromptStems(NamedTuple):
+    """Words that may come from each pair's prompt, likeliest first. Both are (pairs, words)."""
+
+    stems: np.ndarray  # padded
+    shares: np.ndarray  # the probability that the prompt held it
+
+    def at(self, stems: np.ndarray) -> np.ndarray:
+        """The probabilities of any `stems`, whose first axis is the pair."""
+        wanted = stems.reshape(len(stems), 1, -1)
+        is_same = self.stems.astype(wanted.dtype)[..., None] == wanted
+        return np.minimum(by_row(self.shares, is_same.astype(np.float32)), 1).reshape(stems.shape)
 
 
 @dataclass(frozen=True)
@@ -48,30 +62,26 @@ class Changes:
         return list(map(stated_prompt, self.pairs))
 
     @cached_property
-    def prompt_stems(self) -> Sparse:
-        """The words that may come from the prompt, each with the probability that it does."""
-        found = []
+    def prompt_stems(self) -> PromptStems:
+        """A stated prompt's keywords, and then the rewrite's words that the encoder picked."""
+        words, found = self.embeddings.prompt_words, []
+        shares, all_spans = words[..., 2].copy(), words[..., :2].astype(int).tolist()
         for row, (pair, stated) in enumerate(zip(self.pairs, self.stated, strict=True)):
-            words = reversed(self.embeddings.prompt_words(row))  # the likeliest has the last say
-            shares = {pair.rewritten[start:end].lower(): share for start, end, share in words}
-            found.append(shares | dict.fromkeys(keywords(stated), 1.0))
-        stems = _stems(found).summed()
-        return Sparse(stems.rows, stems.columns, stems.values.clip(max=1))
+            found.append(
+                [pair.rewritten[start:end].lower() for start, end in all_spans[row] if end]
+            )
+            if stated and (given := keywords(stated)):
+                found[row] = given + found[row]
+                shares[row] = np.append(np.ones(len(given)), shares[row])[:PROMPT_WORDS]
+        return PromptStems(stem_rows(found, PROMPT_WORDS), shares)
 
     @cached_property
-    def added_stems(self) -> Sparse:
-        """The words that only the rewrite has, in any language. Each row has length one."""
-        return _stems([dict.fromkeys(_added(pair), 1.0) for pair in self.pairs]).summed().unit()
+    def added_stems(self) -> np.ndarray:
+        """The words that only the rewrite has, in any language: a padded row for each pair."""
+        return stem_rows(list(map(_added, self.pairs)), _MOST_ADDED)
 
 
-def _added(pair: Pair) -> list[str]:
+def _added(pair: Pair) -> dict[str, None]:
     old, new = pair.words
     known = FUNCTION_WORDS.union(old, bigrams(pair.original))
-    fresh = (word for word in dict.fromkeys(new + bigrams(pair.rewritten)) if word not in known)
-    return list(islice(fresh, _MOST_ADDED))
-
-
-def _stems(weights: Sequence[dict[str, float]]) -> Sparse:
-    rows = np.repeat(np.arange(len(weights)), list(map(len, weights)))
-    values = np.fromiter(chain.from_iterable(map(dict.values, weights)), np.float32)
-    return Sparse(rows, stem_buckets(chain.from_iterable(weights)), values)
+    return dict.fromkeys(filterfalse(known.__contains__, new + bigrams(pair.rewritten)))

@@ -5,66 +5,99 @@ from pathlib import Path
 import numpy as np
 from onnx import ModelProto, TensorProto
 
-from ..models.graphs import Graph, bert_layers
+from ..models.download import Precision
+from ..models.graphs import MICROSOFT, PROJECTIONS, Graph, bert_layers
 from ..models.published import MINI_LM, PUBLISHED
+from ..models.quantize import quantize
 from .inputs import FIRST_REWRITE_ROLE, NUMBERS
 from .weights import ECHO_SHARE, MARK_SCALE, NUMBERS_SHARE, read_weights
 
+_NEVER = np.float32(1e4)  # taken from the logit of a token to ignore; it fits a half float
 
-def build_graph(path: Path) -> ModelProto:
-    """The inputs are the ids, the mask, the roles, the looks and the numbers.
+
+class _FusedGraph(Graph):
+    """Attention and its projections are one operator, for which CUDA has fused kernels."""
+
+    padding_bias = ""  # (pairs, 1, tokens, tokens), or nothing if no row is padded
+
+    def self_attention(self, x: str, name: str, scale: float) -> str:
+        weights, biases = (
+            np.concatenate([self.floats(f"{name}.{part}.{kind}") for part in PROJECTIONS])
+            for kind in ("weight", "bias")
+        )
+        inputs = x, weights.T, biases, "", "", self.padding_bias
+        return self("Attention", *inputs, domain=MICROSOFT, num_heads=self.heads, scale=scale)
+
+
+def build_graph(path: Path, precision: Precision) -> ModelProto:
+    """The inputs are those of `Inputs.arrays`. In int8 they must be of one pair, with no padding.
 
     The one output has a row for each pair: the hidden vector, the query, the coordinates, the
-    logits of the intents and of the statuses, and then each token's logit of being a prompt word.
+    intents' logits, the statuses' probabilities, and each token's logit of being a prompt word.
+    Only the transformer's layers run in the given precision. The rest costs next to nothing.
     """
     base, weights = PUBLISHED[MINI_LM], read_weights(path)
     config = base.config()
-    g = Graph(weights.__getitem__, config["num_attention_heads"])
+    g = _FusedGraph(weights.__getitem__, config["num_attention_heads"], precision == "float16")
     roles, looks = (g.input(name, TensorProto.INT64) for name in ("roles", "looks"))
     numbers = g.input("numbers", TensorProto.FLOAT, NUMBERS)
 
     def dense(x: str, name: str) -> str:
-        """Gemm is not quantized. These layers cost next to nothing, so they stay exact."""
         bias = [weights[f"{name}.bias"]] if f"{name}.bias" in weights else []
         return g("Gemm", x, weights[f"{name}.weight"], *bias, transB=1)
 
     def by_token(states: str, name: str) -> str:
-        weighted = g("Mul", states, weights[f"{name}.weight"])
-        return g(
-            "Add", g("ReduceSum", weighted, np.array([2]), keepdims=0), weights[f"{name}.bias"]
-        )
+        logits = g("Flatten", g("MatMul", states, weights[f"{name}.weight"].T))
+        return g("Add", logits, weights[f"{name}.bias"])
 
-    def mean(states: str, shares: str) -> str:
-        total = g("Max", g("ReduceSum", shares, np.array([1])), np.float32(1e-9))
-        shares = g("Unsqueeze", g("Div", shares, total), np.array([1]))
+    def only(marks: str) -> str:
+        """The logits of equal attention to the tokens that are marked with a 1."""
+        return g("Mul", g("Sub", marks, np.float32(1)), _NEVER)
+
+    def mean(states: str, logits: str) -> str:
+        shares = g("Unsqueeze", g("Softmax", logits), np.array([1]))
         return g("Flatten", g("MatMul", shares, states))
 
     whole = g("Mul", dense(numbers, "numbers"), np.float32(NUMBERS_SHARE))
     marks = g(
-        "Sum",
+        "Add",
         g("Gather", weights["roles.weight"], roles),
         g("Gather", weights["looks.weight"], looks),
-        g("Unsqueeze", whole, np.array([1])),
     )
+    marks = g("Add", marks, g("Unsqueeze", whole, np.array([1])))
     words = g.look_up(base.weight("embeddings.word_embeddings.weight"), "input_ids")
     embedded = g("Add", words, g("Mul", marks, np.float32(MARK_SCALE)))
-    states = g.layer_norm(bert_layers(g, config, "body.", embedded), "norm", 1e-5)
+    if precision != "int8":
+        by_key = g("Unsqueeze", only(g.mask), np.array([1, 2]))
+        by_query = g("Unsqueeze", g("Mul", g.mask, np.float32(0)), np.array([1, 3]))
+        g.padding_bias = g("Cast", g("Add", by_key, by_query), to=g.kind)
+    states = bert_layers(g, config, "body.", g("Cast", embedded, to=g.kind))
+    states = g("Cast", g.layer_norm(states, "norm", 1e-5), to=TensorProto.FLOAT)
 
     is_rewrite = g("GreaterOrEqual", roles, np.int64(FIRST_REWRITE_ROLE))
-    in_rewrite = g("Cast", is_rewrite, to=TensorProto.FLOAT)
-    attention = g("Softmax", g("Add", by_token(states, "attend"), g("Flatten", g.blocked)))
-    pooled = [mean(states, s) for s in (g("Sub", g.mask, in_rewrite), in_rewrite, attention)]
+    remaining = g("CumSum", g.mask, np.int64(1), reverse=1)
+    is_last = g("Equal", remaining, np.float32(2))  # only [SEP] follows the rewrite's last token
+    in_rewrite, at_last = (
+        g("Cast", marks, to=TensorProto.FLOAT) for marks in (is_rewrite, is_last)
+    )
+    pooled = [
+        mean(states, only(g("Sub", g.mask, in_rewrite))),
+        mean(states, only(in_rewrite)),
+        mean(states, g("Add", by_token(states, "attend"), only(g.mask))),
+    ]
     side = g.gelu(dense(numbers, "side.0"))
     hidden = g.gelu(dense(g("Concat", *pooled, side, axis=1), "mix.0"))
     echo = dense(pooled[2], "echo")
-    position = g("Sub", g("ReduceSum", "attention_mask", np.array([1])), np.int64(2))
-    last = g("GatherND", states, position, batch_dims=1)  # the rewrite's last token
     outputs = [
         hidden,
         g("Add", dense(hidden, "query"), echo),
         g("Add", dense(hidden, "vector"), g("Mul", echo, np.float32(ECHO_SHARE))),
         dense(hidden, "intents"),
-        g("Add", dense(hidden, "status"), dense(last, "ending")),
+        g(
+            "Softmax",
+            g("Add", dense(hidden, "status"), dense(mean(states, only(at_last)), "ending")),
+        ),
         by_token(states, "words"),
     ]
-    return g.model(g("Concat", *outputs, axis=1))
+    model = g.model(g("Concat", *outputs, axis=1))
+    return quantize(model, by_token=False) if precision == "int8" else model

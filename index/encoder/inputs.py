@@ -1,125 +1,160 @@
-"""Turn a pair of texts into the encoder's input: one sequence of tokens, and ten numbers.
+"""Turn pairs of texts into the encoder's input: for each, one sequence of tokens and ten numbers.
 
 MiniLM sees neither letter case nor line breaks, and is slow to learn which words two texts share.
-So each token also has a *look* and a *role*.
+So each token also has a *look* (see tokens.py) and a *role*.
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from tokenizers import Tokenizer
+
+from ..batches import batches
+from .tokens import LOOKS, Splitter, Tokens
 
 # A role is 0 for a special token. Otherwise it is 1 in the original or 4 in the rewrite, plus 1 if
 # the other text has the token too, plus 1 more if it has it beside the same neighbour.
 ROLES, FIRST_REWRITE_ROLE = 7, 4
-# A look is 3 times the line breaks before the token (at most 2), plus 1 if the token starts with a
-# capital or 2 if it is all capitals.
-LOOKS = 9
 NUMBERS = 10
 # The most tokens of the original and of the rewrite. One text may use what the other leaves.
-BUDGETS = 96, 160
+BUDGETS = 93, 160
+MOST_TOKENS = sum(BUDGETS) + 3  # with the three special ones
 
 _START, _END = 101, 102  # MiniLM's [CLS] and [SEP]
 _CONTEXT = 6  # unchanged tokens that are kept on each side of a change
 _TAIL = 0.15  # the share of a budget that goes to a long text's ending
-_HASH_BASE = np.uint64(0x9E3779B97F4A7C15)
+_CHARACTERS = 100_000  # that are worked on at once, so that the arrays stay in the CPU's cache
+# `_in_both` sorts numbers of 63 bits: a pair's number, a key, and a token's position.
+_MOST_PAIRS, _KEY_BITS, _POSITION_BITS = 1 << 9, 30, 24
+_ODD = np.uint64(0x9E3779B97F4A7C15)  # a multiplier for hashing
 
 
 class Inputs(NamedTuple):
-    tokens: np.ndarray  # (3, length): the ids, the roles and the looks
-    numbers: np.ndarray  # (NUMBERS,): overlap, length and lines of each whole text, and their ratio
-    spans: np.ndarray  # (length, 2): the offsets of each token's word; zeros outside the rewrite
+    """A row for each pair, padded with zeros."""
+
+    tokens: np.ndarray  # (4, pairs, MOST_TOKENS): the ids, their mask, the roles and the looks
+    numbers: np.ndarray  # (pairs, NUMBERS): overlap, length and lines of each text, and their ratio
+    spans: np.ndarray  # (pairs, MOST_TOKENS, 2): where a token's word stands in its text
+    lengths: np.ndarray
+
+    def arrays(self, rows: Sequence[int], length: int) -> tuple[np.ndarray, ...]:
+        """What the network takes for some rows: the four arrays of `tokens`, and the numbers."""
+        return *self.tokens[:, :, :length].take(rows, axis=1), self.numbers[rows]
 
 
-class _Text(NamedTuple):
-    """An entry in each array for each token."""
-
-    ids: np.ndarray
-    looks: np.ndarray
-    spans: np.ndarray
-
-
-def pair_inputs(
-    tokenizer: Tokenizer, original: str, rewritten: str, budgets: tuple[int, int] = BUDGETS
-) -> Inputs:
-    texts = original, rewritten
-    read = [_tokenize(tokenizer, text) for text in texts]
-    tokens, spans, numbers = [_special(_START)], [np.zeros((1, 2), int)], []
-    for side, (own, other) in enumerate((read, read[::-1])):
-        shared, count = _shared(own.ids, other.ids), len(own.ids)
-        numbers += [(shared == level).sum() / (count + 1) for level in (0, 2)]
-        numbers += [np.log1p(count) / 3 - 1, np.log1p(texts[side].count("\n")) / 2]
-        kept = _chosen(own, other, max(budgets[side], sum(budgets) - len(other.ids)))
-        tokens += [np.stack([own.ids, 1 + 3 * side + shared, own.looks])[:, kept], _special(_END)]
-        spans += [own.spans[kept] * side, spans[0]]
-    ratio = np.log((len(rewritten) + 1) / (len(original) + 1))
-    numbers += [ratio, np.tanh(4 * ratio)]
-    return Inputs(np.hstack(tokens), np.array(numbers, np.float32), np.vstack(spans))
-
-
-def padded(batch: list[Inputs]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The tokens (pairs, 3, length), their mask (pairs, length), and the numbers."""
-    lengths = np.array([inputs.tokens.shape[1] for inputs in batch])
-    tokens = np.zeros((len(batch), 3, lengths.max()), np.int64)
-    for row, inputs, length in zip(tokens, batch, lengths, strict=True):
-        row[:, :length] = inputs.tokens
-    mask = (np.arange(lengths.max()) < lengths[:, None]).astype(np.int64)
-    return tokens, mask, np.stack([inputs.numbers for inputs in batch])
-
-
-def _special(token: int) -> np.ndarray:
-    return np.array([[token], [0], [0]])
-
-
-def _tokenize(tokenizer: Tokenizer, text: str) -> _Text:
-    encoding = tokenizer.encode(text, add_special_tokens=False)
-    starts, ends = np.array(encoding.offsets, np.int64).reshape(-1, 2).T
-    characters = np.frombuffer(text.encode("utf-32-le"), "<U1")
-    # Entry i of each of these counts the first i characters.
-    breaks, capitals, smalls = (
-        np.append(0, np.cumsum(marks))
-        for marks in (
-            characters == "\n",
-            np.strings.isupper(characters),
-            np.strings.islower(characters),
-        )
+def pair_inputs(splitter: Splitter, pairs: Sequence[tuple[str, str]]) -> Inputs:
+    count, start = len(pairs), 0
+    inputs = Inputs(
+        np.zeros((4, count, MOST_TOKENS), np.int64),
+        np.zeros((count, NUMBERS), np.float32),
+        np.zeros((count, MOST_TOKENS, 2), np.int32),
+        np.zeros(count, np.int64),
     )
-    in_capitals = (capitals[ends] > capitals[starts]) & (smalls[ends] == smalls[starts])
-    case = np.where(in_capitals & (ends - starts > 1), 2, capitals[starts + 1] - capitals[starts])
-    looks = 3 * np.minimum(np.diff(breaks[ends], prepend=0), 2) + case
-    words = np.array(encoding.word_ids, np.int64)
-    first, last = words.searchsorted(words), words.searchsorted(words, "right") - 1
-    return _Text(np.array(encoding.ids, np.int64), looks, np.c_[starts[first], ends[last]])
+    least = _CHARACTERS // _MOST_PAIRS + 1
+    for some in batches(pairs, _CHARACTERS, lambda pair: least + len(pair[0]) + len(pair[1])):
+        texts = [text for pair in some for text in pair]
+        rows = slice(start, start := start + len(some))
+        part = Inputs(inputs.tokens[:, rows], *(array[rows] for array in inputs[1:]))
+        _fill(part, texts, splitter.split(texts))
+    return inputs
 
 
-def _shared(ids: np.ndarray, other: np.ndarray) -> np.ndarray:
-    """By token: 1 if the other text has it, 2 if it has it beside the same neighbour, else 0."""
-    in_run = np.zeros(len(ids) + 1, bool)
-    in_run[1:-1] = _among(ids[:-1] << 20 | ids[1:], other[:-1] << 20 | other[1:])
-    return _among(ids, other).astype(np.int64) + (in_run[:-1] | in_run[1:])
+def _fill(inputs: Inputs, texts: list[str], tokens: Tokens) -> None:
+    """`texts` are originals and rewrites in turn, so a text's number tells its pair and side."""
+    owners = tokens.texts
+    bounds = owners.searchsorted(np.arange(len(texts) + 1))
+    counts = bounds[1:] - bounds[:-1]
+    others = counts.reshape(-1, 2)[:, ::-1]
+    budgets = np.maximum(BUDGETS, sum(BUDGETS) - others).ravel()
+    shared, unchanged = _compare(tokens, bounds, needs_contexts=bool((counts > budgets).any()))
+    inputs.numbers[:] = _numbers(
+        texts, counts, np.bincount(3 * owners + shared, None, 3 * len(texts))
+    )
+
+    kept = slice(None) if unchanged is None else _chosen(owners, bounds, unchanged, budgets)
+    owners, counts = owners[kept], np.minimum(counts, budgets)
+    # Each text is followed by [SEP], and the original comes after [CLS].
+    ends = (counts.reshape(-1, 2) + 1).cumsum(axis=1)
+    rows = np.arange(len(ends))[:, None]
+    ends_in_all = (ends + MOST_TOKENS * rows).ravel()
+    places = np.arange(len(owners)) + (ends_in_all - counts.cumsum())[owners]
+    ids, mask, roles, looks = (plane.reshape(-1) for plane in inputs.tokens)
+    ids[::MOST_TOKENS], ids[places], ids[ends_in_all] = _START, tokens.ids[kept], _END
+    mask[:] = (np.arange(MOST_TOKENS) <= ends[:, 1:]).ravel()
+    roles[places], looks[places] = 1 + 3 * (owners & 1) + shared[kept], tokens.looks[kept]
+    inputs.spans.reshape(-1, 2)[places] = tokens.spans[kept]
+    inputs.lengths[:] = ends[:, 1] + 1
 
 
-def _chosen(own: _Text, other: _Text, budget: int) -> np.ndarray:
-    """The positions of the tokens to read. Changes come first, so that a late one is still seen."""
-    if len(own.ids) <= budget:
-        return np.arange(len(own.ids))
-    unchanged = _among(_contexts(own), _contexts(other))
-    changed, tail = np.flatnonzero(~unchanged), int(_TAIL * budget)
-    if len(changed) > budget:
-        return np.append(changed[: budget - tail], changed[-tail:])
-    return np.sort(np.argsort(unchanged, kind="stable")[:budget])
+def _numbers(texts: list[str], counts: np.ndarray, by_sharing: np.ndarray) -> np.ndarray:
+    """`by_sharing` counts each text's tokens at each of the three levels of sharing."""
+    lines, sizes = np.log1p([(text.count("\n"), len(text)) for text in texts]).T
+    shares = by_sharing.reshape(-1, 3).T / (counts + 1)
+    by_text = np.array([shares[0], shares[2], np.log1p(counts) / 3 - 1, lines / 2])
+    ratios = (sizes[1::2] - sizes[::2])[:, None]
+    return np.concatenate([by_text.T.reshape(-1, 8), ratios, np.tanh(4 * ratios)], axis=1)
 
 
-def _contexts(text: _Text) -> np.ndarray:
-    """By token, a hash of the ids and looks around it."""
-    marks = np.pad(text.ids * LOOKS + text.looks, _CONTEXT).astype(np.uint64)
-    hashes = np.zeros(len(text.ids), np.uint64)
-    for offset in range(2 * _CONTEXT + 1):
-        hashes = hashes * _HASH_BASE + marks[offset : offset + len(hashes)]
-    return hashes
+def _compare(
+    tokens: Tokens, bounds: np.ndarray, needs_contexts: bool
+) -> tuple[np.ndarray, np.ndarray | None]:
+    """By token: how far the other text shares it, from 0 to 2, and whether it has its context too.
+
+    Text i has the tokens from bounds[i] to bounds[i + 1].
+    """
+    ids, has_next = tokens.ids, tokens.texts[1:] == tokens.texts[:-1]
+    keys = np.zeros((2 + needs_contexts, len(ids)), np.int64)
+    keys[0], keys[1, :-1] = ids, (ids[:-1] << 15 | ids[1:]) * has_next
+    if needs_contexts:
+        keys[2] = _contexts(tokens, bounds, has_next)
+    found = _in_both(keys, tokens.texts)
+    with_next = found[1, :-1] & has_next
+    in_run = np.zeros(len(ids), bool)
+    in_run[1:] = with_next
+    in_run[:-1] |= with_next
+    return found[0].astype(np.int64) + in_run, found[2] if needs_contexts else None
 
 
-def _among(values: np.ndarray, others: np.ndarray) -> np.ndarray:
-    """As `np.isin`, which takes several times as long on a few hundred values."""
-    ordered = np.sort(others)
-    return ordered.searchsorted(values, "right") > ordered.searchsorted(values)
+def _contexts(tokens: Tokens, bounds: np.ndarray, has_next: np.ndarray) -> np.ndarray:
+    """By token, a hash of the ids and looks around it: the sum of a hash of each two neighbours."""
+    marks = (tokens.ids * LOOKS + tokens.looks).view(np.uint64)
+    links = (marks[:-1] << 20 | marks[1:]) * _ODD
+    sums = np.zeros(len(marks), np.uint64)
+    ((links ^ links >> 32) * _ODD * has_next).cumsum(out=sums[1:])
+    at = np.arange(len(marks))
+    first = np.maximum(at - _CONTEXT, bounds[tokens.texts])
+    last = np.minimum(at + _CONTEXT, (bounds[1:] - 1)[tokens.texts])
+    return (sums[last] - sums[first] + marks * _ODD) >> 64 - _KEY_BITS
+
+
+def _in_both(keys: np.ndarray, texts: np.ndarray) -> np.ndarray:
+    """For keys of shape (kinds, tokens): whether both texts of the token's pair have that key."""
+    count = len(texts)
+    ordered = keys << _POSITION_BITS
+    ordered |= texts >> 1 << _KEY_BITS + _POSITION_BITS | np.arange(count)
+    ordered.sort()
+    positions, runs = ordered & (1 << _POSITION_BITS) - 1, ordered >> _POSITION_BITS
+    # Equal keys of one pair now stand in a run, with the original's tokens before the rewrite's.
+    is_edge = np.ones(keys.size + 1, bool)
+    np.not_equal(runs[:, 1:], runs[:, :-1], out=is_edge[:-1].reshape(keys.shape)[:, 1:])
+    edges, owners = is_edge.nonzero()[0], texts[positions.ravel()]
+    in_both = (owners[edges[:-1]] != owners[edges[1:] - 1]).repeat(edges[1:] - edges[:-1])
+    found = np.empty(keys.size, bool)
+    found[(positions + count * np.arange(len(keys))[:, None]).ravel()] = in_both
+    return found.reshape(keys.shape)
+
+
+def _chosen(
+    owners: np.ndarray, bounds: np.ndarray, unchanged: np.ndarray, budgets: np.ndarray
+) -> np.ndarray:
+    """The positions of the tokens to read. Changes come first, so that a late one is still seen.
+
+    If even they are too many, a text keeps its first changes and its last few.
+    """
+    before = np.zeros(len(owners) + 1, np.int64)  # by position: the changed tokens before it
+    (~unchanged).cumsum(out=before[1:])
+    first, last, tails = before[bounds[:-1]], before[bounds[1:]], (_TAIL * budgets).astype(int)
+    before = before[:-1]
+    is_early, is_late = before < (first + budgets - tails)[owners], before >= (last - tails)[owners]
+    has_room = np.arange(len(owners)) - before < (bounds[:-1] + budgets - last)[owners]
+    return np.where(unchanged, has_room, is_early | is_late).nonzero()[0]

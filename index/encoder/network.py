@@ -10,7 +10,8 @@ from transformers import AutoModel
 from ..intents.table import INTENTS
 from ..models.hub import downloads_for
 from ..models.published import MINI_LM, PUBLISHED
-from .inputs import FIRST_REWRITE_ROLE, LOOKS, NUMBERS, ROLES
+from .inputs import FIRST_REWRITE_ROLE, NUMBERS, ROLES
+from .tokens import LOOKS
 from .weights import AXES, ECHO_SHARE, HIDDEN, MARK_SCALE, NUMBERS_SHARE, STATUSES, Weights
 
 _SPACE = {"mean": (768,), "axes": (768, AXES), "spread": (1,)}
@@ -63,9 +64,10 @@ class Network(nn.Module):
         for name, shape in _SPACE.items():
             self.register_buffer(name, torch.zeros(shape))
 
-    def forward(self, tokens: Tensor, mask: Tensor, numbers: Tensor) -> Outputs:
-        """The arguments are those that `inputs.padded` returns."""
-        ids, roles, looks = tokens.unbind(dim=1)
+    def forward(
+        self, ids: Tensor, mask: Tensor, roles: Tensor, looks: Tensor, numbers: Tensor
+    ) -> Outputs:
+        """The arguments are those that `Inputs.arrays` returns."""
         whole = NUMBERS_SHARE * self.numbers(numbers).unsqueeze(1)
         marks = MARK_SCALE * (self.roles(roles) + self.looks(looks) + whole)
         read = self.body(

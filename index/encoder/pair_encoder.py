@@ -1,6 +1,6 @@
 """Embed pairs with the encoder, through ONNX Runtime."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -8,15 +8,18 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from ..batches import batches
 from ..files import file_digest
 from ..intents.table import NO_INTENT
 from ..models.devices import Device, gpu_for
-from ..models.download import Model, model_folder, prepare
+from ..models.download import Model, Precision, model_folder, prepare
 from ..models.encoders import LazyModel
 from ..models.published import MINI_LM
+from ..models.runtime import Start
 from ..text.pair import Pair
-from ..vectors.arithmetic import log_softmax, sigmoid, top, unit
-from .inputs import BUDGETS, NUMBERS, Inputs, padded, pair_inputs
+from ..vectors.arithmetic import sigmoid, top, unit
+from .inputs import FIRST_REWRITE_ROLE, MOST_TOKENS, NUMBERS, Inputs, pair_inputs
+from .tokens import Splitter
 from .weights import AXES, HIDDEN, SHIPPED, STATUSES, shipped_digest
 
 if TYPE_CHECKING:
@@ -25,9 +28,17 @@ if TYPE_CHECKING:
 NAME = "unprompt-pair-encoder"
 PROMPT_WORDS = 10  # of a rewrite that are kept: those likeliest to come from the prompt
 
-# Where each part of the graph's output ends, and each part of a row of `Embeddings.values`.
-_OUTPUTS = np.cumsum([HIDDEN, AXES, AXES, NO_INTENT, len(STATUSES)])
-_PARTS = np.cumsum([0, *np.diff(_OUTPUTS, prepend=0), NUMBERS, 3 * PROMPT_WORDS]).tolist()
+_GRAPH_VERSION = 2  # raise it when graph.py would build another graph from the same weights
+_BATCH = 128  # pairs that are tokenized at once
+# A GPU pads each pair to a multiple of this. Fused attention needs a multiple of 8, and each
+# length has a CUDA graph.
+_STEP = 32
+
+# Where each part of a row of `Embeddings.values` starts. The graph's output has the first five, and
+# then a logit for each token.
+_PARTS = np.cumsum([0, HIDDEN, AXES, AXES, NO_INTENT, len(STATUSES), NUMBERS, 3 * PROMPT_WORDS])
+_PARTS = _PARTS.tolist()
+_BY_TOKEN = _PARTS[5]
 WIDTH = _PARTS[-1]
 
 
@@ -52,10 +63,10 @@ class Embeddings:
         """The vector that the heads read, and a bank's own head too."""
         return self.values[:, _part(0)]
 
-    @cached_property
+    @property
     def queries(self) -> np.ndarray:
         """The difference embeddings, of length one. They point at their prompts' keys."""
-        return unit(self.values[:, _part(1)])
+        return self.values[:, _part(1)]
 
     @property
     def coordinates(self) -> np.ndarray:
@@ -68,55 +79,86 @@ class Embeddings:
 
     def status(self, name: str) -> np.ndarray:
         """Each pair's probability of one of STATUSES."""
-        return self.values[:, _part(4)][:, STATUSES.index(name)]
+        return self.values[:, _PARTS[4] + STATUSES.index(name)]
 
     @property
     def numbers(self) -> np.ndarray:
         """The encoder's input numbers: plain measures of the change."""
         return self.values[:, _part(5)]
 
-    def prompt_words(self, row: int) -> list[tuple[int, int, float]]:
-        """Words of a rewrite, likeliest first: their offsets, and the probability that the prompt
-        held them."""
-        found = self.values[row, _part(6)].reshape(-1, 3).tolist()
-        return [(int(start), int(end), share) for start, end, share in found if end]
+    @property
+    def kept(self) -> np.ndarray:
+        """The share of the original's tokens that the rewrite has too."""
+        return 1 - self.numbers[:, 0]
+
+    @property
+    def prompt_words(self) -> np.ndarray:
+        """Words of each rewrite, likeliest first, of shape (pairs, PROMPT_WORDS, 3): a start, an
+        end, and the probability that the prompt held the word. A short rewrite's last are zeros."""
+        return self.values[:, _part(6)].reshape(-1, PROMPT_WORDS, 3)
 
 
 class PairEncoder(LazyModel):
     def __init__(self, device: Device = "auto", exact: bool = False, path: Path = SHIPPED) -> None:
-        def build() -> "ModelProto":
+        def build(precision: Precision) -> "ModelProto":
             from .graph import build_graph
 
-            return build_graph(path)
+            return build_graph(path, precision)
 
         gpu_for(device)
-        revision = shipped_digest() if path == SHIPPED else file_digest(path)
-        model = Model(NAME, model_folder(f"{NAME}-{revision}"), revision, sum(BUDGETS) + 3, build)
+        revision = f"{shipped_digest() if path == SHIPPED else file_digest(path)}-{_GRAPH_VERSION}"
+        folder, lengths = model_folder(f"{NAME}-{revision}"), range(_STEP, MOST_TOKENS + 1, _STEP)
+        model = Model(NAME, folder, revision, MOST_TOKENS, build, "float16", tuple(lengths))
         super().__init__(model, prepare(MINI_LM).folder, device, exact)
+
+    @cached_property
+    def splitter(self) -> Splitter:
+        return Splitter(self.tokenizer)
 
     def embed(self, pairs: Sequence[Pair]) -> Embeddings:
         """On a CPU, a pair's embedding does not depend on the others in its batch."""
-        given = [pair_inputs(self.tokenizer, pair.original, pair.rewritten) for pair in pairs]
-        runtime, values = self.runtime, np.zeros((len(pairs), WIDTH), np.float32)
-        # A CPU gains nothing from a batch, and float products round differently in each.
-        batches = (
-            runtime.batches([inputs.tokens.shape[1] for inputs in given])
-            if runtime.on_gpu
-            else ([row] for row in range(len(given)))
-        )
-        for rows in batches:
-            tokens, mask, numbers = padded([given[row] for row in rows])
-            ids, roles, looks = tokens.swapaxes(0, 1).copy()
-            for row, output in zip(rows, runtime(ids, mask, roles, looks, numbers), strict=True):
-                values[row] = _row(output, given[row])
-        return Embeddings(values)
+        parts = [part.values for part in self.embed_each(batches(pairs, _BATCH))]
+        return Embeddings(np.concatenate([np.zeros((0, WIDTH), np.float32), *parts]))
+
+    def embed_each(self, stream: Iterable[Sequence[Pair]]) -> Iterator[Embeddings]:
+        """Embed batch after batch. The model runs one batch ahead of the caller, so it works
+        while the next batch is tokenized and while the caller uses the last."""
+        with self.runtime.queue() as start:
+            waiting = None
+            for pairs in stream:
+                started = self._start(pairs, start)
+                if waiting:
+                    yield _collect(*waiting)
+                waiting = started
+            if waiting:
+                yield _collect(*waiting)
+
+    def _start(
+        self, pairs: Sequence[Pair], start: Start
+    ) -> tuple[Inputs, list[list[int]], Iterator[np.ndarray]]:
+        """The inputs, the rows of each run, and the runs' outputs."""
+        inputs = pair_inputs(self.splitter, [(pair.original, pair.rewritten) for pair in pairs])
+        lengths = inputs.lengths.tolist()
+        if self.runtime.on_gpu:
+            lengths = [length + -length % _STEP for length in lengths]
+            runs = list(self.runtime.batches(lengths))
+        else:  # a CPU gains nothing from a batch, and its int8 graph takes one pair
+            runs = [[row] for row in range(len(pairs))]
+        return inputs, runs, start([inputs.arrays(rows, lengths[rows[-1]]) for rows in runs])
 
 
-def _row(output: np.ndarray, inputs: Inputs) -> np.ndarray:
-    hidden, query, coordinates, intents, status, by_token = np.split(output, _OUTPUTS)
-    starts, ends = inputs.spans.T
-    firsts = np.flatnonzero((ends > 0) & (np.diff(ends, prepend=0) != 0))  # each word's first token
-    best, words = firsts[top(by_token[firsts], PROMPT_WORDS)], np.zeros((PROMPT_WORDS, 3))
-    words[: len(best)] = np.c_[starts[best], ends[best], sigmoid(by_token[best])]
-    parts = hidden, unit(query), coordinates, intents, np.exp(log_softmax(status))
-    return np.concatenate([*parts, inputs.numbers, words.ravel()])
+def _collect(inputs: Inputs, runs: list[list[int]], outputs: Iterator[np.ndarray]) -> Embeddings:
+    count = len(inputs.lengths)
+    whole = np.zeros((count, _BY_TOKEN + MOST_TOKENS), np.float32)
+    for rows, output in zip(runs, outputs, strict=True):
+        whole[rows, : output.shape[1]] = output
+    whole[:, _part(1)] = unit(whole[:, _part(1)])
+    # A word's first token speaks for it.
+    starts_word = inputs.tokens[2] >= FIRST_REWRITE_ROLE
+    starts_word[:, 1:] &= inputs.spans[:, 1:, 1] != inputs.spans[:, :-1, 1]
+    logits = np.where(starts_word, whole[:, _BY_TOKEN:], -np.inf)
+    best = np.arange(count)[:, None], top(logits, PROMPT_WORDS)
+    words = np.concatenate([inputs.spans[best], sigmoid(logits[best])[..., None]], axis=2)
+    words = (words * starts_word[best][..., None]).reshape(count, 3 * PROMPT_WORDS)
+    parts = whole[:, :_BY_TOKEN], inputs.numbers, words
+    return Embeddings(np.concatenate(parts, axis=1, dtype=np.float32))

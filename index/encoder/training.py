@@ -5,9 +5,9 @@ import logging
 import time
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
-from itertools import pairwise
 from pathlib import Path
 from random import Random
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -31,6 +31,7 @@ from ..text.words import stem, words
 from . import inputs
 from .examples import Example, Examples
 from .network import Network
+from .tokens import Splitter
 from .weights import AXES, SHARPNESS, SHIPPED, STATUSES, read_weights, write_weights
 
 _LOSS_SHARES = {"intents": 0.5, "family": 0.5, "vector": 6, "query": 0.6, "status": 2, "words": 0.3}
@@ -42,7 +43,13 @@ _WARM_UP, _NEW_LAYERS = 0.06, 5  # the share of the steps, and how much faster n
 _TEACHER_SHARE = 0.65  # of the labels of a pair that a teacher has judged
 _SAVE_SECONDS = 120
 
-Prepared = tuple[Example, inputs.Inputs]
+
+class Part(NamedTuple):
+    """Some examples of like length."""
+
+    examples: list[Example]
+    arrays: tuple[np.ndarray, ...]  # the network's inputs
+    spans: np.ndarray  # as in `Inputs`
 
 
 @dataclass(frozen=True)
@@ -92,7 +99,7 @@ class Trainer:
         torch.manual_seed(run.seed)
         tables = [read_named(path, {}, [ORIGINAL, REWRITTEN, PROMPT]) for path in run.pairs]
         self.run, self.device, self.examples = run, device, Examples(tables, run.share)
-        self.tokenizer, self.network = Encoder(MINI_LM, "cpu").tokenizer, Network()
+        self.splitter, self.network = Splitter(Encoder(MINI_LM, "cpu").tokenizer), Network()
         prompts = self.examples.prompts
         vectors = torch.tensor(of_prompts(prompts, Scorer(), cache_folder()))
         if run.start == "base":
@@ -112,18 +119,20 @@ class Trainer:
         groups = [{"params": body}, {"params": new}]
         self.optimizer = torch.optim.AdamW(groups, weight_decay=0.05, fused=True)
 
-    def batches(self, first_step: int) -> list[list[list[Prepared]]]:
+    def batches(self, first_step: int) -> list[list[Part]]:
         """For each of the next steps, its parts. They depend on the seed and the step alone."""
         random = Random(f"{self.run.seed} {first_step}")
-        drawn = (self.examples.draw(random) for _ in range(_STEPS_A_DRAW * self.run.batch))
-        rows = [(e, inputs.pair_inputs(self.tokenizer, e.original, e.rewritten)) for e in drawn]
-        rows.sort(key=lambda row: row[1].tokens.shape[1])
-        bounds = np.linspace(0, len(rows), _STEPS_A_DRAW * _PARTS + 1).astype(int)
-        parts = [rows[start:end] for start, end in pairwise(bounds)]
+        drawn = [self.examples.draw(random) for _ in range(_STEPS_A_DRAW * self.run.batch)]
+        given = inputs.pair_inputs(self.splitter, [(e.original, e.rewritten) for e in drawn])
+        parts = []
+        for rows in np.array_split(given.lengths.argsort(kind="stable"), _STEPS_A_DRAW * _PARTS):
+            rows, length = rows.tolist(), int(given.lengths[rows[-1]])
+            examples = [drawn[row] for row in rows]
+            parts.append(Part(examples, given.arrays(rows, length), given.spans[rows, :length]))
         order = random.sample(range(_STEPS_A_DRAW), _STEPS_A_DRAW)
         return [parts[step::_STEPS_A_DRAW] for step in order]
 
-    def step(self, number: int, parts: list[list[Prepared]]) -> dict[str, float]:
+    def step(self, number: int, parts: list[Part]) -> dict[str, float]:
         """Learn from one batch, and return its losses."""
         done, random = (number + 1) / self.run.steps, Random(f"{self.run.seed} rivals {number}")
         rate = self.run.rate * min(done / _WARM_UP, (1 - number / self.run.steps) / (1 - _WARM_UP))
@@ -143,14 +152,12 @@ class Trainer:
         self.optimizer.zero_grad()
         return totals
 
-    def losses(self, part: list[Prepared], rivals: list[int]) -> dict[str, Tensor]:
+    def losses(self, part: Part, rivals: list[int]) -> dict[str, Tensor]:
         """Each summed over the examples."""
-        examples, given = map(list, zip(*part, strict=True))
-        tokens, mask, numbers = (self._tensor(array) for array in inputs.padded(given))
-        hidden = (torch.rand(mask.shape, device=self.device) < _MASKED) & (tokens[:, 1] > 0)
-        tokens[:, 0][hidden] = _MASK
+        examples, (ids, mask, roles, looks, numbers) = part.examples, map(self._tensor, part.arrays)
+        ids[(torch.rand(mask.shape, device=self.device) < _MASKED) & (roles > 0)] = _MASK
         with torch.autocast(self.device, torch.bfloat16, enabled=_has_bfloat16(self.device)):
-            out = self.network(tokens, mask, numbers)
+            out = self.network(ids, mask, roles, looks, numbers)
         statuses = self._tensor([STATUSES.index(example.status) for example in examples])
         asks = self._tensor([bool(example.prompt) for example in examples])
         rows = [self.rows[example.prompt] for example in examples if example.prompt]
@@ -167,8 +174,8 @@ class Trainer:
         logits = SHARPNESS * torch.cat(
             [own, query @ self.network.keys(self.coordinates[rivals]).T], 1
         )
-        in_prompt = self._tensor([_in_prompt(*row, mask.shape[1]) for row in part]).float()
-        in_rewrite = (tokens[:, 1] >= inputs.FIRST_REWRITE_ROLE) & asks[:, None]
+        in_prompt = self._tensor(list(map(_in_prompt, examples, part.spans))).float()
+        in_rewrite = (roles >= inputs.FIRST_REWRITE_ROLE) & asks[:, None]
         binary = functional.binary_cross_entropy_with_logits
         return {
             "intents": binary(intents, labels, reduction="sum"),
@@ -214,11 +221,10 @@ def train(run: Run, out: Path, device: str) -> None:
     log.info("Wrote %s.", out)
 
 
-def _in_prompt(example: Example, given: inputs.Inputs, length: int) -> list[bool]:
-    """By token: whether its word is a keyword of the prompt that the original lacks."""
+def _in_prompt(example: Example, spans: np.ndarray) -> list[bool]:
+    """By token of the rewrite: whether it is a keyword of the prompt that the original lacks."""
     wanted = keyword_stems(example.prompt) - set(map(stem, words(example.original)))
-    marks = [stem(example.rewritten[a:b].lower()) in wanted for a, b in given.spans.tolist()]
-    return marks + [False] * (length - len(marks))
+    return [stem(example.rewritten[start:end].lower()) in wanted for start, end in spans.tolist()]
 
 
 def _fit_axes(network: Network, vectors: Tensor) -> None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 
 import numpy as np
@@ -29,7 +29,11 @@ _SCALE = ":scale"
 
 @dataclass(frozen=True)
 class PromptSpace:
-    """The main axes of prompts' scorer vectors, and the layer that makes a prompt's key."""
+    """The main axes of prompts' scorer vectors, and the layer that makes a prompt's key.
+
+    A *compact* vector is a scorer vector's part along these axes and along the mean. It has
+    AXES + 1 numbers in place of 768, and nearly the same dot products.
+    """
 
     mean: np.ndarray  # (768,)
     axes: np.ndarray  # (768, AXES)
@@ -37,15 +41,35 @@ class PromptSpace:
     key_weight: np.ndarray
     key_bias: np.ndarray
 
-    def coordinates(self, vectors: np.ndarray) -> np.ndarray:
-        return by_row(vectors - self.mean, self.axes) / self.spread
+    @cached_property
+    def _basis(self) -> np.ndarray:
+        return np.column_stack([self.axes, unit(self.mean - self.axes @ (self.mean @ self.axes))])
 
-    def vectors(self, coordinates: np.ndarray) -> np.ndarray:
-        return self.mean + by_row(coordinates * self.spread, self.axes.T)
+    @cached_property
+    def centre(self) -> np.ndarray:
+        """The mean, as a compact vector."""
+        return self.mean @ self._basis
 
-    def keys(self, vectors: np.ndarray) -> np.ndarray:
+    def compact(self, vectors: np.ndarray) -> np.ndarray:
+        """From scorer vectors, of shape (prompts, 768)."""
+        return by_row(vectors.astype(np.float32, copy=False), self._basis)
+
+    def expand(self, compact: np.ndarray) -> np.ndarray:
+        """Back to 768 numbers."""
+        return by_row(compact, self._basis.T)
+
+    def coordinates(self, compact: np.ndarray) -> np.ndarray:
+        """What the encoder estimates: a vector's offsets from the mean, in units of the spread."""
+        return (compact - self.centre)[:, :AXES] / self.spread
+
+    def from_coordinates(self, coordinates: np.ndarray) -> np.ndarray:
+        compact = self.centre[None].repeat(len(coordinates), axis=0)
+        compact[:, :AXES] += coordinates * self.spread
+        return compact
+
+    def keys(self, compact: np.ndarray) -> np.ndarray:
         """What a pair's query is compared with."""
-        return unit(by_row(self.coordinates(vectors), self.key_weight.T) + self.key_bias)
+        return unit(by_row(self.coordinates(compact), self.key_weight.T) + self.key_bias)
 
 
 @cache

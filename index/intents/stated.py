@@ -62,8 +62,10 @@ def _qualities(described: str) -> str:
 
 
 def stated_prompt(pair: Pair) -> str:
-    if keywords(pair.echo):
+    if pair.echo and keywords(pair.echo):
         return pair.echo
+    if not pair.request:
+        return ""
     request = " ".join(_FILLER.sub("", pair.request).split())
     bare = re.sub(rf"\b{_JOB} ?", "", request, flags=re.I).strip()
     if linked := _LINKED.fullmatch(request):

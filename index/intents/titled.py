@@ -1,8 +1,10 @@
 """The prompt that a rewrite's title suggests. A small model often heads it with what was asked."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from itertools import groupby
+
+import numpy as np
 
 from ..text.keywords import keywords
 from ..text.lexicon import is_english, lemmas
@@ -18,19 +20,22 @@ FAINT = 0.05  # the mean probability of its words, under which a phrase is not w
 Word = tuple[str, float]  # as it was typed, and the probability that the prompt held it
 
 
-def titled_prompts(pair: Pair, prompt_words: Sequence[tuple[int, int, float]]) -> dict[str, float]:
+def titled_prompts(pair: Pair, prompt_words: np.ndarray) -> dict[str, float]:
     """Prompts such as "Rewrite this as a grant application.", with their words' mean probability.
 
-    `prompt_words` are the encoder's, as offsets into the rewrite and a probability.
+    `prompt_words` is the pair's row of `Embeddings.prompt_words`.
     """
     title = _TITLE.match(pair.rewritten)
     if not title or title[0] in pair.original:
         return {}
-    known, found = set(map(stem, pair.words[0])), {}
-    pieces = [
+    shares = [(at, p) for at, _, p in prompt_words.tolist() if at < title.end()]
+    if not any(p >= FAINT for _, p in shares):
+        return {}
+    known, found = set(map(stem, set(pair.words[0]))), {}
+    pieces: list[Word] = [
         (
             piece[0],
-            max((p for at, _, p in prompt_words if piece.start() <= at < piece.end()), default=0),
+            max((p for at, p in shares if piece.start() <= at < piece.end()), default=0),
         )
         for piece in _PIECE.finditer(title[0])
     ]

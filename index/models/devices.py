@@ -11,10 +11,10 @@ from ..progress import log
 Device = Literal["auto", "cpu", "cuda"]
 
 _MAJOR, _MINOR = 75, 76  # CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_*
+_WORTH_CUDA = 5.0  # seconds of work on one core; CUDA takes a few to start
 
 
 class Gpu(NamedTuple):
-    memory: int  # bytes
     capability: float  # its compute capability, such as 7.5
 
 
@@ -25,15 +25,14 @@ def first_gpu() -> Gpu | None:
         driver = ctypes.CDLL("nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1")
     except OSError:
         return None
-    gpu, size, major, minor = ctypes.c_int(), ctypes.c_size_t(), ctypes.c_int(), ctypes.c_int()
+    gpu, major, minor = ctypes.c_int(), ctypes.c_int(), ctypes.c_int()
     failed = (
         driver.cuInit(0)
         or driver.cuDeviceGet(ctypes.pointer(gpu), 0)
-        or driver.cuDeviceTotalMem_v2(ctypes.pointer(size), gpu)
         or driver.cuDeviceGetAttribute(ctypes.pointer(major), _MAJOR, gpu)
         or driver.cuDeviceGetAttribute(ctypes.pointer(minor), _MINOR, gpu)
     )
-    return None if failed else Gpu(size.value, float(f"{major.value}.{minor.value}"))
+    return None if failed else Gpu(float(f"{major.value}.{minor.value}"))
 
 
 def gpu_for(device: Device) -> Gpu | None:
@@ -42,6 +41,11 @@ def gpu_for(device: Device) -> Gpu | None:
     if device == "cuda" and not first_gpu():
         raise DeviceError("No NVIDIA GPU with a working driver was found. Use --device cpu.")
     return None if device == "cpu" else first_gpu()
+
+
+def device_for(device: Device, seconds: float) -> Device:
+    """Under `auto`, a job that takes only so many `seconds` on one core may not be worth a GPU."""
+    return "cpu" if device == "auto" and seconds < _WORTH_CUDA else device
 
 
 @cache  # each index and model would repeat the line

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from onnx import ModelProto
 
 Kind = Literal["encoder", "reader"]
-Precision = Literal["int8", "float32"]
+Precision = Literal["int8", "float16", "float32"]
 
 EXPORT_VERSION = "2"  # raise when the same model would give other files
 
@@ -34,16 +34,16 @@ class Model:
     folder: Path
     revision: str
     max_tokens: int
-    build: Callable[[], "ModelProto"] | None  # None if torch exported it, with both its graphs
+    # None if torch exported it, in int8 and float32.
+    build: Callable[[Precision], "ModelProto"] | None
+    gpu_precision: Precision = "float32"
+    lengths: tuple[int, ...] = ()  # of a single text, that each get a CUDA graph
 
     def graph(self, precision: Precision) -> Path:
         if build := self.build:
 
             def write(draft: Path) -> None:
-                from .quantize import quantize
-
-                graph = quantize(build()) if precision == "int8" else build()
-                (draft / f"{precision}.onnx").write_bytes(graph.SerializeToString())
+                (draft / f"{precision}.onnx").write_bytes(build(precision).SerializeToString())
 
             _ensure(self.name, self.folder, precision, write)
         return self.folder / f"{precision}.onnx"

@@ -48,6 +48,9 @@ class Encoder(LazyModel):
     def tokens(self, text: str) -> list[int]:
         return self.tokenizer.encode(text).ids
 
+    def count_tokens(self, texts: list[str]) -> list[int]:
+        return list(map(len, self.tokenizer.encode_batch_fast(texts)))
+
     def encode(self, texts: Sequence[str]) -> np.ndarray:
         """Each text's end token goes on before the cut, as in Kaggle's scorer."""
         return self._run([self.tokens(text)[: self.model.max_tokens] for text in texts])
@@ -76,7 +79,7 @@ class Encoder(LazyModel):
             for position, row in enumerate(batch):
                 ids[position, : len(rows[row])] = rows[row]
                 mask[position, : len(rows[row])] = 1
-            vectors.update(zip(batch, self.runtime(ids, mask), strict=True))
+            vectors.update(zip(batch, self.runtime.run(ids, mask), strict=True))
         return unit(np.array([vectors[row] for row in range(len(rows))], np.float32))
 
 

@@ -13,14 +13,20 @@ Head = Literal["mean", "first", "spans"]  # a vector by pooling, or an answer's 
 Weights = Callable[[str], np.ndarray]
 Value = str | np.ndarray | np.generic  # a node's output, or a constant
 
+MICROSOFT = "com.microsoft"  # the domain of ONNX Runtime's own operators
+PROJECTIONS = "query", "key", "value"
+
 _MOST_TOKENS = 512
 
 
 class Graph:
-    def __init__(self, weights: Weights, heads: int) -> None:
-        self.weights, self._heads = weights, heads
+    def __init__(self, weights: Weights, heads: int, half: bool = False) -> None:
+        """With `half`, the layers take half floats."""
+        self.weights, self.heads = weights, heads
+        self.kind = TensorProto.FLOAT16 if half else TensorProto.FLOAT
         # It is filled in place: ONNX's helpers would copy all the weights twice.
-        empty, opsets = helper.make_graph([], "model", [], []), [helper.make_opsetid("", 17)]
+        empty = helper.make_graph([], "model", [], [])
+        opsets = [helper.make_opsetid("", 17), helper.make_opsetid(MICROSOFT, 1)]
         self._model = helper.make_model(empty, ir_version=8, opset_imports=opsets)
         self._nodes, self._constants = self._model.graph.node, self._model.graph.initializer
         self.length = self("Shape", self.input("input_ids", TensorProto.INT64), start=1)
@@ -41,7 +47,7 @@ class Graph:
         return name
 
     def floats(self, name: str) -> np.ndarray:
-        return self.weights(name).astype(np.float32, copy=False)
+        return self.weights(name).astype(helper.tensor_dtype_to_np_dtype(self.kind), copy=False)
 
     def look_up(self, table: np.ndarray, ids: Value) -> str:
         """A table of half floats stays one, at half the size."""
@@ -60,18 +66,22 @@ class Graph:
         return self("LayerNormalization", x, *parts, epsilon=epsilon)
 
     def gelu(self, x: str) -> str:
-        gate = self("Add", self("Erf", self("Div", x, np.float32(2**0.5))), np.float32(1))
-        return self("Mul", self("Mul", x, gate), np.float32(0.5))
+        return self("Gelu", x, domain=MICROSOFT)
 
     def attention(self, query: str, key: str, value: str, scale: float, bias: str) -> str:
         def by_head(x: str, *order: int) -> str:
-            split = self("Reshape", x, np.array([0, 0, self._heads, -1]))
+            split = self("Reshape", x, np.array([0, 0, self.heads, -1]))
             return self("Transpose", split, perm=order)
 
         logits = self("MatMul", by_head(query, 0, 2, 1, 3), by_head(key, 0, 2, 3, 1))
         shares = self("Softmax", self("Add", self("Mul", logits, np.float32(scale)), bias))
         mixed = self("MatMul", shares, by_head(value, 0, 2, 1, 3))
         return self("Reshape", self("Transpose", mixed, perm=(0, 2, 1, 3)), np.array([0, 0, -1]))
+
+    def self_attention(self, x: str, name: str, scale: float) -> str:
+        """BERT's."""
+        query, key, value = (self.linear(x, f"{name}.{part}", bias=True) for part in PROJECTIONS)
+        return self.attention(query, key, value, scale, self.blocked)
 
     def pooled(self, x: str, head: Head) -> str:
         """The sum stands for the mean, since each vector is then scaled to length one."""
@@ -119,11 +129,8 @@ def bert_layers(g: Graph, config: Mapping[str, Any], root: str, words: str) -> s
     x = norm(g("Add", words, g.first(positions, 0)), name)
     for layer in range(config["num_hidden_layers"]):
         name = f"{root}encoder.layer.{layer}"
-        query, key, value = (
-            g.linear(x, f"{name}.attention.self.{part}", bias=True)
-            for part in ("query", "key", "value")
-        )
-        x = added(x, g.attention(query, key, value, scale, g.blocked), f"{name}.attention.output")
+        attended = g.self_attention(x, f"{name}.attention.self", scale)
+        x = added(x, attended, f"{name}.attention.output")
         wide = g.gelu(g.linear(x, f"{name}.intermediate.dense", bias=True))
         x = added(x, wide, f"{name}.output")
     return x

@@ -33,12 +33,14 @@ class Published:
     def config(self) -> dict[str, Any]:
         return json.loads(self._file("config.json").read_text("utf-8"))
 
-    def graph(self) -> "ModelProto":
+    def graph(self, precision: str) -> "ModelProto":
         from . import graphs
+        from .quantize import quantize
 
         config = self.config()
         build = graphs.t5 if config["model_type"] == "t5" else graphs.bert
-        return build(config, self.weight, self.head)
+        model = build(config, self.weight, self.head)
+        return quantize(model) if precision == "int8" else model
 
     def _file(self, name: str) -> Path:
         return fetch(self.name, name, self.revision)

@@ -1,16 +1,18 @@
-"""Int8 matrix products whose result for one text does not depend on its batch.
-
-ONNX Runtime's own dynamic quantization takes one scale for a whole batch. Here each token has
-its own, which is also closer to float32.
-"""
+"""Int8 matrix products whose result for one text does not depend on its batch."""
 
 import numpy as np
 from onnx import ModelProto, NodeProto, helper, numpy_helper
 
+from .graphs import MICROSOFT
+
 _WEIGHT_LIMIT = 63  # 7 bits: with 8, the products saturate on CPUs without VNNI
 
 
-def quantize(model: ModelProto) -> ModelProto:
+def quantize(model: ModelProto, by_token: bool = True) -> ModelProto:
+    """With `by_token`, each token's activations have their own scale, so texts can share a batch.
+
+    Without it one scale serves a whole run, which is faster, and each text needs a run of its own.
+    """
     graph = model.graph
     weights = {tensor.name: tensor for tensor in graph.initializer}
     constants = {
@@ -22,30 +24,68 @@ def quantize(model: ModelProto) -> ModelProto:
     nodes: list[NodeProto] = []
     quantized: set[str] = set()
     for node in graph.node:
-        if node.op_type != "MatMul" or node.input[1] not in weights:
+        if node.op_type not in ("MatMul", "Attention") or node.input[1] not in weights:
             nodes.append(node)
             continue
-        (x, w), y = node.input, node.output[0]
+        (x, w, *rest), y = node.input, node.output[0]
         matrix = numpy_helper.to_array(weights[w])
+        if matrix.shape[1] == 1:  # it costs next to nothing
+            nodes.append(node)
+            continue
         scale = np.maximum(np.abs(matrix).max(axis=0) / _WEIGHT_LIMIT, np.float32(1e-12))
         constants[f"{w}.int8"] = np.round(matrix / scale).astype(np.int8)
         constants[f"{w}.scale"] = scale
         if x not in quantized:
             quantized.add(x)
-            nodes += _quantize_rows(x)
-        operands = [f"{x}.int8", f"{w}.int8", "int8.one", f"{w}.scale", "int8.zero"]
-        nodes += [
-            helper.make_node("MatMulIntegerToFloat", operands, [f"{y}.0"], domain="com.microsoft"),
-            helper.make_node("Mul", [f"{y}.0", f"{x}.scale"], [y]),
-        ]
+            parts = [f"{x}.int8", f"{x}.scale", f"{x}.zero"]
+            whole = [helper.make_node("DynamicQuantizeLinear", [x], parts)]
+            nodes += _quantize_rows(x) if by_token else whole
+        if node.op_type == "Attention":  # of a whole run, with no padding
+            operands = [
+                f"{x}.int8",
+                f"{w}.int8",
+                rest[0],
+                f"{x}.scale",
+                f"{w}.scale",
+                "",
+                f"{x}.zero",
+            ]
+            nodes.append(helper.make_node("QAttention", operands, [y], domain=MICROSOFT))
+            nodes[-1].attribute.extend(node.attribute)
+        elif by_token:
+            nodes.append(_product(x, w, "int8.one", "int8.zero", f"{y}.0"))
+            nodes.append(helper.make_node("Mul", [f"{y}.0", f"{x}.scale"], [y]))
+        else:
+            nodes.append(_product(x, w, f"{x}.scale", f"{x}.zero", y))
+    nodes = _with_biases(nodes, set(weights))
     used = {name for node in nodes for name in node.input}
     kept = [tensor for name, tensor in weights.items() if name in used]
-    kept += [numpy_helper.from_array(value, name) for name, value in constants.items()]
+    kept += [numpy_helper.from_array(v, name) for name, v in constants.items() if name in used]
+    opsets = {opset.domain: opset.version for opset in model.opset_import} | {MICROSOFT: 1}
     return helper.make_model(
         helper.make_graph(nodes, graph.name, graph.input, graph.output, kept),
         ir_version=model.ir_version,
-        opset_imports=[*model.opset_import, helper.make_opsetid("com.microsoft", 1)],
+        opset_imports=[helper.make_opsetid(*opset) for opset in opsets.items()],
     )
+
+
+def _product(x: str, w: str, scale: str, zero: str, output: str) -> NodeProto:
+    operands = [f"{x}.int8", f"{w}.int8", scale, f"{w}.scale", zero]
+    return helper.make_node("MatMulIntegerToFloat", operands, [output], domain=MICROSOFT)
+
+
+def _with_biases(nodes: list[NodeProto], weights: set[str]) -> list[NodeProto]:
+    """A product can add the bias that follows it, which spares a pass over its result."""
+    fused = nodes[:1]
+    for node in nodes[1:]:
+        last = fused[-1]
+        follows = last.op_type == "MatMulIntegerToFloat" and node.input[:1] == last.output[:1]
+        if follows and node.op_type == "Add" and node.input[1] in weights:
+            last.input.extend(["", node.input[1]])
+            last.output[0] = node.output[0]
+        else:
+            fused.append(node)
+    return fused
 
 
 def _quantize_rows(x: str) -> list[NodeProto]:

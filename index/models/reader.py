@@ -47,7 +47,7 @@ class Reader:
         encoding: Encoding = self._tokenizer.encode(question, lead + window)
         offsets = np.array(encoding.offsets[:WINDOW_TOKENS]) - len(lead)
         ids = np.array([encoding.ids[:WINDOW_TOKENS]])
-        logits = self._runtime(ids, np.ones_like(ids))[0]
+        logits = self._runtime.run(ids, np.ones_like(ids))[0]
         inside = np.array([part == 1 for part in encoding.sequence_ids[:WINDOW_TOKENS]])
         inside &= offsets[:, 0] >= 0
         allowed = inside.copy()

@@ -2,8 +2,9 @@
 
 import os
 from collections.abc import Callable, Generator, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, redirect_stdout
-from functools import cache
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
@@ -11,23 +12,29 @@ from threadpoolctl import ThreadpoolController
 
 from ..errors import first_line, install_command
 from ..progress import check_stop, log
+from .cuda_graphs import CudaGraphs, filled
 from .devices import Device, cuda_failed, first_gpu, gpu_for
 from .download import Model, Precision
 
 Forward = Callable[..., np.ndarray]
+Arrays = Sequence[np.ndarray]  # token ids, their mask, and any further inputs
+Start = Callable[[Sequence[Arrays]], Iterator[np.ndarray]]
+
+_CPU, _CUDA = "CPUExecutionProvider", "CUDAExecutionProvider"
+_GPU_TOKENS = 32_768  # in a batch
+_GPU_THREADS = 2  # one copies its batch while the other's batch runs
 
 
 class Runtime:
     """Token ids, their mask and any further inputs in, the model's output out."""
 
     def __init__(self, model: Model, device: Device, exact: bool = False) -> None:
-        self._model = model
-        self._precision: Precision = "float32" if exact else "int8"
+        self._model, self._exact = model, exact
         self._device: Device = device
         if not (gpu_for(device) and self._start_cuda()):
             self._start_cpu()
 
-    def __call__(self, ids: np.ndarray, *others: np.ndarray) -> np.ndarray:
+    def run(self, ids: np.ndarray, *others: np.ndarray) -> np.ndarray:
         check_stop()
         try:
             return self._forward(ids, *others)
@@ -39,10 +46,35 @@ class Runtime:
             log.warning("The GPU is out of memory: batches shrink to %d texts.", half)
             self.batch_tokens = half * ids.shape[1]
             halves = zip(*(np.split(given, [half]) for given in (ids, *others)), strict=True)
-            return np.concatenate([self(*given) for given in halves])
+            return np.concatenate([self.run(*given) for given in halves])
         cuda_failed(self._device, self._model.name, "out of memory", "Free the GPU's memory.")
+        # Batches that were padded for the GPU may be waiting, and int8 takes no padding.
+        self._exact = self._exact or self._model.gpu_precision == "float16"
         self._start_cpu()
         return self._forward(ids, *others)
+
+    @contextmanager
+    def queue(self) -> Generator[Start]:
+        """Yields a function that starts some runs and returns at once, with their outputs to come.
+
+        On a CPU each core takes whole runs, which is faster than all of them sharing each run.
+        """
+        pools: list[ThreadPoolExecutor] = []
+
+        def start(runs: Sequence[Arrays]) -> Iterator[np.ndarray]:
+            rows = sum(len(arrays[0]) for arrays in runs)
+            if rows < 2 or not (self.on_gpu or 1 < cores() <= rows):
+                return (self.run(*arrays) for arrays in runs)
+            if not pools:
+                pools.append(ThreadPoolExecutor(_GPU_THREADS if self.on_gpu else cores()))
+            forward = self.run if self.on_gpu else self._on_one_core
+            return _stoppable(pools[0].map(lambda arrays: forward(*arrays), runs))
+
+        try:
+            yield start
+        finally:
+            for pool in pools:
+                pool.shutdown(cancel_futures=True)
 
     def batches(self, lengths: Sequence[int]) -> Iterator[list[int]]:
         """Positions, by like length. Padding is nearly free on a GPU, and pure loss on a CPU."""
@@ -57,25 +89,56 @@ class Runtime:
         if batch:
             yield batch
 
+    @property
+    def _precision(self) -> Precision:
+        return "float32" if self._exact else self._model.gpu_precision if self.on_gpu else "int8"
+
+    @property
+    def where(self) -> str:
+        return f"{'CUDA' if self.on_gpu else 'CPU'} (ONNX Runtime, {self._precision})"
+
+    @cached_property
+    def _on_one_core(self) -> Forward:
+        return _forward(_session(self._model, self._precision, _CPU, 1))
+
     def _start_cpu(self) -> None:
-        self._forward = _onnx(self._model, self._precision, "CPUExecutionProvider")
         self.on_gpu, self.batch_tokens = False, 512
-        self.where = f"CPU (ONNX Runtime, {self._precision})"
+        self._forward = _forward(_session(self._model, self._precision, _CPU, threads()))
 
     def _start_cuda(self) -> bool:
+        self.on_gpu, self.batch_tokens = True, _GPU_TOKENS
         try:
-            self._forward = _onnx_cuda(self._model)
+            self._forward = _on_cuda(self._model, self._precision)
         except Exception as error:
             cuda_failed(self._device, "ONNX Runtime", first_line(error), _remedy())
             return False
-        self.on_gpu, self.batch_tokens, self.where = True, 16_384, "CUDA (ONNX Runtime, float32)"
         return True
+
+
+class BorrowedRuntime(Runtime):
+    """A model that another process runs on its GPU."""
+
+    def __init__(self, model: Model, forward: Forward) -> None:
+        self._model, self._forward, self._exact, self._device = model, forward, False, "cuda"
+        self.on_gpu, self.batch_tokens = True, _GPU_TOKENS
 
 
 def threads() -> int:
     """OMP_NUM_THREADS, which NumPy and faiss obey too. Zero leaves the choice to the library."""
     count = os.environ.get("OMP_NUM_THREADS", "")
     return int(count) if count.isdigit() else 0
+
+
+def cores() -> int:
+    """How many this process may keep busy."""
+    return threads() or _all_cores()
+
+
+@cache
+def _all_cores() -> int:
+    from joblib import cpu_count  # which knows a container's quota
+
+    return cpu_count()
 
 
 @cache
@@ -86,8 +149,21 @@ def _blas() -> ThreadpoolController:
 @contextmanager
 def one_blas_thread() -> Generator[None]:
     """NumPy's idle threads spin after a product, and would slow the next model run."""
-    with _blas().limit(limits=1):
+    libraries = _blas().lib_controllers
+    before = [library.get_num_threads() for library in libraries]
+    for library in libraries:
+        library.set_num_threads(1)
+    try:
         yield
+    finally:
+        for library, count in zip(libraries, before, strict=True):
+            library.set_num_threads(count)
+
+
+def _stoppable(outputs: Iterator[np.ndarray]) -> Iterator[np.ndarray]:
+    for output in outputs:
+        check_stop()
+        yield output
 
 
 def _remedy() -> str:
@@ -102,43 +178,51 @@ def _out_of_memory(error: Exception) -> bool:
     return any(sign in str(error).lower() for sign in signs)
 
 
-def _onnx(model: Model, precision: Precision, provider: str, **settings: str) -> Forward:
+def _session(model: Model, precision: Precision, provider: str, count: int, **settings: str) -> Any:
+    """`count` is its number of threads."""
     import onnxruntime
 
     onnxruntime.set_default_logger_severity(4)  # it logs in red what we then say in one line
     options = onnxruntime.SessionOptions()
     options.log_severity_level = 4
-    options.intra_op_num_threads = threads()
+    options.intra_op_num_threads = count
     # Idle threads that spin would take the cores from numpy and faiss between calls.
     options.add_session_config_entry("session.force_spinning_stop", "1")
-    path = model.graph(precision)
-    session: Any = onnxruntime.InferenceSession(
-        path, options, providers=[(provider, settings)], enable_fallback=False
+    session = onnxruntime.InferenceSession(
+        model.graph(precision),
+        options,
+        providers=[(provider, settings)],
+        enable_fallback=False,
+        # On a CPU, this fused operator takes twice as long as the two that it replaces.
+        disabled_optimizers=["SkipLayerNormFusion"] if provider == _CPU else [],
     )
     if provider not in session.get_providers():  # it is listed even where it cannot load
         raise RuntimeError(f"{provider} did not load")
-    inputs = session.get_inputs()
-    names = [given.name for given in inputs]
-
-    def forward(*arrays: np.ndarray) -> np.ndarray:
-        return session.run(None, dict(zip(names, arrays, strict=True)))[0]
-
-    if provider != "CPUExecutionProvider":  # a missing library may show only in the first run
-        forward(*map(_ones, inputs))
-    return forward
+    return session
 
 
-def _ones(given: Any) -> np.ndarray:
-    """A small array that fits one of a graph's inputs."""
-    shape = [size if isinstance(size, int) else 2 for size in given.shape]
-    return np.ones(shape, np.int64 if "int64" in given.type else np.float32)
+def _forward(session: Any) -> Forward:
+    names = [given.name for given in session.get_inputs()]
+    return lambda *arrays: session.run(None, dict(zip(names, arrays, strict=True)))[0]
 
 
-def _onnx_cuda(model: Model) -> Forward:
+def _on_cuda(model: Model, precision: Precision) -> Forward:
     import onnxruntime
 
-    if "CUDAExecutionProvider" not in onnxruntime.get_available_providers():
+    if _CUDA not in onnxruntime.get_available_providers():
         raise RuntimeError("this build of ONNX Runtime has no CUDA")
     with redirect_stdout(None):  # it prints what it misses, into a user's piped table
         onnxruntime.preload_dlls()
-    return _onnx(model, "float32", "CUDAExecutionProvider", use_tf32="0")
+    session = _session(model, precision, _CUDA, 1, use_tf32="0")
+    forward = _forward(session)
+    # A missing library may show only in the first run.
+    trials = {length: forward(*filled(session, length, 1)) for length in model.lengths or [8]}
+    if not model.lengths:
+        return forward
+    try:
+        capturing = _session(model, precision, _CUDA, 1, use_tf32="0", enable_cuda_graph="1")
+        graphs = CudaGraphs(capturing, trials)
+    except Exception as error:
+        log.warning("Single pairs run slower, with no CUDA graph (%s).", first_line(error))
+        return forward
+    return lambda *arrays: (graphs.replay if graphs.fits(arrays[0]) else forward)(*arrays)

@@ -39,18 +39,15 @@ def pairs(folder: Path, room: str = "pairs") -> pl.DataFrame:
 
 @cache
 def prompts(folder: Path) -> pl.DataFrame:
-    """Each part in each frame of its block. A part's cue words stand with its first frame."""
+    """Each part in each frame of its block."""
     rows = []
     for file in sorted(folder.glob("prompts/*.txt")):
         for block in re.split(r"\n\s*\n", file.read_text("utf-8").strip()):
             lines = block.splitlines()
             frames = [line[2:] for line in lines if line.startswith("@ ")]
-            for line in lines[len(frames) :]:
-                part, _, cues = map(str.strip, line.partition("|"))
-                for position, frame in enumerate(frames or ["{}"]):
-                    rows.append((frame.replace("{}", part), "" if position else cues, file.stem))
-    names = ["rewrite_prompt", "cues", "theme"]
-    return pl.DataFrame(rows, dict.fromkeys(names, pl.String), orient="row")
+            for part in map(str.strip, lines[len(frames) :]):
+                rows += [(frame.replace("{}", part), file.stem) for frame in frames or ["{}"]]
+    return pl.DataFrame(rows, dict.fromkeys(["rewrite_prompt", "theme"], pl.String), orient="row")
 
 
 def grades(folder: Path) -> pl.DataFrame:

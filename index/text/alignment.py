@@ -4,12 +4,14 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from itertools import count
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from rapidfuzz.distance import Indel
 
 from .language import ENGLISH
+from .pair import Pair
 from .side import Side
+from .words import is_plain
 
 _MOST_CELLS = 16_000_000  # of one exact alignment; longer texts are aligned in parts
 _ANCHOR = 4  # tokens
@@ -23,16 +25,49 @@ class Edit(NamedTuple):
 
 
 class Alignment:
+    """Each part is worked out when it is first read, since most checks need only a few."""
+
     def __init__(self, original: str, rewritten: str) -> None:
-        self.old, self.new = old, new = Side(original), Side(rewritten)
-        self.edits = list(_edits(old.tokens, new.tokens, 0, 0))
-        # A token that only moved is in an edit, and in neither of these.
-        self.gone, self.came = _surplus(old.counts, new.counts), _surplus(new.counts, old.counts)
-        removed = sum(edit.old.stop - edit.old.start for edit in self.edits)
-        self.moved = removed - self.gone.total()
-        self.kept = 1 - self.gone.total() / max(len(old.tokens), 1)  # of the original
-        self.fresh = self.came.total() / max(len(new.tokens), 1)  # of the rewrite
-        self.same_words = old.words == new.words
+        self.old, self.new = Side(original), Side(rewritten)
+
+    @classmethod
+    def from_pair(cls, pair: Pair) -> Self:
+        aligned = cls(pair.original, pair.rewritten)
+        for side, words in zip((aligned.old, aligned.new), pair.words, strict=True):
+            if is_plain(side.text):  # in any other text, those words may include emoji
+                side.words = words
+        return aligned
+
+    @cached_property
+    def edits(self) -> list[Edit]:
+        return list(_edits(self.old.tokens, self.new.tokens, 0, 0))
+
+    @cached_property
+    def gone(self) -> Counter[str]:
+        """A token that only moved is in an edit, but has neither gone nor come."""
+        return _surplus(self.old.counts, self.new.counts)
+
+    @cached_property
+    def came(self) -> Counter[str]:
+        return _surplus(self.new.counts, self.old.counts)
+
+    @cached_property
+    def moved(self) -> int:
+        return sum(edit.old.stop - edit.old.start for edit in self.edits) - self.gone.total()
+
+    @cached_property
+    def kept(self) -> float:
+        """The share of the original's tokens that the rewrite has."""
+        return 1 - self.gone.total() / max(len(self.old.tokens), 1)
+
+    @cached_property
+    def fresh(self) -> float:
+        """The share of the rewrite's tokens that the original lacks."""
+        return self.came.total() / max(len(self.new.tokens), 1)
+
+    @property
+    def same_words(self) -> bool:
+        return self.old.words == self.new.words
 
     @cached_property
     def in_english(self) -> bool:

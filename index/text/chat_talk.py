@@ -54,6 +54,7 @@ _HANDS_OVER = re.compile(rf"(?:{_ASSENT}|\W*ok(?:ay)?\b).{{0,20}}\bhere(?:'s| is
 _QUOTED = re.compile(r'"[^"\n]*"|“[^“”\n]*”|`[^`\n]*`')
 _HEADING = re.compile(r"#|\*\*[^*]+\*\*\Z")
 _LONGEST, _WORDY = 700, 140  # characters; talk that is wordy shows a sure sign early
+_LONGEST_SIGN = 30
 # These trade talk that is left in against rewrites that are cut.
 _ENOUGH, _OTHER_WORD, _CARRIED_WORD = 3, 0.5, 0.5
 
@@ -89,7 +90,10 @@ class Talk:
         said = _QUOTED.sub(" ", line).lower().replace("’", "'")
         if set_apart and _HANDS_OVER.match(said):
             return True
-        phrases = [*_OF_THE_JOB.finditer(said), *(_COURTESIES.finditer(said) if courteous else ())]
+        patterns = (_OF_THE_JOB, _COURTESIES) if courteous else (_OF_THE_JOB,)
+        if not any(pattern.search(said, 0, _WORDY + _LONGEST_SIGN) for pattern in patterns):
+            return False
+        phrases = [phrase for pattern in patterns for phrase in pattern.finditer(said)]
         sure = [phrase for phrase in phrases if phrase[0].strip(" *#") not in self._original]
         if not any(phrase.start() < _WORDY for phrase in sure):
             return False

@@ -1,18 +1,27 @@
 """Words as bucket numbers (feature hashing), so that no vocabulary has to be stored."""
 
 import zlib
-from collections.abc import Iterable
+from collections.abc import Collection, Sequence
+from itertools import chain, islice
 
 import numpy as np
 
-from .words import stem
+from ..vectors.arithmetic import PADDING
+from .word_cache import WordTable
+from .words import stems
 
 BUCKETS = 1 << 19
 
-
-def buckets(found: Iterable[str]) -> np.ndarray:
-    return np.fromiter(map(zlib.crc32, map(str.encode, found)), np.int64) % BUCKETS
+_BUCKET_OF = WordTable(lambda new: [zlib.crc32(stem.encode()) % BUCKETS for stem in stems(new)])
 
 
-def stem_buckets(found: Iterable[str]) -> np.ndarray:
-    return buckets(map(stem, found))
+def stem_buckets(found: Sequence[str]) -> np.ndarray:
+    return np.fromiter(_BUCKET_OF.look_up(found), np.int64, len(found))
+
+
+def stem_rows(lists: Sequence[Collection[str]], width: int) -> np.ndarray:
+    """The buckets of each list's first words, as a row that is padded to `width`."""
+    rows = np.full((len(lists), width), PADDING)
+    first = list(chain.from_iterable(islice(found, width) for found in lists))
+    rows[np.arange(width) < np.array(list(map(len, lists)))[:, None]] = stem_buckets(first)
+    return rows

@@ -2,8 +2,8 @@
 
 import re
 
+from .pair import Pair
 from .side import SENTENCE_END
-from .words import words
 
 GREETING = re.compile(r"(?:\W*Subject:.*\s+)|(?:Dear|Hi|Hello|Hey)\b[^\n]{0,40}[,!:] *\n")
 _SUNG = re.compile(r"^\W{0,6}(?:verse|chorus)\b", re.I | re.M)
@@ -20,21 +20,25 @@ _TYPICAL = {
         "story": "whispered eyes smiled lived named sighed stared knew felt stood walked looked",
     }.items()
 }
-_SAMPLE = 3_000  # characters
+_ALL_TYPICAL = frozenset().union(*_TYPICAL.values())
+_SAMPLE, _SAMPLE_WORDS = 3_000, 500  # in characters, and in words
 _SHORT, _LONG = 45, 100  # words, of a sentence and of an article
 
 
-def kind_of(text: str) -> str:
-    """ "text", if it is not."""
-    text = text[:_SAMPLE]
-    found, lines = words(text), [line for line in text.split("\n") if line.strip()]
+def kind_of(pair: Pair) -> str:
+    """A noun for the original, such as "email". It is "text" where no kind is plain to see."""
+    text = pair.original[:_SAMPLE]
+    found, lines = (
+        pair.words[0][:_SAMPLE_WORDS],
+        [line for line in text.split("\n") if line.strip()],
+    )
     if GREETING.match(text):
         return "email"
-    if len(lines) == 1 and len(SENTENCE_END.findall(text)) < 2 and 2 < len(found) < _SHORT:
+    if len(lines) == 1 and 2 < len(found) < _SHORT and len(SENTENCE_END.findall(text)) < 2:
         return "sentence"
     if len(lines) > 3 and all(len(line) < 75 and line[0] not in "-*•|0123456789" for line in lines):
         return "song" if _SUNG.search(text) else "text" if text.count(":") > 1 else "poem"
-    distinct = set(found)
+    distinct = _ALL_TYPICAL.intersection(found)
     (second, _), (most, kind) = sorted(
         (len(typical & distinct), kind) for kind, typical in _TYPICAL.items()
     )[-2:]

@@ -3,7 +3,6 @@
 import re
 from collections import Counter
 from functools import cached_property
-from itertools import filterfalse
 
 from .language import languages
 from .lexicon import verb_forms
@@ -17,19 +16,44 @@ _AFTER_BE = re.compile(
 
 
 class Side:
-    """In tokens: words, marks and line ends."""
+    """In tokens: words, marks and line ends. Each part is worked out when it is first read."""
 
     def __init__(self, text: str) -> None:
-        self.text, self.typed = text, tokens(text)
-        self.spaced = " ".join(["", *self.typed, ""]).lower()
-        self.tokens = self.spaced.split(" ")[1:-1]
-        self.counts = Counter(self.tokens)
-        marks = {token for token in filterfalse(str.isalnum, self.counts) if not token[0].isalnum()}
-        self.words = list(filterfalse(marks.__contains__, self.tokens))
-        self.vocabulary = self.counts.keys() - marks
-        self.lines = list(filter(None, map(str.strip, text.split("\n"))))
-        self.sentences = max(len(SENTENCE_END.findall(text)), 1)
+        self.text = text
         self._counted: dict[frozenset[str], int] = {}
+
+    @cached_property
+    def typed(self) -> list[str]:
+        return tokens(self.text)
+
+    @cached_property
+    def spaced(self) -> str:
+        """The lower-cased tokens, each with a space before and after it."""
+        return " ".join(["", *self.typed, ""]).lower()
+
+    @cached_property
+    def tokens(self) -> list[str]:
+        return self.spaced.split(" ")[1:-1]
+
+    @cached_property
+    def counts(self) -> Counter[str]:
+        return Counter(self.tokens)
+
+    @cached_property
+    def words(self) -> list[str]:
+        return [token for token in self.tokens if token[0].isalnum()]
+
+    @cached_property
+    def vocabulary(self) -> set[str]:
+        return set(self.words)
+
+    @cached_property
+    def lines(self) -> list[str]:
+        return list(filter(None, map(str.strip, self.text.split("\n"))))
+
+    @cached_property
+    def sentences(self) -> int:
+        return max(len(SENTENCE_END.findall(self.text)), 1)
 
     def count(self, kind: frozenset[str]) -> int:
         if kind not in self._counted:

@@ -72,6 +72,12 @@ def stem(word: str) -> str:
         return _STEMMER.stemWord(word)
 
 
+def stems(found: list[str]) -> list[str]:
+    """As `stem`, for many words that no cache is likely to hold."""
+    with _STEMMER_TURN:
+        return _STEMMER.stemWords(found)
+
+
 def content_stems(found: Iterable[str]) -> set[str]:
     return set(map(stem, set(found) - FUNCTION_WORDS))
 

@@ -2,6 +2,8 @@
 
 import numpy as np
 
+PADDING = -1  # fills a row of ids to its full width
+
 
 def lengths(vectors: np.ndarray) -> np.ndarray:
     return np.sqrt(np.vecdot(vectors, vectors)[..., None]) + 1e-12
@@ -13,11 +15,16 @@ def unit(vectors: np.ndarray) -> np.ndarray:
 
 
 def top(scores: np.ndarray, count: int) -> np.ndarray:
-    """The positions of the highest scores, best first. Ties go to the earlier position."""
-    positions = np.arange(len(scores))
-    if len(scores) > count:
-        positions = np.flatnonzero(scores >= np.partition(scores, -count)[-count])
-    return positions[np.argsort(-scores[positions], kind="stable")][:count]
+    """The positions of the highest scores along the last axis, best first.
+
+    Scores are compared as float32, and ties go to the earlier position.
+    """
+    # Each score and its position become one integer, since a plain sort is several times as fast
+    # as a stable argsort. Flipping a negative float's other bits makes all bits sort as floats do.
+    bits = (np.float32(0) - scores.astype(np.float32, copy=False)).view(np.int32)
+    keys = (bits ^ bits >> 31 & 0x7FFFFFFF).astype(np.int64) << 32 | np.arange(scores.shape[-1])
+    keys.sort()
+    return keys[..., :count] & 0xFFFFFFFF
 
 
 def log_softmax(scores: np.ndarray) -> np.ndarray:
@@ -27,8 +34,25 @@ def log_softmax(scores: np.ndarray) -> np.ndarray:
 
 
 def by_row(rows: np.ndarray, matrix: np.ndarray) -> np.ndarray:
-    """A product taken a row at a time, since one of whole batches rounds differently in each."""
+    """A product taken a row at a time, since one of whole batches rounds differently in each.
+
+    `matrix` is one for all rows, or has a first axis with one for each.
+    """
     return (rows[:, None] @ matrix)[:, 0]
+
+
+def dots(several: np.ndarray, one: np.ndarray) -> np.ndarray:
+    """From shapes (rows, count, width) and (rows, width), the dot products: (rows, count)."""
+    return (several @ one[..., None])[..., 0]
+
+
+def by_intent(values: np.ndarray, asks: np.ndarray) -> np.ndarray:
+    """Each row's `values` at the ids `asks`, which are (rows, candidates, slots).
+
+    The result is (rows, slots, candidates), since NumPy is slow to reduce a short last axis.
+    """
+    offsets = np.arange(0, values.size, values.shape[1])[:, None, None]
+    return values.take(np.add(asks.mT, offsets, order="C"))
 
 
 def sigmoid(logits: np.ndarray) -> np.ndarray:

@@ -5,7 +5,6 @@ import os
 import re
 import sys
 import threading
-import timeit
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -15,17 +14,20 @@ import numpy as np
 from ..errors import first_line
 from ..models.devices import Device, cuda_failed, gpu_for
 from ..progress import log
+from .arithmetic import PADDING
 from .fixed_point import PRODUCT_SCALE, to_fixed
-from .sparse import PADDING
 
-MOST_EXACT = 50_000  # vectors. Past it, some recall is traded for time; see `bench scale`.
+# Vectors that are searched exactly. Past them, some recall is traded for time; see `bench scale`.
+MOST_EXACT, MOST_EXACT_ON_GPU = 5_000, 1 << 20
 RECALL = 0.975  # of the ten nearest, which a clustered index is set to reach
+_FEWEST_PROBES = 12
+_CHUNK = 65_536  # vectors that are converted at once
 _WORTH_THREADS = 1024  # queries
 _SPARE = 8  # fetched beyond the count, to see ties at the edge
 # The wheel has kernels for these compute capabilities. Later cards must first compile its PTX,
 # which the driver may not manage. A kernel that fails calls abort(), so neither is left to chance.
 _OLDEST_CARD, _NEWEST_CARD = 7.0, 9.0
-_NO_MATTER = "No answer changes; --device cpu drops this line."
+_NO_MATTER = "--device cpu drops this line."
 
 
 def faiss() -> Any:
@@ -56,11 +58,6 @@ def _cause(error: Exception) -> str:
     )
 
 
-def _search_seconds(index: Any) -> float:
-    query = to_fixed(np.full((1, index.d), index.d**-0.5, np.float32))
-    return min(timeit.repeat(lambda: index.search(query, 32), number=1, repeat=3))
-
-
 class FaissIndex:
     """Holds vectors of length at most one, in fixed point, so a query's batch cannot matter."""
 
@@ -71,12 +68,12 @@ class FaissIndex:
         self._resources: Any = None
 
     @classmethod
-    def build(cls, vectors: np.ndarray, clustered: bool = False) -> "FaissIndex":
-        """More than MOST_EXACT vectors are always clustered."""
+    def build(cls, vectors: np.ndarray, exact: bool = False) -> "FaissIndex":
+        """More than MOST_EXACT vectors are clustered, unless `exact`."""
         count, width = vectors.shape
         index = faiss().IndexFlatIP(width)
-        if clustered := clustered or count > MOST_EXACT:
-            clusters = int(4 * count**0.5)
+        if clustered := count > MOST_EXACT and not exact:
+            clusters = int(min(4 * count**0.5, count / 128))
             sample = vectors[:: max(count // (40 * clusters), 1)]
             means = faiss().Kmeans(
                 width, clusters, niter=8, spherical=True, seed=0, min_points_per_centroid=1
@@ -87,8 +84,8 @@ class FaissIndex:
             half, product = faiss().ScalarQuantizer.QT_fp16, faiss().METRIC_INNER_PRODUCT
             index = faiss().IndexIVFScalarQuantizer(index, width, clusters, half, product, False)
             index.train(to_fixed(sample[:1]))  # they need none, but faiss asks for it
-        for start in range(0, count, 65_536):
-            index.add(to_fixed(vectors[start : start + 65_536]))
+        for start in range(0, count, _CHUNK):
+            index.add(to_fixed(vectors[start : start + _CHUNK]))
         result = cls(index)
         if clustered:
             # Midpoints stand in for new queries: a stored vector would find itself too easily.
@@ -116,7 +113,7 @@ class FaissIndex:
 
     @property
     def where(self) -> str:
-        kind = "clustered" if hasattr(self._on_cpu, "nprobe") else "exact"
+        kind = "clustered" if hasattr(self._index, "nprobe") else "exact"
         return f"{'CPU' if self._index is self._on_cpu else 'CUDA'} (faiss, {kind})"
 
     def move(self, device: Device) -> None:
@@ -130,20 +127,27 @@ class FaissIndex:
         try:
             resources = faiss().StandardGpuResources()
             resources.setTempMemory(128 << 20)
-            index = faiss().index_cpu_to_gpu(resources, 0, self._on_cpu)
-            # Both give the same hits, so the choice can go by the clock.
-            if _search_seconds(index) < _search_seconds(self._on_cpu) or device == "cuda":
-                self._index, self._resources = index, resources
-            del index  # before its resources, if it lost
+            self._index, self._resources = self._copy_to_gpu(resources), resources
         except RuntimeError as error:
             cuda_failed(device, "faiss", _cause(error), _NO_MATTER)
 
+    def _copy_to_gpu(self, resources: Any) -> Any:
+        """A GPU is fast enough to search all the vectors of a clustered index."""
+        source = self._on_cpu
+        if not hasattr(source, "nprobe") or source.ntotal > MOST_EXACT_ON_GPU:
+            return faiss().index_cpu_to_gpu(resources, 0, source)
+        options, flat = faiss().GpuClonerOptions(), faiss().IndexFlatIP(source.d)
+        options.useFloat16 = True  # as the clustered index stores them
+        for start in range(0, source.ntotal, _CHUNK):
+            flat.add(source.reconstruct_n(start, min(_CHUNK, source.ntotal - start)))
+        return faiss().index_cpu_to_gpu(resources, 0, flat, options)
+
     def search(self, queries: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
         """Ids and scores: a padded row for each query, best first."""
-        scores, ids = self._search(to_fixed(queries), count + _SPARE)
+        scores, ids = self.lookup(to_fixed(queries), count + _SPARE)
         # Which of several tied vectors faiss keeps depends on the batch, so those at the edge go.
         found = (scores > scores[:, -1:])[:, :count]
-        ordered = np.take_along_axis(ids, np.lexsort((ids, -scores))[:, :count], axis=1)
+        ordered = ids[np.arange(len(ids))[:, None], np.lexsort((ids, -scores))[:, :count]]
         return np.where(found, ordered, PADDING), found * scores[:, :count] / PRODUCT_SCALE
 
     def add(self, vectors: np.ndarray) -> None:
@@ -152,7 +156,7 @@ class FaissIndex:
             self._index.add(to_fixed(vectors))
 
     def nearest(self, queries: np.ndarray) -> np.ndarray:
-        return self._search(to_fixed(queries), 1)[1][:, 0]
+        return self.lookup(to_fixed(queries), 1)[1][:, 0]
 
     def recall(self, queries: np.ndarray, count: int = 10) -> float | None:
         """The share of the true nearest that a search finds. None for an exact index."""
@@ -160,7 +164,8 @@ class FaissIndex:
             return None
         return self._recall(queries, self._true_edge(queries, count), count)
 
-    def _search(self, queries: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+    def lookup(self, queries: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+        """faiss's own scores and ids, for queries in fixed point."""
         with self._turn:
             if self._index is not self._on_cpu:
                 try:
@@ -186,6 +191,6 @@ class FaissIndex:
 
     def _probe_enough(self, queries: np.ndarray) -> None:
         edge, index = self._true_edge(queries, 10), self._on_cpu
-        index.nprobe = 4
+        index.nprobe = _FEWEST_PROBES
         while index.nprobe < min(index.nlist, 1024) and self._recall(queries, edge, 10) < RECALL:
             index.nprobe += index.nprobe // 4

@@ -53,7 +53,7 @@ class Models(Protocol):
 
     scorer: Scorer
 
-    def intents(self, pairs: Sequence[Pair]) -> tuple[np.ndarray, object]: ...
+    def intents(self, pairs: Sequence[Pair]) -> np.ndarray: ...
 
 
 @dataclass(frozen=True)
@@ -75,7 +75,7 @@ class Instruction:
         else:  # so few cannot tell a rule from a model's habit
             found = [item for item in found if item[0].topic in _NO_HABIT]
         found = _unimplied(found, _topics(intents + found))
-        [(kind, count)] = Counter(kind_of(seen.pair.original) for seen in pairs).most_common(1)
+        [(kind, count)] = Counter(kind_of(seen.pair) for seen in pairs).most_common(1)
         kind = kind if 2 * count > len(pairs) else "text"
         return cls([*intents, *sorted(found, key=_place)][:_MOST_PARTS] or likeliest[:1], kind)
 
@@ -114,7 +114,7 @@ def _completed(
     if is_genre and not _BRANDED & _topics(found):
         found = [item for item in found if item[0].topic not in _OF_A_GENRE]
     if found and not TONES & _topics(intents):
-        intents = intents + shared_tone(pairs, models.intents(as_prose(pairs))[0])
+        intents = intents + shared_tone(pairs, models.intents(as_prose(pairs)))
     if (found or not is_genre) and all(seen.edits.in_english for seen in pairs[:3]):
         found = found + list(shared_subjects(pairs, models.scorer, only_cuts=is_genre))
     if any(part.topic in CUT_SUBJECTS for part, _ in found):  # which is why they are shorter

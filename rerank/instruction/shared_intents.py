@@ -44,8 +44,7 @@ def shared_intents(pairs: Sequence[Observed], answer: Answer) -> Iterator[Found]
     if np.median(ratios) > _SUMMARY:
         pooled[ID_OF["summary"]] = 0
 
-    assert answer.belief, "a group that shows nothing has no instruction"
-    read, best = read_off(answer.belief), answer.candidates[0]
+    read, best = read_off(answer.readings), answer.candidates[0]
     covered = set(FAMILY[list(answer.asks)].tolist())
     if answer.is_plain:
         for intent in answer.asks:

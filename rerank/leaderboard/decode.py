@@ -1,15 +1,19 @@
 """Leaderboard decoding: find a text whose embedding lies near a belief's vector."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 from numpy.random import default_rng
 
+from ...index.bank.prompt_index import NO_PROMPT
+from ...index.encoder.weights import prompt_space
 from ...index.models.scorer import Scorer
-from ...index.vectors.arithmetic import unit
+from ...index.vectors.arithmetic import dots, unit
 from ..answer import Answer
-from ..fusion import HINT_SHARE, Belief, hinted
+from ..beliefs import HINT_SHARE, Beliefs
+from ..candidates import Candidates
 from .hill_climb import HillClimb, closeness_to
 from .pieces import CENTRING, joined, pieces
 from .word_effects import WordEffects
@@ -17,7 +21,7 @@ from .word_effects import WordEffects
 MAX_TOKENS = 120
 DEFAULT_EFFORT = 0  # scorer calls a pair; the first few gain nothing, see docs/benchmarks.md
 GPU_WIDTH = 16  # edits of one text that are judged at once; a CPU takes one
-_JOINED = 3  # prompts. More hedge better, and lengthen each scorer call; tuned on gemma_dev.
+_JOINED = 4  # prompts. More hedge better, and lengthen each scorer call; tuned on gemma_dev.
 _PROMPT_PIECES = 24  # of one candidate
 _READ_SHARE = 0.5  # of the vector: a prompt read off the pair is as good as all the rest
 _ANSWER_SHARE = 0.1  # for any other readable answer, whose kind of text no candidate knows
@@ -36,6 +40,8 @@ class Draft:
 class Decoder:
     scorer: Scorer
     effects: WordEffects
+    table: Candidates  # of the bank's prompts
+    vectors: np.ndarray  # their scorer vectors
     carrier: str  # a tuned text that pulls what stands before it toward the mean prompt
     mean_prompt: str  # the tuned text nearest the mean: the answer to a pair that shows nothing
     shift: np.ndarray | None  # from the bank's mean to the one that `bank tune --toward` was given
@@ -43,20 +49,27 @@ class Decoder:
     def fits(self, text: str) -> bool:
         return len(self.scorer.tokens(text)) <= MAX_TOKENS
 
-    def decode(self, answers: Sequence[Answer], effort: int) -> list[Answer]:
+    def decode(self, answers: Sequence[Answer], beliefs: Beliefs, effort: int) -> list[str]:
         """The searches go in step, so that each step of all of them is one batch for the scorer."""
-        extras = list(map(_extras, answers))
-        paid = [[text for text, _ in own] if effort > len(own) else [] for own in extras]
-        drafts = [
-            self._draft(answer, own, vectors, effort - len(vectors))
-            for answer, own, vectors in zip(answers, extras, self._encode(paid), strict=True)
-        ]
+        drafts = self._drafts(answers, beliefs, effort)
         # One call could only look, not compare.
         looks = self._encode([[draft.text] if draft.calls > 1 else [] for draft in drafts])
         searched = [(draft, look[0]) for draft, look in zip(drafts, looks, strict=True) if look]
         refined = iter(self._refine(searched, effort) if searched else [])
-        texts = (next(refined) if draft.calls > 1 else draft.text for draft in drafts)
-        return [replace(answer, decoded=text) for answer, text in zip(answers, texts, strict=True)]
+        return [next(refined) if draft.calls > 1 else draft.text for draft in drafts]
+
+    def targets(self, beliefs: Beliefs, compact: bool = False) -> np.ndarray:
+        """The beliefs' fused vectors: compact, or in the scorer's own space for a search."""
+        space, shift = prompt_space(), self.shift
+        if compact:
+            fused = beliefs.fuse(beliefs.estimates, self.table.vectors.take(beliefs.ids, axis=0))
+        else:
+            fused = beliefs.fuse(space.expand(beliefs.estimates), self.vectors[beliefs.ids])
+        if shift is None:
+            return fused
+        # Only the doubtful part of the vector leans on the mean, so only that moves with it.
+        doubts = 1 - beliefs.probabilities.max(axis=1, keepdims=True)
+        return fused + 0.7 * doubts * (space.compact(shift[None]) if compact else shift)
 
     def _refine(self, drafts: list[tuple[Draft, np.ndarray]], effort: int) -> list[str]:
         """Each draft comes with its vector, which cost its first call."""
@@ -82,66 +95,84 @@ class Decoder:
                     )
         return [climb.text for climb in climbs]
 
-    def _draft(
-        self, answer: Answer, extras: list[tuple[str, float]], vectors: list[np.ndarray], calls: int
-    ) -> Draft:
-        """`vectors` are those of the extras, or none if the effort cannot pay for them."""
-        if answer.belief is None:
-            return Draft(self.mean_prompt, np.zeros(0), 0, 0)
-        belief, seed = self._shifted(answer.belief), answer.pair.seed
-        for (_, share), vector in zip(extras, vectors, strict=False):
-            belief = hinted(belief, vector, share)
-        target = unit(belief.vector)
-        closeness = belief.candidates.vectors @ target
-        lone = belief.candidates.prompts[closeness.argmax()]
-        is_whole = len(vectors) == len(extras) or len(extras) == 1  # no hint is left unheard
-        sure = closeness.max() >= _SURE and not answer.read_prompt and is_whole
-        if sure and "</s>" not in lone and self.fits(lone):
-            return Draft(lone, target, 0, seed)
-        given = [text for text, _ in extras]
-        return Draft(self.carried(hedged(given, answer.vector, belief)), target, calls, seed)
-
-    def _shifted(self, belief: Belief) -> Belief:
-        """Only the doubtful part of the vector leans on the mean, so only that moves with it."""
-        if self.shift is None:
-            return belief
-        doubt = 1 - float(belief.candidates.probabilities.max())
-        return replace(belief, vector=belief.vector + 0.7 * doubt * self.shift)
+    def _drafts(self, answers: Sequence[Answer], beliefs: Beliefs, effort: int) -> list[Draft]:
+        extras = list(map(_extras, answers))
+        given = [[text for text, _ in own] for own in extras]
+        paid = self._encode([texts if effort > len(texts) else [] for texts in given])
+        targets = compact = self.targets(beliefs, compact=not effort)
+        if effort:
+            for target, own, vectors in zip(targets, extras, paid, strict=True):
+                for (_, share), vector in zip(own, vectors, strict=False):
+                    target += share * (vector - target)
+            compact = prompt_space().compact(targets)
+        first = np.array([answer.vector for answer in answers])
+        texts = self._carried(hedged(given, first, compact, beliefs.ids, self.table))
+        closeness = dots(unit(self.table.vectors.take(beliefs.ids, axis=0)), unit(compact))
+        closeness[beliefs.ids == NO_PROMPT] = -1
+        nearest = beliefs.ids[np.arange(len(answers)), closeness.argmax(axis=1)]
+        lones, sure = self.table.prompts[nearest], (closeness.max(axis=1) >= _SURE).tolist()
+        drafts = []
+        for row, (answer, target) in enumerate(zip(answers, unit(targets), strict=True)):
+            is_whole = bool(paid[row]) or len(given[row]) == 1  # no hint is left unheard
+            text, calls = texts[row], effort - len(paid[row])
+            is_sure = sure[row] and is_whole and not answer.read_prompt
+            if is_sure and "</s>" not in lones[row] and self.fits(lones[row]):
+                text, calls = lones[row], 0
+            drafts.append(Draft(text, target, calls, answer.pair.seed))
+        return drafts
 
     def _encode(self, groups: Sequence[Sequence[str]]) -> list[list[np.ndarray]]:
         texts = [text for group in groups for text in group]
         vectors = iter(self.scorer.encode(texts) if texts else [])
         return [[next(vectors) for _ in group] for group in groups]
 
-    def carried(self, text: str) -> str:
-        parts = pieces(text)
-        while not self.fits(whole := joined([*parts, self.carrier])):
-            del parts[-1]
-        return whole
+    def _carried(self, texts: list[str]) -> list[str]:
+        """Each text with the carrier after it, and cut short where the two would not fit."""
+        carried = [joined([text, self.carrier]) for text in texts]
+        for row, tokens in enumerate(self.scorer.count_tokens(carried)):
+            if tokens > MAX_TOKENS:
+                parts = pieces(texts[row])
+                while not self.fits(whole := joined([*parts, self.carrier])):
+                    del parts[-1]
+                carried[row] = whole
+        return carried
 
 
 def _extras(answer: Answer) -> list[tuple[str, float]]:
     """The texts that go in before the candidates, with their shares of the vector."""
-    if answer.belief is None:
-        return []
     own = _READ_SHARE if answer.read_prompt else _ANSWER_SHARE
     texts = (answer.candidates[0].prompt, answer.hint, answer.model_prompt)
     shares = zip(texts, (own, HINT_SHARE, HINT_SHARE), strict=True)
     return [(_plain(text), share) for text, share in shares if text]
 
 
-def hedged(given: list[str], vector: np.ndarray, belief: Belief) -> str:
-    """The readable answer, of this `vector`, and the candidates that cover what it misses."""
-    candidates, texts = belief.candidates, list(given)
-    merits = np.zeros(len(candidates.prompts))
-    merits[candidates.prompts == given[0]] = -np.inf
-    for _ in range(min(_JOINED - len(given), int(np.isfinite(merits).sum()))):
-        best = int((merits + unit(vector + candidates.vectors) @ belief.vector).argmax())
-        merits[best], vector = -np.inf, vector + candidates.vectors[best]
-        texts.append(candidates.prompts[best])
-    return " ".join(map(_plain, texts))
+def hedged(
+    given: list[list[str]],
+    first: np.ndarray,
+    targets: np.ndarray,
+    ids: np.ndarray,
+    table: Candidates,
+) -> list[str]:
+    """Each row's `given` texts, and then those of its prompts `ids` that best cover what they miss.
+
+    `first` has the vector of each row's first text. It and the `targets` are compact.
+    """
+    rows, texts = np.arange(len(ids)), [list(own) for own in given]
+    prompts, vectors, total = table.prompts[ids], table.vectors.take(ids, axis=0), first
+    free = (ids != NO_PROMPT) & (prompts != np.array([own[:1] for own in given], object))
+    toward, squares = dots(vectors, targets), np.vecdot(vectors, vectors)
+    for _ in range(_JOINED - 1):
+        # The cosine to the target of the sum so far, with each prompt added.
+        sizes = np.sqrt(np.vecdot(total, total)[:, None] + 2 * dots(vectors, total) + squares)
+        cosines = (np.vecdot(total, targets)[:, None] + toward) / sizes
+        best = rows, np.where(free, cosines, -np.inf).argmax(axis=1)
+        for own, prompt, is_free in zip(texts, prompts[best], free[best].tolist(), strict=True):
+            own += [prompt] * (is_free and len(own) < _JOINED)
+        free[best], total = False, total + vectors[best]
+    return [" ".join(map(_plain, own)) for own in texts]
 
 
+@lru_cache(maxsize=1 << 12)
 def _plain(text: str) -> str:
     text = text[:400].replace("</s>", " ").replace(CENTRING, " ")
     return joined([piece[:30] for piece in pieces(text)[:_PROMPT_PIECES]])

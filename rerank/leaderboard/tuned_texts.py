@@ -6,11 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...index.models.scorer import Scorer
-from ...index.vectors.arithmetic import unit
 from ...index.vectors.string_array import StringArray
-from ..candidates import Candidates
-from ..fusion import Belief
-from .decode import GPU_WIDTH, hedged
+from .decode import GPU_WIDTH
 from .hill_climb import Closeness, HillClimb, closeness_to
 from .pieces import joined, pieces
 from .word_effects import WordEffects
@@ -26,15 +23,6 @@ class CarrierSet:
 
     prefixes: StringArray
     targets: np.ndarray
-
-    @classmethod
-    def of(cls, answered: Sequence[tuple[Belief, Candidates]]) -> "CarrierSet":
-        prefixes = (
-            hedged([first.prompts[0]], first.vectors[0], belief) for belief, first in answered
-        )
-        return cls(
-            StringArray.of(prefixes), unit(np.array([belief.vector for belief, _ in answered]))
-        )
 
 
 def mean_prompts(

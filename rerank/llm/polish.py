@@ -2,15 +2,20 @@
 
 from dataclasses import astuple, replace
 
+import numpy as np
+
+from ...index.encoder.weights import prompt_space
 from ...index.errors import require_range
 from ...index.intents.table import NO_INTENT
 from ...index.models.devices import Device
 from ...index.models.scorer import Scorer
 from ...index.vectors.arithmetic import unit
 from ..answer import Answer, Candidate
+from ..beliefs import Beliefs
 from ..candidates import Candidates
 from ..expected_score import HIGHEST
-from ..readable.reranker import Reranker
+from ..readable.choice import line_up
+from ..readable.wording import Wording
 from .locate import DEFAULT_MODEL, Consent
 from .model import LanguageModel
 from .proposals import blends, candidates, findings, propose, say_the_same
@@ -36,14 +41,14 @@ class Polisher:
     def __repr__(self) -> str:
         return f"Polisher({str(self.model.path)!r}, below={self.below})"
 
-    def __call__(self, worded: Answer, scorer: Scorer, reranker: Reranker) -> Answer:
+    def polish(self, worded: Answer, belief: Beliefs, scorer: Scorer, wording: Wording) -> Answer:
         """The reranker chooses among the answer and the model's wordings, as among any candidates.
 
-        The model gets no share of the belief: it mostly echoes the candidates, and with a share
-        it replaced good answers by worse paraphrases.
+        `belief` has one row. The model gets no share of it: it mostly echoes the candidates, and
+        with a share it replaced good answers by worse paraphrases.
         """
-        pair, belief = worded.pair, worded.belief
-        if belief is None or worded.read_prompt or worded.stored:
+        pair, chooser = worded.pair, wording.chooser
+        if worded.read_prompt or worded.stored:
             return worded
         answer, confidence, score = astuple(worded.candidates[0])
         if confidence >= self.below:
@@ -52,8 +57,9 @@ class Polisher:
         def noted(note: str) -> Answer:
             return replace(worded, note="; ".join(filter(None, (worded.note, note))))
 
+        [likely] = belief.likeliest(wording.table)
         proposals = propose(
-            self.model, pair, candidates(belief, answer), findings(pair, worded.asks)
+            self.model, pair, candidates(likely[:10], answer), findings(pair, worded.asks)
         )
         usable = [proposal.prompt for proposal in proposals if not proposal.fault]
         if not usable:
@@ -61,8 +67,10 @@ class Polisher:
         blended = [(text, prompt) for prompt in usable for text in blends(answer, prompt)]
         texts, sources = zip(*((text, text) for text in (answer, *usable)), *blended, strict=True)
         vectors = scorer.encode(texts)
-        offered = Candidates.from_texts(texts, vectors)
-        chosen = int(reranker.predict(belief, offered).merits.argmax())
+        offered = Candidates.from_texts(texts, prompt_space().compact(vectors))
+        lineup = line_up(belief, wording.table, chooser.wordings)
+        merits, _ = chooser.reranker.predict(belief, lineup, offered.select(np.s_[None, :]))
+        chosen = int(merits.argmax())
         best, source = texts[chosen], sources[chosen]
         if say_the_same(best, answer):
             likeness = vectors[1 : len(usable) + 1] @ vectors[0]
@@ -70,7 +78,7 @@ class Polisher:
             return noted(
                 "the model agrees" if agrees else "not polished: the model's answer was off target"
             )
-        closeness = (vectors @ unit(belief.vector)) ** 3
+        closeness = (offered.vectors @ unit(lineup.fused[0])) ** 3
         gain = _PAYOFF * float(closeness[chosen] - closeness[0])
         polished = Candidate(best, confidence, round(min(score + gain, HIGHEST), 3))
         others = [other for other in worded.candidates if other.prompt != best]

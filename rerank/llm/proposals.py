@@ -12,7 +12,6 @@ from ...index.text.pair import Pair
 from ...index.text.sentences import sentences, unshared
 from ...index.text.words import words
 from ..evidence import Evidence
-from ..fusion import Belief
 from .model import LanguageModel, quoted
 
 TEXT_TOKENS = 100  # of each text: the opening shows the style, and each token costs time
@@ -66,9 +65,8 @@ class Proposal:
     fault: str = ""  # why it cannot be used
 
 
-def candidates(belief: Belief, answer: str) -> list[str]:
+def candidates(likely: list[str], answer: str) -> list[str]:
     """The answer so far, and the two likeliest others that are quick to read."""
-    likely = belief.candidates.likeliest(10)
     return [answer, *[prompt for prompt in likely if prompt != answer and len(prompt) < 100][:2]]
 
 

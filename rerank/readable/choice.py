@@ -1,76 +1,100 @@
-"""Gather a belief's candidates, and pick the answer and its alternatives."""
+"""Gather each belief's candidates, and pick the answer and its alternatives."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from ...index.bank.intent_index import are_kin
+from ...index.bank.prompt_index import NO_PROMPT
 from ...index.encoder.weights import prompt_space
-from ...index.intents.asked import about
 from ...index.intents.table import NO_INTENT, WITH_SPECIFICS
-from ...index.vectors.arithmetic import top, unit
-from ..candidates import Candidates, Source
-from ..fusion import Belief
-from .proposals import propose
-from .reranker import Reranker
+from ...index.vectors.arithmetic import by_intent, unit
+from ..beliefs import Beliefs
+from ..candidates import Candidates, Source, shared_terms
+from .proposals import propose, wording_table
+from .reranker import Lineup, Reranker
 
-_FETCHED = 40  # the likeliest of a bank's prompts, that can be the answer
 _SAME_MEANING = 0.5  # the cosine, measured from the mean prompt
 
 
 class Choice(NamedTuple):
-    candidates: Candidates  # the answer, and then its alternatives
+    """A row for each belief: the answer, and then its alternatives."""
+
+    lineup: Lineup
+    places: np.ndarray  # in the lineup
+    exists: np.ndarray  # False where no more alternatives were left
+    candidates: Candidates
     chances: np.ndarray  # of being usable or, in a closed bank, of being the very prompt
 
 
 @dataclass(frozen=True)
 class Chooser:
     reranker: Reranker
-    wording_vectors: np.ndarray  # of WORDINGS
+    wording_vectors: np.ndarray  # of WORDINGS; compact
     names_kinds: bool  # whether an answer calls the text an email, a sentence or the like
 
-    def choose(self, belief: Belief, is_open: bool, kind: str = "text", count: int = 1) -> Choice:
+    @cached_property
+    def wordings(self) -> Candidates:
+        return wording_table(self.wording_vectors)
+
+    def choose(self, beliefs: Beliefs, table: Candidates, is_open: bool, count: int = 1) -> Choice:
         """A closed bank answers with its likeliest prompt, and an open one by the reranker."""
-        candidates = belief.candidates
-        chances = merits = candidates.probabilities
+        lineup = line_up(beliefs, table, self.wordings if is_open else None, count)
+        merits = chances = beliefs.probabilities
         if is_open:
-            candidates = gather(belief, self.wording_vectors, kind, count)
-            merits, chances = self.reranker.predict(belief, candidates)
-        chosen = np.array(_distinct(candidates, top(merits, len(merits)), count, is_open))
-        candidates = candidates.take(chosen)
-        for at in np.flatnonzero(candidates.sources == Source.STARTER):
-            candidates.prompts[at] = about(candidates.prompts[at], kind)
-        return Choice(candidates, chances[chosen])
+            merits, chances = self.reranker.predict(beliefs, lineup)
+        merits = np.where(lineup.allowed, merits, -np.inf)
+        places, exists = _distinct(lineup.candidates, merits, count, is_open)
+        at = np.arange(len(beliefs))[:, None], places
+        return Choice(lineup, places, exists, lineup.candidates.select(at), chances[at])
 
 
-def gather(belief: Belief, wording_vectors: np.ndarray, kind: str, count: int = 1) -> Candidates:
-    """All that an open bank may answer with."""
-    fetched = belief.candidates
+def line_up(
+    beliefs: Beliefs, table: Candidates, wordings: Candidates | None, count: int = 1
+) -> Lineup:
+    """The fetched prompts of `table` and, for an open bank, proposals made of the `wordings`."""
+    fetched, listed = table.take(beliefs.ids), beliefs.ids != NO_PROMPT
+    fetched.sources[beliefs.stored] = Source.STORED
+    fused = beliefs.fuse(beliefs.estimates, fetched.vectors)
+    if wordings is None:
+        return Lineup(fetched, listed, np.zeros(listed.shape, np.float32), fused)
+    proposals, allowed, title_shares = propose(beliefs, fused, wordings, count)
     # A bank's language or replaced word is another pair's. This pair's is among the proposals.
-    borrowed = WITH_SPECIFICS[fetched.asks].any(axis=1) | (fetched.sources == Source.TIED)
-    usable = np.flatnonzero(~borrowed | fetched.stored)
-    fetched = fetched.take(usable[top(fetched.probabilities[usable], _FETCHED)])
-    every = Candidates.joined([fetched, propose(belief, wording_vectors, kind, count)])
-    is_given = np.isin(every.sources, [Source.STORED, Source.STATED])
-    possible = (belief.ruled_out[every.asks] <= 0.5).all(axis=1) | is_given
-    return every.take(np.flatnonzero(possible)) if possible.any() else every
+    borrowed = WITH_SPECIFICS[fetched.asks].any(axis=2) | (fetched.sources == Source.TIED)
+    allowed = np.concatenate([listed & ~borrowed | beliefs.stored, allowed], axis=1)
+    every = Candidates.joined([fetched, proposals], axis=1)
+    is_given = (every.sources == Source.STORED) | (every.sources == Source.STATED)
+    possible = allowed & (~by_intent(beliefs.ruled_out, every.asks).any(axis=1) | is_given)
+    allowed = np.where(possible.any(axis=1, keepdims=True), possible, allowed)
+    title_shares = np.concatenate([0 * beliefs.probabilities, title_shares], axis=1)
+    return Lineup(every, allowed, title_shares, fused)
 
 
-def _distinct(candidates: Candidates, order: np.ndarray, count: int, is_open: bool) -> list[int]:
-    """The best candidates that differ in intent or, where they have none, in meaning."""
-    chosen, free = [int(order[0])], np.ones(len(order), bool)
-    asks, vague = candidates.asks, candidates.asks[:, 0] == NO_INTENT
-    directions = unit(candidates.vectors - prompt_space().mean)
-    while len(chosen) < count:
-        last = chosen[-1]
-        likeness = directions @ directions[last]
-        # A likeness of one between two texts means that the scorer can read neither.
-        alike = (likeness > _SAME_MEANING) & ((likeness < 0.9999) | is_open)
-        by_intent = is_open & ~vague & ~vague[last]
-        free &= ~np.where(by_intent, are_kin(asks, asks[last]), alike)
-        free &= candidates.prompts != candidates.prompts[last]
-        if not free.any():
-            break
-        chosen.append(int(order[free[order].argmax()]))
-    return chosen
+def _distinct(
+    candidates: Candidates, merits: np.ndarray, count: int, is_open: bool
+) -> tuple[np.ndarray, np.ndarray]:
+    """The places of the best candidates that differ in intent or, where they have none, in meaning.
+
+    Both results have the shape (rows, count). The second is False once none is left.
+    """
+    rows = np.arange(len(merits))
+    places, exists = np.zeros((len(rows), count), np.int64), np.ones((len(rows), count), bool)
+    places[:, 0] = merits.argmax(axis=1)
+    if count == 1:
+        return places, exists
+    directions = unit(candidates.vectors - prompt_space().centre)
+    likeness = directions @ directions.mT
+    alike = likeness > _SAME_MEANING
+    if is_open:
+        has_intent = candidates.asks[..., 0] != NO_INTENT
+        are_kin = shared_terms(candidates, candidates)[:, 1] > 0
+        alike = np.where(has_intent[..., None] & has_intent[:, None], are_kin, alike)
+    else:  # a likeness of one between two texts means that the scorer can read neither
+        alike &= likeness < 0.9999
+    alike |= np.eye(alike.shape[1], dtype=bool)
+    for at in range(1, count):
+        merits = np.where(alike[rows, places[:, at - 1]], -np.inf, merits)
+        places[:, at] = best = merits.argmax(axis=1)
+        exists[:, at] = merits[rows, best] > -np.inf
+    return places, exists

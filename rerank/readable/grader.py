@@ -8,25 +8,31 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...index.encoder.weights import prompt_space
-from ...index.intents.table import FAMILY, NO_INTENT, VAGUE
-from ...index.vectors.arithmetic import log_softmax, unit
-from ...index.vectors.sparse import PADDING
-from ..candidates import Candidates
+from ..candidates import Candidates, shared_terms
 
 WRONG, NEAR, USABLE = range(3)  # the grades
+_LIKENESSES = 4
 
 
 @dataclass(frozen=True)
 class Grader:
-    """A multinomial logistic regression."""
+    """A multinomial logistic regression. Its logits are of WRONG and USABLE, against NEAR's."""
 
-    weights: np.ndarray  # (features, grades)
+    by_likeness: np.ndarray  # (2, _LIKENESSES)
+    by_answer: np.ndarray  # (traits, 2), as is the next
+    by_truth: np.ndarray
     offsets: np.ndarray
 
-    def predict(self, answers: Candidates, truths: Candidates) -> np.ndarray:
-        """Each grade's probability, of shape (answers, truths, grades)."""
-        return np.exp(log_softmax(_compare(answers, truths) @ self.weights + self.offsets))
+    def predict(self, answers: Candidates, truths: Candidates) -> tuple[np.ndarray, np.ndarray]:
+        """The probabilities of WRONG and of USABLE, each of shape (pairs, answers, truths)."""
+        likeness = _likeness(answers, truths)
+        odds = self.by_likeness @ likeness.reshape(len(likeness), _LIKENESSES, -1)
+        odds = odds.reshape(len(likeness), 2, *likeness.shape[2:])
+        odds += (answers.traits @ self.by_answer + self.offsets).mT[..., None]
+        odds += (truths.traits @ self.by_truth).mT[:, :, None]
+        np.exp(odds, out=odds)
+        odds /= (1 + odds[:, 0] + odds[:, 1])[:, None]
+        return odds[:, 0], odds[:, 1]
 
     @classmethod
     def fit(cls, answers: Candidates, truths: Candidates, grades: np.ndarray) -> "Grader":
@@ -34,53 +40,26 @@ class Grader:
         from sklearn.linear_model import LogisticRegression
 
         rows = np.arange(len(grades))[:, None]
-        features = np.array([_compare(answers.take(row), truths.take(row))[0, 0] for row in rows])
+        likeness = _likeness(answers.take(rows), truths.take(rows))[:, :, 0, 0]
+        features = np.hstack([likeness, answers.traits, truths.traits])
         mean, spread = features.mean(axis=0), features.std(axis=0) + 0.01
         model = LogisticRegression(C=0.3, max_iter=500).fit((features - mean) / spread, grades)
-        weights = (np.asarray(model.coef_) / spread).T
-        return cls(
-            weights.astype(np.float32), (model.intercept_ - mean @ weights).astype(np.float32)
-        )
+        weights = np.asarray(model.coef_) / spread
+        weights = np.column_stack([weights, model.intercept_ - weights @ mean])
+        weights = (weights[[WRONG, USABLE]] - weights[NEAR]).astype(np.float32)
+        by_answer, by_truth = np.split(weights[:, _LIKENESSES:-1].T.copy(), 2)
+        return cls(weights[:, :_LIKENESSES].copy(), by_answer, by_truth, weights[:, -1])
 
 
-def _compare(answers: Candidates, truths: Candidates) -> np.ndarray:
-    """The features, of shape (answers, truths, features)."""
-    mean = prompt_space().mean
-    both = [
-        answers.vectors @ truths.vectors.T,
-        unit(answers.vectors - mean) @ unit(truths.vectors - mean).T,
-        answers.keys @ truths.keys.T,
-        *_overlap(answers.asks, truths.asks, NO_INTENT),
-        *_overlap(FAMILY[answers.asks], FAMILY[truths.asks], NO_INTENT),
-        *_overlap(answers.stems, truths.stems, PADDING),
-    ]
-    sides = [*describe(answers)[:, :, None], *describe(truths)[:, None]]
-    return np.stack(np.broadcast_arrays(*both, *sides), axis=2, dtype=np.float32)
+def _likeness(answers: Candidates, truths: Candidates) -> np.ndarray:
+    """The cosines between two prompts' keys, intents, families and keywords.
 
-
-def describe(prompts: Candidates) -> np.ndarray:
-    """How much each prompt asks for, of shape (features, prompts)."""
-    first, count = prompts.asks[:, 0], (prompts.asks != NO_INTENT).sum(axis=1)
-    columns = [
-        count == 0,
-        count > 1,
-        FAMILY[first] != first,
-        np.isin(first, VAGUE) & (count == 1),
-        np.log1p(np.maximum(prompts.details - prompts.names_kind, 0)),
-        prompts.names_kind,
-        prompts.vectors @ prompt_space().mean,
-    ]
-    return np.array(columns, np.float32)
-
-
-def _overlap(ours: np.ndarray, theirs: np.ndarray, padding: int) -> list[np.ndarray]:
-    """For each two padded rows of ids: the share of each that is in common, and each one's rest."""
-    values = np.setdiff1d(ours, [padding])
-    first, second = (
-        (rows[..., None] == values).any(axis=1).astype("f4") for rows in (ours, theirs)
-    )
-    common, ours_count = first @ second.T, first.sum(axis=1, keepdims=True)
-    ordered = np.sort(theirs)
-    theirs_count = ((np.diff(ordered, prepend=-2) != 0) & (ordered != padding)).sum(axis=1)
-    shares = [common / np.maximum(count, 1) for count in (ours_count, theirs_count)]
-    return [*shares, np.sqrt(ours_count - common), np.sqrt(theirs_count - common)]
+    The shape is (pairs, _LIKENESSES, answers, truths).
+    """
+    pairs, count = answers.prompts.shape
+    cosines = np.empty((pairs, _LIKENESSES, count, truths.prompts.shape[1]), np.float32)
+    np.matmul(answers.keys, truths.keys.mT, out=cosines[:, 0])
+    ours, theirs = (1 / np.maximum(side.term_roots, 1).mT for side in (answers, truths))
+    scales = np.einsum("pka,pkt->pkat", ours.copy(), theirs.copy())
+    np.multiply(shared_terms(answers, truths), scales, out=cosines[:, 1:])
+    return cosines

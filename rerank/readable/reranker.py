@@ -5,7 +5,6 @@ Its main signal is the candidate's mean grade against the fetched prompts, by th
 wording where it is spread over a family.
 """
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -14,19 +13,28 @@ import numpy as np
 from ...index.encoder.weights import prompt_space
 from ...index.intents.checks import OF_GRAMMAR
 from ...index.intents.table import FAMILY, NO_INTENT
-from ...index.vectors.arithmetic import log_softmax, logit, sigmoid, top, unit
-from ...index.vectors.sparse import PADDING
+from ...index.vectors.arithmetic import (
+    by_intent,
+    by_row,
+    dots,
+    lengths,
+    log_softmax,
+    logit,
+    sigmoid,
+    top,
+)
+from ..beliefs import Beliefs
 from ..candidates import Candidates, Source
-from ..fusion import Belief
 from ..logistic import fit_logistic
-from .grader import NEAR, USABLE, WRONG, Grader, describe
+from .grader import Grader
+from .proposals import PLAIN
 
-_LIKELY = 32  # fetched prompts, that stand in for the true one
-# The next five were tuned on model-labelled answers to the dev files.
-_PLAIN_WEIGHT = 0.5  # of the intents' own opinion, against that of the fetched prompts
+# The next six were tuned on model-labelled answers to the dev files.
+_PLAIN_WEIGHT = 0.7  # of the intents' own opinion, against that of the fetched prompts
 # The worth of an answer in the right direction, where a usable one is worth 1. Higher gives safer
 # and vaguer answers.
-_NEAR_WORTH = 0.45
+_NEAR_WORTH = 0.5
+_CLOSENESS_WORTH = 0.5  # it decides among wordings of one request
 # The weights start with this on the mean worth and nothing on the rest, and are pulled back there.
 _START, _PULL = 20, 10
 # Real small models repeat their prompt in a title more often than the unseen pairs do.
@@ -34,14 +42,17 @@ _TITLE_BONUS = 6
 _CALIBRATED = 3  # the best candidates of each pair, whose chances are learned from
 # No starter pair is stored or states its prompt, so these chances cannot be learned. A stated
 # prompt is doubted a little, since a reply can misname its job.
-_GIVEN = {Source.STATED: 0.85, Source.STORED: 0.99}
+_IF_STATED, _IF_STORED = 0.85, 0.99
+_MARKED = np.array([Source.INTENTS, Source.CHECK, Source.TITLE])  # sources that are features
 
 
-class Ranking(NamedTuple):
-    """An entry in each for each candidate."""
+class Lineup(NamedTuple):
+    """What each belief's answer is chosen from: its fetched prompts, and then the proposals."""
 
-    merits: np.ndarray  # the highest is the answer
-    chances: np.ndarray  # of being usable
+    candidates: Candidates  # (rows, candidates), as are the next two
+    allowed: np.ndarray  # whether it may be an answer
+    title_shares: np.ndarray  # for one that was made of a title: how like a prompt that reads
+    fused: np.ndarray  # each belief's fused vector, compact
 
 
 @dataclass(frozen=True)
@@ -49,53 +60,65 @@ class Reranker:
     """Both the merit and the logit of the chance are linear in the features of `measure`."""
 
     grader: Grader
-    merit_weights: np.ndarray
-    chance_weights: np.ndarray
+    weights: np.ndarray  # (2, features): for the merit, and for the chance
 
-    def predict(self, belief: Belief, candidates: Candidates) -> Ranking:
-        features = measure(belief, candidates, self.grader)
-        merits = features @ self.merit_weights + _TITLE_BONUS * (candidates.sources == Source.TITLE)
-        chances = sigmoid(features @ self.chance_weights)
-        for source, chance in _GIVEN.items():
-            if source is Source.STATED or belief.pairs == 1:
-                given = candidates.sources == source
-                merits[given], chances[given] = merits.max() + 1, chance
-        return Ranking(merits, chances)
+    def predict(
+        self, beliefs: Beliefs, lineup: Lineup, answers: Candidates | None = None
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Each candidate's merit, of which the highest is the answer, and its chance to be usable.
+
+        With `answers`, those are judged in place of the lineup's own candidates.
+        """
+        merits, logits = (self.weights @ measure(beliefs, lineup, self.grader, answers)).swapaxes(
+            0, 1
+        )
+        sources, chances = (answers or lineup.candidates).sources, sigmoid(logits)
+        merits += _TITLE_BONUS * (sources == Source.TITLE)
+        stated = sources == Source.STATED
+        stored = (sources == Source.STORED) & (beliefs.pairs == 1)[:, None]
+        merits[stated], merits[stored] = 1e3, 2e3
+        chances[stated], chances[stored] = _IF_STATED, _IF_STORED
+        return merits, chances
 
     @classmethod
     def fit(
-        cls, grader: Grader, features: Sequence[np.ndarray], grades: Sequence[np.ndarray]
+        cls,
+        grader: Grader,
+        features: np.ndarray,
+        allowed: np.ndarray,
+        wrong: np.ndarray,
+        usable: np.ndarray,
+        closeness: np.ndarray,
     ) -> "Reranker":
-        """For each pair, `measure` of its candidates, and their grades against its true prompt."""
-        merit_weights = _fit_merits(features, list(map(_worth, grades)))
-        best = [top(rows @ merit_weights, _CALIBRATED) for rows in features]
-        chosen = np.vstack([rows[at] for rows, at in zip(features, best, strict=True)])
-        usable = np.concatenate([rows[at, USABLE] for rows, at in zip(grades, best, strict=True)])
-        start = np.zeros(chosen.shape[1])
-        return cls(
-            grader, merit_weights, fit_logistic(chosen, usable, np.ones(len(usable)), start, 3)
+        """`features` are from `measure`. The others have the shape (pairs, candidates). Against
+        the true prompt, `wrong` and `usable` are those grades' probabilities, and `closeness` is
+        the score plus the cosine measured from the mean prompt."""
+        features = features.swapaxes(1, 2)
+        for_merit = _fit_merits(
+            features, allowed, _worth(wrong, usable) + _CLOSENESS_WORTH * closeness
         )
+        best = top(np.where(allowed, features @ for_merit, -np.inf), _CALIBRATED)
+        at = np.arange(len(best)).repeat(_CALIBRATED), best.ravel()
+        start = np.zeros(features.shape[2])
+        for_chance = fit_logistic(features[at], usable[at], allowed[at], start, 3)
+        return cls(grader, np.array([for_merit, for_chance]))
 
 
-def _worth(grades: np.ndarray) -> np.ndarray:
-    return grades[:, USABLE] + _NEAR_WORTH * grades[:, NEAR]
+def _worth(wrong: np.ndarray, usable: np.ndarray) -> np.ndarray:
+    return usable + _NEAR_WORTH * (1 - wrong - usable)
 
 
-def _fit_merits(features: Sequence[np.ndarray], worths: Sequence[np.ndarray]) -> np.ndarray:
+def _fit_merits(features: np.ndarray, allowed: np.ndarray, gains: np.ndarray) -> np.ndarray:
     """Maximize the worth of an answer that is drawn by the softmax of the merits."""
     from scipy.optimize import minimize
 
-    counts = np.array(list(map(len, worths)))
-    listed = np.arange(counts.max()) < counts[:, None]
-    table = np.zeros((*listed.shape, features[0].shape[1]), np.float32)
-    gains = np.zeros(listed.shape, np.float32)
-    table[listed] = np.vstack([rows - rows.mean(axis=0) for rows in features])
-    gains[listed], spread = np.concatenate(worths), table[listed].std(axis=0) + 0.02
-    table /= spread
+    table = features - features.mean(axis=1, keepdims=True, where=allowed[..., None])
+    spread = table[allowed].std(axis=0) + 0.02
+    table = np.ascontiguousarray(table / spread)
     start = _START * spread * (np.arange(len(spread)) == 0)
 
     def loss(moves: np.ndarray) -> tuple[float, np.ndarray]:
-        merits = np.where(listed, table @ (start + moves).astype(np.float32), -1e4)
+        merits = np.where(allowed, table @ (start + moves).astype(np.float32), -1e4)
         shares = np.exp(log_softmax(merits))
         expected = (shares * gains).sum(axis=1, keepdims=True)
         slope = np.tensordot(shares * (gains - expected), table)
@@ -105,60 +128,66 @@ def _fit_merits(features: Sequence[np.ndarray], worths: Sequence[np.ndarray]) ->
     return ((start + moves) / spread).astype(np.float32)
 
 
-def measure(belief: Belief, candidates: Candidates, grader: Grader) -> np.ndarray:
-    """The reranker's features, of shape (candidates, features)."""
-    likely, shares = _likely_prompts(belief, candidates)
-    mean_grades = shares @ grader.predict(candidates, likely)
-    mean, intents, asks = prompt_space().mean, belief.intents, candidates.asks
-    by_query, is_asked = candidates.keys @ belief.query, asks != NO_INTENT
-    directions, counts = unit(candidates.vectors - mean), (candidates.stems != PADDING).sum(axis=1)
-    doubts = is_asked * (1 - intents[asks])
-    columns = [
-        _worth(mean_grades),
-        logit(mean_grades[:, USABLE]),
-        logit(mean_grades[:, WRONG]),
+def measure(
+    beliefs: Beliefs, lineup: Lineup, grader: Grader, answers: Candidates | None = None
+) -> np.ndarray:
+    """The reranker's features, of shape (rows, features, candidates)."""
+    candidates, (likely, shares) = answers or lineup.candidates, _likely_prompts(beliefs, lineup)
+    wrong, usable = (dots(grades, shares) for grades in grader.predict(candidates, likely))
+    centre, likely_key = prompt_space().centre, by_row(shares, likely.keys)
+    by_query = dots(candidates.keys, beliefs.queries)
+    estimates, fused = beliefs.estimates - centre, lineup.fused - centre
+    sureness, likeliest = lengths(estimates), beliefs.intents.max(axis=1, keepdims=True)
+
+    def along(offsets: np.ndarray) -> np.ndarray:
+        products = dots(candidates.vectors, offsets) - np.vecdot(offsets, centre)[:, None]
+        return products / candidates.distances
+
+    asks = candidates.asks
+    own, family = by_intent(beliefs.intents, asks), by_intent(beliefs.intents, FAMILY[asks])
+    doubts, family = (asks != NO_INTENT).mT * (1 - own), family.max(axis=1)
+    words = beliefs.prompt_stems.at(candidates.stems.mT)
+    by_candidate = [
+        _worth(wrong, usable),
+        logit(usable),
+        logit(wrong),
         by_query,
-        by_query - shares @ likely.keys @ belief.query,
-        directions @ unit(belief.estimate - mean),
-        directions @ (belief.vector - mean),
+        by_query - np.vecdot(likely_key, beliefs.queries)[:, None],
+        along(estimates / sureness),
+        along(fused),
         # Its intents: the likeliest, the least likely, and the likeliest of their families.
-        np.sqrt(intents[asks].max(axis=1)),
+        np.sqrt(own.max(axis=1)),
         np.sqrt(1 - doubts.max(axis=1)),
-        np.sqrt(intents[FAMILY[asks]].max(axis=1)),
-        intents[FAMILY[asks]].max(axis=1) / intents.max(),
-        (doubts * OF_GRAMMAR[asks]).sum(axis=1),
-        *describe(candidates),
-        *(candidates.sources == source for source in (Source.INTENTS, Source.CHECK, Source.TITLE)),
-        np.sqrt([belief.titles.get(prompt, 0) for prompt in candidates.prompts]),
-        # The pair as a whole: how sure the encoder is, and how far the fetched prompts agree.
-        1,
-        np.linalg.norm(belief.estimate - mean),
-        np.linalg.norm(shares @ likely.keys),
-        np.sqrt(intents.max()),
-        np.sqrt(max(belief.prompt_stems.values(), default=0)),
+        np.sqrt(family),
+        family / likeliest,
+        (doubts * OF_GRAMMAR[asks].mT).sum(axis=1),
+        # The probability that the prompt held its keywords: the highest, and the mean.
+        np.sqrt(words.max(axis=1)),
+        words.sum(axis=1) / np.maximum(candidates.term_roots[..., 2], 1) ** 2,
+        0 * wrong if answers else np.sqrt(lineup.title_shares),
     ]
-    for stems in (belief.prompt_stems, belief.added_stems, belief.original_stems):
-        found = _look_up(stems, candidates.stems)
-        columns += [np.sqrt(found.max(axis=1)), found.sum(axis=1) / np.maximum(counts, 1)]
-    return np.stack(np.broadcast_arrays(*columns), axis=1, dtype=np.float32)
+    # The pair as a whole: how sure the encoder is, and how far the fetched prompts agree.
+    likeliest_word = beliefs.prompt_stems.shares[:, :1]
+    by_pair = np.array([sureness**0, sureness, lengths(likely_key), likeliest, likeliest_word])
+    blocks = [
+        np.array(by_candidate).swapaxes(0, 1),
+        candidates.traits.mT,
+        candidates.sources[:, None] == _MARKED[:, None],
+        np.sqrt(by_pair).swapaxes(0, 1).repeat(wrong.shape[1], axis=2),
+    ]
+    return np.concatenate(blocks, axis=1, dtype=np.float32)
 
 
-def _likely_prompts(belief: Belief, candidates: Candidates) -> tuple[Candidates, np.ndarray]:
+def _likely_prompts(beliefs: Beliefs, lineup: Lineup) -> tuple[Candidates, np.ndarray]:
     """What stands in for the true prompt, and each one's probability.
 
     The fetched prompts and the plain wordings of the intents are two opinions, and both count.
     """
-    fetched = belief.candidates.take(top(belief.candidates.probabilities, _LIKELY))
-    is_plain = np.isin(candidates.sources, [Source.INTENTS, Source.CHECK])
-    plain = candidates.take(np.flatnonzero(is_plain & (candidates.asks[:, 1] == NO_INTENT)))
-    intents = plain.asks[:, 0]
+    likely = lineup.candidates.select(np.s_[:, : beliefs.ids.shape[1] + PLAIN])
+    rows, intents = np.arange(len(beliefs))[:, None], likely.asks[:, -PLAIN:, 0]
     # A family's probability is parted among its wordings and those of its members.
-    own, families = belief.intents[intents], FAMILY[intents]
-    shares = own / (np.bincount(families, own)[families] + 1e-9) * belief.intents[families]
-    shares = np.append(fetched.probabilities / fetched.probabilities.sum(), _PLAIN_WEIGHT * shares)
-    return Candidates.joined([fetched, plain]), (shares / shares.sum()).astype(np.float32)
-
-
-def _look_up(values: dict[int, float], stems: np.ndarray) -> np.ndarray:
-    found = [values.get(stem, 0) for stem in stems.ravel().tolist()]
-    return np.array(found, np.float32).reshape(stems.shape)
+    own, families = beliefs.intents[rows, intents], FAMILY[intents]
+    totals = dots(families[..., None] == families[:, None], own) + np.float32(1e-9)
+    plain = _PLAIN_WEIGHT * own / totals * beliefs.intents[rows, families]
+    shares = np.concatenate([beliefs.probabilities, plain], axis=1)
+    return likely, shares / shares.sum(axis=1, keepdims=True)

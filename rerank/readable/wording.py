@@ -1,32 +1,27 @@
 """Word a belief as prompts that a person could have typed."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from ...index.bank.prompt_index import PromptIndex
+from ...index.intents.asked import about
 from ...index.intents.table import NO_INTENT
 from ...index.text.kind import kind_of
-from ...index.text.pair import EMPTY, ERROR, REFUSAL, TOO_LONG, UNCHANGED, Pair
+from ...index.text.pair import Pair
 from ..answer import Answer, Candidate
-from ..candidates import Source
+from ..beliefs import Beliefs
+from ..candidates import Candidates, Source
 from ..confidence import UNRELATED, Confidence
 from ..expected_score import ExpectedScore
 from ..foreign import DEFAULT_FALSE_ALARMS
-from ..fusion import Belief, pooled
 from .choice import Chooser
 
-_SHOWS_NOTHING = {
-    EMPTY: "One of the two texts is empty.",
-    UNCHANGED: "The rewrite is the same as the original.",
-    REFUSAL: "The reply is a refusal, not a rewrite.",
-    ERROR: "One of the two texts is an error message or a placeholder.",
-    TOO_LONG: f"One of the two is a {TOO_LONG}.",
-}
 FOREIGN = "none of the bank's prompts: this is only the nearest"
 _IF_FOREIGN, _IF_UNLIKE = 0.1, 0.4  # the most confidence, with and without the flag
 _UNRELATED = "unrelated: the rewrite does not seem to be one of this original"
 _READ_OFF = Source.CHECK, Source.STATED
+_OUR_WORDS = Source.INTENTS, Source.CHECK
 
 
 @dataclass(frozen=True)
@@ -34,42 +29,61 @@ class Wording:
     chooser: Chooser
     confidence: Confidence
     expected_score: ExpectedScore
-    prompts: PromptIndex
+    table: Candidates  # of the bank's prompts
     open: bool  # whether an answer may be one that the bank does not hold
 
-    def answer(self, belief: Belief | None, pair: Pair, count: int, false_alarms: float) -> Answer:
-        if belief is None:
-            medoid = Candidate(self.prompts.medoid, 0.0, 0.0)
-            note, mean = _SHOWS_NOTHING[pair.problem], self.prompts.mean
-            return Answer(pair=pair, belief=None, candidates=[medoid], vector=mean, note=note)
-        names_kind = self.open and self.chooser.names_kinds and belief.pairs == 1
-        kind = kind_of(pair.original) if names_kind else "text"
-        choice = self.chooser.choose(pooled(belief), self.open, kind, count)
-        chosen, confidences = choice.candidates, self.confidence.predict(belief, choice)
-        is_foreign = not self.open and belief.typicality <= false_alarms
-        unlike = not self.open and belief.typicality <= DEFAULT_FALSE_ALARMS
+    def answers(
+        self, beliefs: Beliefs, pairs: Sequence[Pair], count: int, false_alarms: float
+    ) -> list[Answer]:
+        """For each belief, an answer with at most `count` candidates."""
+        choice = self.chooser.choose(beliefs, self.table, self.open, count)
+        chosen, confidences = choice.candidates, self.confidence.predict(beliefs, choice)
+        is_foreign = (beliefs.typicality <= false_alarms) & (not self.open)
+        if not self.open:
+            most = np.where(beliefs.typicality <= DEFAULT_FALSE_ALARMS, _IF_UNLIKE, 1)
+            confidences = np.minimum(confidences, np.where(is_foreign, _IF_FOREIGN, most)[:, None])
         # No alternative is likelier than the answer that was put before it.
-        most = min(confidences[0], _IF_FOREIGN if is_foreign else _IF_UNLIKE if unlike else 1)
-        confidences = np.minimum(confidences, most).tolist()
-        scores = self.expected_score.predict(belief, chosen).tolist()
-        best, *others = (
-            Candidate(prompt, round(confidence, 3), round(score, 3))
-            for prompt, confidence, score in zip(chosen.prompts, confidences, scores, strict=True)
-        )
-        asks, source = chosen.asks[0], chosen.sources[0]
-        notes = [
-            _UNRELATED * (belief.unrelated > UNRELATED),
-            FOREIGN * is_foreign,
-            "read from the pair: the reply says so" * bool(source == Source.STATED),
-        ]
-        return Answer(
-            pair=pair,
-            belief=belief,
-            candidates=[best, *sorted(others, key=lambda other: -other.confidence)],
-            vector=chosen.vectors[0],
-            note="; ".join(filter(None, notes)),
-            asks=tuple(asks[asks != NO_INTENT].tolist()),
-            is_plain=source in (Source.INTENTS, Source.CHECK) or bool(chosen.only_intents[0]),
-            stored=bool(chosen.stored[0]),
-            read_prompt=best.prompt if source in _READ_OFF else "",
-        )
+        confidences = np.minimum(confidences, confidences[:, :1])
+        figures = np.array([confidences, self.expected_score.predict(beliefs, choice)], float)
+        columns = chosen.prompts, chosen.sources, *figures.round(3), choice.exists
+        listed = zip(*(column.tolist() for column in columns), strict=True)
+        facts = chosen.asks[:, 0], chosen.has_details[:, 0], beliefs.pairs, beliefs.unrelated
+        names_kinds, answers = self.open and self.chooser.names_kinds, []
+        for row, (asks, has_details, size, unrelated, foreign) in enumerate(
+            zip(*(fact.tolist() for fact in (*facts, is_foreign)), strict=True)
+        ):
+            pair, own = pairs[row], next(listed)
+            kind = kind_of(pair) if names_kinds and size == 1 else "text"
+            best, *others = (
+                Candidate(in_words(prompt, source, kind), confidence, score)
+                for prompt, source, confidence, score, exists in zip(*own, strict=True)
+                if exists
+            )
+            others = [other for other in others if other.prompt != best.prompt]
+            source, asks = own[1][0], tuple(ask for ask in asks if ask != NO_INTENT)
+            notes = [
+                _UNRELATED * (unrelated > UNRELATED),
+                FOREIGN * foreign,
+                "read from the pair: the reply says so" * (source == Source.STATED),
+            ]
+            only_intents = source == Source.STARTER and bool(asks) and not has_details
+            answer = Answer(
+                pair=pair,
+                candidates=[best, *sorted(others, key=lambda other: -other.confidence)],
+                vector=chosen.vectors[row, 0],
+                note="; ".join(filter(None, notes)),
+                asks=asks,
+                readings=beliefs.readings[row],
+                is_plain=source in _OUR_WORDS or only_intents,
+                stored=source == Source.STORED,
+                read_prompt=best.prompt if source in _READ_OFF else "",
+            )
+            answers.append(answer)
+        return answers
+
+
+def in_words(prompt: str, source: int, kind: str) -> str:
+    """A candidate as a prompt about a text of this kind. A user's own stays word for word."""
+    if source in _OUR_WORDS:
+        return prompt.replace("{}", f"this {kind}", 1) + "."
+    return about(prompt, kind) if source == Source.STARTER else prompt

@@ -12,6 +12,7 @@ from ...index.files import StrPath
 from ...index.models.devices import Device
 from ...index.progress import task
 from ...index.tables import ORIGINAL
+from ...rerank.candidates import Candidates
 from .cross_validation import folds, try_pairs
 from .fit import index_prompts
 from .ids import row_ids
@@ -59,12 +60,13 @@ def check(bank: StrPath, *, device: Device = "auto") -> Check:
         raise InputError(f"{bank} has too few pairs to check. Add some with `bank add`.")
     prompts, before = index_prompts(training, pretrained(models), models.scorer, cache)
     known = KnownPairs.read(training, prompts, before, models.encoder, opened.text_encoder, cache)
+    table = Candidates.from_bank(prompts)
     intents, ids, results = opened.fitted.intents, row_ids(rows, source.id_columns), []
     with task("Cross-validating", _FOLDS) as advance:
         for fold in np.unique(by_original):
             kept, held = np.flatnonzero(by_original != fold), np.flatnonzero(by_original == fold)
             tried = np.random.default_rng(fold).permutation(held)[:_MOST_TRIED]
-            pairs = try_pairs(known, intents, kept, tried)
+            pairs = try_pairs(known, table, intents, kept, tried)
             found = opened.fitted.ranker.predict(pairs.shortlists, pairs.signals)
             best = pairs.shortlists.ids[np.arange(len(found)), found.argmax(axis=1)]
             results += map(

@@ -1,23 +1,29 @@
 """Held-out pairs, from which the ranker learns its weights and confidence is calibrated."""
 
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
 
 from ...index.bank.candidates import fetch
+from ...index.encoder.weights import prompt_space
 from ...index.models.scorer import scorer_reads
 from ...index.progress import task
 from ...index.tables import ORIGINAL
+from ...index.vectors.arithmetic import unit
+from ...index.vectors.string_array import StringArray
+from ...rerank.beliefs import Beliefs
 from ...rerank.candidates import Candidates
 from ...rerank.expected_score import score_signals
-from ...rerank.fusion import Belief, Fusion
+from ...rerank.fusion import Fusion
 from ...rerank.intents import IntentModel
+from ...rerank.leaderboard.decode import hedged
+from ...rerank.leaderboard.tuned_texts import CarrierSet
 from ...rerank.ranker import HeldOut, Ranker
 from ...rerank.readable.choice import Chooser
-from ...rerank.readable.grader import USABLE
+from ...rerank.readable.wording import in_words
 from ...rerank.signals import measure
 from .known_pairs import KnownPairs
 
@@ -26,7 +32,7 @@ _MOST_HELD_OUT = 1_000  # a fold. More steady the ranker's weights, and lengthen
 _MOST_KEPT = 96  # answers, for `bank tune` to try its carriers on
 
 
-def hold_out(known: KnownPairs, intent_model: IntentModel) -> list[HeldOut]:
+def hold_out(known: KnownPairs, table: Candidates, intent_model: IntentModel) -> list[HeldOut]:
     """Each fold holds out some originals, and hides a third of the prompts.
 
     The held-out pairs whose prompt is hidden show a bank that lacks the true prompt, and the rest
@@ -41,13 +47,14 @@ def hold_out(known: KnownPairs, intent_model: IntentModel) -> list[HeldOut]:
             kept = np.flatnonzero(~held & ~hidden[known.ids])
             tried = np.random.default_rng(fold).permutation(np.flatnonzero(held))[:_MOST_HELD_OUT]
             if len(kept) and len(tried):
-                found.append(try_pairs(known, intent_model, kept, tried, hidden))
+                found.append(try_pairs(known, table, intent_model, kept, tried, hidden))
             advance(1)
     return found
 
 
 def try_pairs(
     known: KnownPairs,
+    table: Candidates,
     intent_model: IntentModel,
     kept: np.ndarray,
     tried: np.ndarray,
@@ -57,8 +64,8 @@ def try_pairs(
     training, changes, ids = known.training, known.changes.take(tried), known.ids[tried]
     estimates = known.head(kept).predict(changes, known.differences[tried])
     shortlists = fetch(changes, estimates, known.prompts, known.index(kept), hidden)
-    intents, truths = intent_model.predict(changes), Candidates.from_bank(known.prompts, ids)
-    is_read = np.array(list(map(scorer_reads, truths.prompts)))
+    intents, truths = intent_model.predict(changes), table.take(ids[:, None])
+    is_read = np.array(list(map(scorer_reads, truths.prompts[:, 0])))
     return HeldOut(
         changes=changes,
         estimates=estimates,
@@ -71,46 +78,55 @@ def try_pairs(
     )
 
 
-def beliefs(
-    held_out: Sequence[HeldOut], ranker: Ranker, fusion: Fusion
-) -> Iterator[tuple[Belief, Candidates]]:
-    """Each held-out pair's belief, and its true prompt."""
-    for fold in held_out:
-        ranked = ranker.predict(fold.shortlists, fold.signals)
-        found = fusion.beliefs(fold.changes, fold.estimates, fold.intents, fold.shortlists, ranked)
-        for row, belief in enumerate(found):
-            yield belief, fold.truths.take(np.array([row]))
+def beliefs_about(fold: HeldOut, ranker: Ranker, fusion: Fusion) -> Beliefs:
+    ranked = ranker.predict(fold.shortlists, fold.signals)
+    return fusion.beliefs(fold.changes, fold.estimates, fold.intents, fold.shortlists, ranked)
 
 
 @dataclass(frozen=True)
 class Judged:
     """The answers to held-out pairs, an entry each."""
 
-    answered: list[tuple[Belief, Candidates]]  # some of them
     chances: np.ndarray
     usable: np.ndarray  # by the grader or, in a closed bank, by being the very prompt
     scores: np.ndarray
     for_score: np.ndarray
+    carrier_set: CarrierSet  # of some of them
 
     @classmethod
     def from_folds(
-        cls, held_out: Sequence[HeldOut], ranker: Ranker, fusion: Fusion, chooser: Chooser
+        cls,
+        held_out: Sequence[HeldOut],
+        ranker: Ranker,
+        fusion: Fusion,
+        chooser: Chooser,
+        table: Candidates,
     ) -> "Judged":
-        answered, rows, count = [], [], sum(len(fold.changes) for fold in held_out)
-        with task("Calibrating", count) as advance:
-            for row, (belief, truth) in enumerate(beliefs(held_out, ranker, fusion)):
-                answer, chances = chooser.choose(belief, fusion.open)
-                usable = exact = answer.prompts[0] == truth.prompts[0]
-                if fusion.open and not exact:
-                    usable = chooser.reranker.grader.predict(answer, truth)[0, 0, USABLE]
-                score = float(answer.vectors[0] @ truth.vectors[0]) ** 3
-                if not (exact or scorer_reads(truth.prompts[0])):
-                    score = min(score, 0.4)  # such prompts would score one against each other
-                if row % (count // _MOST_KEPT + 1) == 0:
-                    answered.append((belief, answer))
-                rows.append((chances[0], float(usable), score, score_signals(belief, answer)[0]))
-                advance(1)
-        return cls(answered, *map(np.array, zip(*rows, strict=True)))
+        beliefs = Beliefs.stack([beliefs_about(fold, ranker, fusion) for fold in held_out])
+        truths = Candidates.joined(fold.truths for fold in held_out)
+        choice = chooser.choose(beliefs, table, fusion.open)
+        answers, fused = choice.candidates, choice.lineup.fused
+        texts = [
+            in_words(*answer, "text")
+            for answer in zip(answers.prompts.flat, answers.sources.flat, strict=True)
+        ]
+        exact = np.array(texts, object) == truths.prompts[:, 0]
+        graded = chooser.reranker.grader.predict(answers, truths)[1].ravel() * fusion.open
+        scores = np.vecdot(answers.vectors, truths.vectors)[:, 0] ** 3
+        # Prompts that the scorer cannot read would score one against each other.
+        most = np.where(list(map(scorer_reads, truths.prompts.flat)), 1, 0.4)
+        some = slice(None, None, len(texts) // _MOST_KEPT + 1)
+        given = [[text] for text in texts[some]]
+        prefixes = hedged(given, answers.vectors[some, 0], fused[some], beliefs.ids[some], table)
+        return cls(
+            chances=choice.chances[:, 0],
+            usable=np.where(exact, 1, graded),
+            scores=np.where(exact, 1, np.minimum(scores, most)),
+            for_score=score_signals(beliefs, choice)[..., 0].T,
+            carrier_set=CarrierSet(
+                StringArray.of(prefixes), unit(prompt_space().expand(fused[some]))
+            ),
+        )
 
 
 def folds(texts: Sequence[str] | pl.Series, count: int) -> np.ndarray:

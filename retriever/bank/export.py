@@ -28,4 +28,4 @@ def export(
 
 def starter_rows() -> pl.DataFrame:
     text = starter.FOLDER
-    return stacked([starter.pairs(text), starter.prompts(text).drop("cues")])
+    return stacked([starter.pairs(text), starter.prompts(text)])

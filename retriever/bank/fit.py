@@ -16,6 +16,7 @@ from ...index.intents.asked import asked
 from ...index.models.encoders import Encoder
 from ...index.models.scorer import Scorer
 from ...index.progress import task
+from ...rerank.candidates import Candidates
 from ...rerank.confidence import FOR_STRANGERS, UNCALIBRATED, Confidence
 from ...rerank.expected_score import OWN_DOMAIN_SHIFT, ExpectedScore
 from ...rerank.foreign import Typicality
@@ -72,7 +73,8 @@ def fit(
             intents=base.intents,
             head=Head.none(),
             prompts=prompts,
-            pairs=PairIndex.of(before, len(prompts)),
+            # A bank with pairs of its own gets another index below.
+            pairs=PairIndex.of(KnownRows.none() if len(training.rows) else before, len(prompts)),
             ranker=base.ranker if training.learns else base.ranker.by_pairs_alone(),
             fusion=Fusion(training.novelty, training.open, Typicality.none(base.profiler)),
             chooser=replace(base.chooser, names_kinds=names_kinds),
@@ -97,13 +99,14 @@ def _learned(fitted: Fitted, known: KnownPairs) -> Fitted:
         typicality = Typicality.fit(fusion.typicality.profiler, known.changes.embeddings, known.ids)
         fusion = replace(fusion, typicality=typicality)
     fitted = replace(fitted, head=head, pairs=known.whole_index(), fusion=fusion)
-    if not (held_out := hold_out(known, fitted.intents)):
+    table = Candidates.from_bank(fitted.prompts)
+    if not (held_out := hold_out(known, table, fitted.intents)):
         return fitted
     ranker = fitted.ranker.fit(held_out)
-    judged = Judged.from_folds(held_out, ranker, fusion, fitted.chooser)
+    judged = Judged.from_folds(held_out, ranker, fusion, fitted.chooser, table)
     pull, shift = _OPEN_PULL if fusion.open else _CLOSED_PULL, OWN_DOMAIN_SHIFT * fusion.novelty
-    if len(judged.answered) >= _FEWEST_CARRIED:
-        fitted = replace(fitted, carrier_set=CarrierSet.of(judged.answered))
+    if len(judged.carrier_set.targets) >= _FEWEST_CARRIED:
+        fitted = replace(fitted, carrier_set=judged.carrier_set)
     return replace(
         fitted,
         ranker=ranker,

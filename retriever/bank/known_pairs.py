@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from ...index.bank.head import Head
-from ...index.bank.pair_index import KnownRows, PairIndex, telling_stems
+from ...index.bank.pair_index import KnownRows, PairIndex
 from ...index.bank.prompt_index import PromptIndex
 from ...index.bank.text_vectors import PairCache
 from ...index.bank.training_set import TrainingSet, prompt_ids
@@ -84,17 +84,17 @@ class KnownPairs:
     def head(self, positions: np.ndarray) -> Head:
         """A closed bank's prompts are told apart as classes. An open one has too many."""
         ids = self.ids[positions]
-        coordinates = prompt_space().coordinates(self.prompts.vectors[ids].astype(np.float32))
+        coordinates = prompt_space().coordinates(self.prompts.compact[ids])
         classes = ids[:0] if self.training.open else ids
         return Head.fit(
             self.changes.take(positions), self.differences[positions], coordinates, classes
         )
 
     def index(self, positions: np.ndarray) -> PairIndex:
-        """Of some of the sample."""
+        """Of some of the sample. It is searched once, so clustering it would not pay."""
         changes = self.changes.take(positions)
-        queries, checksums = changes.embeddings.queries, changes.checksums
-        return self._index(self.sample[positions], queries, checksums, changes, self.ids[positions])
+        rows = self._rows(self.sample[positions], changes.embeddings.queries, changes.checksums)
+        return PairIndex.of(rows, len(self.prompts), exact=True)
 
     def whole_index(self) -> PairIndex:
         """Of all rows. Those outside the sample are read a chunk at a time."""
@@ -110,21 +110,13 @@ class KnownPairs:
                 queries[chunk] = self.cache.queries(pairs, self.encoder)
                 checksums[chunk] = [pair.checksum for pair in pairs]
                 advance(len(chunk))
-        return self._index(rows, queries, checksums, self.changes, self.ids)
+        return PairIndex.of(self._rows(rows, queries, checksums), len(self.prompts))
 
-    def _index(
-        self,
-        rows: np.ndarray,
-        queries: np.ndarray,
-        checksums: np.ndarray,
-        sampled: Changes,
-        sampled_ids: np.ndarray,
-    ) -> PairIndex:
+    def _rows(self, rows: np.ndarray, queries: np.ndarray, checksums: np.ndarray) -> KnownRows:
         own = KnownRows(
             prompt_ids=self.row_ids[rows],
             snippets=self.training.snippets[rows],
             queries=queries,
             checksums=checksums,
-            stems=telling_stems(sampled.added_stems, sampled_ids),
         )
-        return PairIndex.of(self.before.followed_by(own), len(self.prompts))
+        return self.before.followed_by(own)

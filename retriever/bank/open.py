@@ -9,11 +9,12 @@ import numpy as np
 
 from ...index import starter
 from ...index.bank import derived
-from ...index.bank.source import Bank, Settings
+from ...index.bank.source import Bank, Settings, is_bank
 from ...index.bank.training_set import MANY_PROMPTS
 from ...index.models.devices import Device
 from ...index.models.encoders import Encoder
 from ...index.models.scorer import Scorer
+from ...rerank.candidates import Candidates
 from ...rerank.leaderboard.decode import Decoder
 from .fit import Fitted
 from .locations import derived_folders, fingerprint, secret_for
@@ -42,6 +43,13 @@ class OpenBank:
         return None
 
     @property
+    def is_current(self) -> bool:
+        """Whether the bank on disk is still the one that was opened."""
+        return not self.bank or (
+            is_bank(self.bank.folder) and Bank.open(self.bank.folder) == self.bank
+        )
+
+    @property
     def settings(self) -> Settings:
         return self.bank.settings if self.bank else STARTER_SETTINGS
 
@@ -51,7 +59,7 @@ class OpenBank:
         shipped = json.loads((starter.FOLDER / "tuned.json").read_text("utf-8"))
         return shipped | (self.bank.tuned if self.bank else {})
 
-    def decoder(self, is_open: bool) -> Decoder:
+    def decoder(self, is_open: bool, table: Candidates, vectors: np.ndarray) -> Decoder:
         fitted, tuned = self.fitted, self.tuned
         # A few one-off prompts seldom come near a new one, and need the stronger pull.
         sparse = fitted.fusion.novelty > 0.5 and len(fitted.prompts) < MANY_PROMPTS and not is_open
@@ -59,6 +67,8 @@ class OpenBank:
         return Decoder(
             scorer=self.scorer,
             effects=fitted.effects,
+            table=table,
+            vectors=vectors,
             carrier=tuned["mean_prompt" if sparse else "carrier"],
             mean_prompt=tuned["mean_prompt"],
             shift=np.float32(toward) - fitted.prompts.mean if toward else None,

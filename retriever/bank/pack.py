@@ -9,6 +9,7 @@ import tempfile
 from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
+from typing import get_args
 
 import polars as pl
 
@@ -17,7 +18,7 @@ from ...index.bank import derived
 from ...index.bank.source import DERIVED
 from ...index.errors import InputError, ModelError
 from ...index.files import StrPath
-from ...index.models.download import Model, model_folder, write_card
+from ...index.models.download import Model, Precision, model_folder, write_card
 from ...index.progress import log, task
 from ...index.tables import ORIGINAL, PROMPT, REWRITTEN
 from ...index.vectors.string_array import StringArray
@@ -92,9 +93,10 @@ def pack(
 
 def _copy(model: Model, folder: Path, gpu: bool) -> None:
     """With the graphs that the notebook will run, and a card that serves under any name."""
-    for precision in ("int8", "float32") if gpu else ("int8",):
+    used: set[Precision] = {"int8", model.gpu_precision, "float32"} if gpu else {"int8"}
+    for precision in used:
         model.graph(precision)
-    unused = shutil.ignore_patterns(*[] if gpu else ["float32.*"])
+    unused = shutil.ignore_patterns(*(f"{p}.*" for p in get_args(Precision) if p not in used))
     shutil.copytree(model.folder, folder, ignore=unused)
     write_card(folder, model.revision, model.max_tokens)
     (folder / "vocabulary.checksums").write_text("{}")

@@ -14,42 +14,40 @@ from ...index.bank import derived, text_vectors
 from ...index.bank.candidates import Shortlists, fetch
 from ...index.bank.head import Head
 from ...index.bank.intent_index import indicators, wording_texts
-from ...index.bank.pair_index import PairIndex, telling_stems
+from ...index.bank.pair_index import PairIndex
 from ...index.bank.prompt_index import NO_PROMPT, Origin, PromptIndex, Requests
 from ...index.bank.training_set import TrainingSet, prompt_ids
 from ...index.encoder.changes import Changes
 from ...index.encoder.weights import prompt_space
 from ...index.files import cache_folder
 from ...index.intents.asked import asked
-from ...index.progress import log, task
+from ...index.progress import log
 from ...index.tables import PROMPT
-from ...index.text.hashing import stem_buckets
 from ...index.text.keywords import keyword_stems
-from ...index.text.kind import kind_of
-from ...index.text.words import stem, words
+from ...index.text.words import stem
 from ...index.vectors.arithmetic import unit
 from ...index.vectors.rounded import Rounded
-from ...index.vectors.sparse import Sparse
+from ...rerank.beliefs import Beliefs
 from ...rerank.candidates import Candidates, Source
 from ...rerank.expected_score import STARTER_DOMAIN_SHIFT, UNFITTED
 from ...rerank.foreign import Typicality
 from ...rerank.fusion import Fusion
 from ...rerank.intents import IntentModel
-from ...rerank.leaderboard.tuned_texts import CarrierSet
 from ...rerank.leaderboard.word_effects import WordEffects
 from ...rerank.profiles import Profiler
 from ...rerank.ranker import PRIOR, HeldOut, Ranker
 from ...rerank.readable import reranker
-from ...rerank.readable.choice import Chooser, gather
+from ...rerank.readable.choice import Chooser, line_up
 from ...rerank.readable.grader import Grader
+from ...rerank.readable.proposals import wording_table
+from ...rerank.readable.wording import in_words
 from ...rerank.signals import measure
-from .cross_validation import Judged, beliefs
+from .cross_validation import Judged, beliefs_about
 from .known_pairs import read_pairs
 from .models import Models
 from .pretrained import FIT_VERSION, Pretrained, StarterVectors, shipped_file, source_digest
 
-_NEAR_COPY = 0.75  # the cosine between two prompts, measured from the mean prompt
-_WORD_STEP = 16  # words' weights are rounded to such parts, so that they compress
+_NEAR_COPY = 0.85  # the cosine between two prompts, measured from the mean prompt
 
 
 def pretrained(models: Models) -> Pretrained:
@@ -78,8 +76,9 @@ def pretrain(models: Models) -> Pretrained:
     intents, unseen = _shortlist_unseen(prompts, pairs, models)
     profiler, ranker = Profiler.fit(unseen.changes.embeddings), Ranker(PRIOR).fit([unseen])
     fusion = Fusion(1.0, True, Typicality.none(profiler))
-    chooser = _fit_chooser(unseen, ranker, fusion, models)
-    judged = Judged.from_folds([unseen], ranker, fusion, chooser)
+    table = Candidates.from_bank(prompts)
+    chooser = _fit_chooser(unseen, beliefs_about(unseen, ranker, fusion), table, models)
+    judged = Judged.from_folds([unseen], ranker, fusion, chooser, table)
     return Pretrained(
         source=source_digest(),
         vectors=vectors,
@@ -89,7 +88,7 @@ def pretrain(models: Models) -> Pretrained:
         chooser=chooser,
         expected_score=UNFITTED.fit(judged.for_score, judged.scores, STARTER_DOMAIN_SHIFT),
         effects=WordEffects.fit(text.prompts, _vectors(text.prompts, models)),
-        carrier_set=CarrierSet.of(judged.answered),
+        carrier_set=judged.carrier_set,
     )
 
 
@@ -97,8 +96,12 @@ def _vectors(prompts: Sequence[str], models: Models) -> np.ndarray:
     return text_vectors.of_prompts(list(prompts), models.scorer, cache_folder())
 
 
+def _compact(prompts: Sequence[str], models: Models) -> np.ndarray:
+    return prompt_space().compact(_vectors(prompts, models))
+
+
 def _as_candidates(prompts: pl.Series, models: Models) -> Candidates:
-    return Candidates.from_texts(prompts.to_list(), _vectors(prompts.to_list(), models))
+    return Candidates.from_texts(prompts.to_list(), _compact(prompts.to_list(), models))
 
 
 def _changes(rows: pl.DataFrame, models: Models) -> Changes:
@@ -107,21 +110,11 @@ def _changes(rows: pl.DataFrame, models: Models) -> Changes:
 
 
 def _embed_starter(text: TrainingSet, models: Models) -> StarterVectors:
-    changes, cued = _changes(text.rows, models), starter.prompts(starter.FOLDER)
-    cues = [stem_buckets(words(cue_words)) for cue_words in cued["cues"]]
-    rows = np.repeat(len(changes) + np.arange(len(cues)), list(map(len, cues)))
-    cue_stems = Sparse(rows, np.concatenate([rows[:0], *cues]), np.ones(len(rows), np.float32))
-    owners = prompt_ids(pl.concat([text.rows[PROMPT], cued[PROMPT]]), text.prompts)
-    stems = telling_stems(Sparse.joined([changes.added_stems, cue_stems.unit()]), owners)
+    changes = _changes(text.rows, models)
     return StarterVectors(
-        coordinates=Rounded.of(prompt_space().coordinates(_vectors(text.prompts, models))),
+        coordinates=Rounded.of(prompt_space().coordinates(_compact(text.prompts, models))),
         requests=Requests.from_prompts(text.prompts, list(map(asked, text.prompts))),
         origins=_origins(text, changes),
-        stems=Sparse(
-            stems.rows.astype(np.int32),
-            stems.columns.astype(np.int32),
-            np.rint(stems.values * _WORD_STEP) / _WORD_STEP,
-        ),
         queries=Rounded.of(changes.embeddings.queries),
         checksums=changes.checksums,
     )
@@ -143,9 +136,9 @@ def _without_near_copies(lists: Shortlists, truths: Candidates) -> Shortlists:
     It would not hold a stranger's, and the reranker must not learn to count on it.
     """
     prompts = lists.prompts
-    fetched, true = (unit(v - prompts.mean) for v in (prompts.vectors[lists.ids], truths.vectors))
-    is_copy = np.vecdot(fetched, true[:, None]) > _NEAR_COPY
-    is_copy &= (truths.details > truths.names_kind)[:, None]
+    true = unit(truths.vectors - prompts.centre)
+    is_copy = np.vecdot(unit(prompts.compact[lists.ids] - prompts.centre), true) > _NEAR_COPY
+    is_copy &= truths.has_details
     return replace(lists, ids=np.where(is_copy, NO_PROMPT, lists.ids))
 
 
@@ -155,6 +148,7 @@ def _shortlist_unseen(
     rows = starter.pairs(starter.FOLDER, "unseen")
     changes, truths = _changes(rows, models), _as_candidates(rows[PROMPT], models)
     intent_model = IntentModel.fit(changes, indicators(truths.asks))
+    truths = truths.select(np.s_[:, None])
     estimates = Head.none().predict(changes, text_vectors.differences(changes.pairs, None))
     intents, shortlists = intent_model.predict(changes), fetch(changes, estimates, prompts, pairs)
     shortlists = _without_near_copies(shortlists, truths)
@@ -170,25 +164,25 @@ def _shortlist_unseen(
     )
 
 
-def _fit_chooser(unseen: HeldOut, ranker: Ranker, fusion: Fusion, models: Models) -> Chooser:
+def _fit_chooser(unseen: HeldOut, beliefs: Beliefs, table: Candidates, models: Models) -> Chooser:
     """The grader learns from the graded answers, and the reranker from the grader."""
     graded = starter.grades(starter.FOLDER)
     answers, truths = (_as_candidates(graded[name], models) for name in ("answer", PROMPT))
     grader = Grader.fit(answers, truths, graded["grade"].to_numpy())
-    wording_vectors, features, grades = _vectors(wording_texts(), models), [], []
-    with task("Grading candidates", len(unseen.changes)) as advance:
-        for pair, (belief, truth) in zip(
-            unseen.changes.pairs, beliefs([unseen], ranker, fusion), strict=True
-        ):
-            candidates = gather(belief, wording_vectors, kind_of(pair.original))
-            features.append(reranker.measure(belief, candidates, grader))
-            # What was read off the pair has a stand-in for a vector. Its grade needs the true one.
-            if len(read := np.flatnonzero(candidates.sources > Source.INTENTS)):
-                candidates.vectors[read] = _vectors(candidates.prompts[read].tolist(), models)
-                candidates.keys[read] = prompt_space().keys(candidates.vectors[read])
-            grades.append(grader.predict(candidates, truth)[:, 0])
-            advance(1)
-    fitted = reranker.Reranker.fit(grader, features, grades)
+    wording_vectors = _compact(wording_texts(), models)
+    lineup = line_up(beliefs, table, wording_table(wording_vectors))
+    features, candidates = reranker.measure(beliefs, lineup, grader), lineup.candidates
+    # What was read off the pair has a stand-in for a vector. Its grade needs the true one.
+    read = candidates.sources > Source.INTENTS
+    texts = zip(candidates.prompts[read], candidates.sources[read], strict=True)
+    vectors = _compact([in_words(*text, "text") for text in texts], models)
+    embedded = Candidates.from_texts(candidates.prompts[read].tolist(), vectors)
+    candidates.keys[read], candidates.distances[read] = embedded.keys, embedded.distances
+    candidates.vectors[read] = vectors
+    wrong, usable = (grades[..., 0] for grades in grader.predict(candidates, unseen.truths))
+    both = candidates.vectors, unseen.truths.vectors
+    closeness = np.vecdot(*both) ** 3 + np.vecdot(*(unit(v - prompt_space().centre) for v in both))
+    fitted = reranker.Reranker.fit(grader, features, lineup.allowed, wrong, usable, closeness)
     return Chooser(fitted, wording_vectors, names_kinds=True)
 
 

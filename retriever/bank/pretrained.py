@@ -17,7 +17,6 @@ from ...index.models.published import PUBLISHED, SCORER
 from ...index.tables import PROMPT
 from ...index.vectors.arithmetic import unit
 from ...index.vectors.rounded import Rounded
-from ...index.vectors.sparse import Sparse
 from ...rerank.expected_score import ExpectedScore
 from ...rerank.intents import IntentModel
 from ...rerank.leaderboard.tuned_texts import CarrierSet
@@ -28,7 +27,7 @@ from ...rerank.readable.choice import Chooser
 
 # Raise it when the same rows would be fitted differently, and run scripts/pretrain. Stored banks
 # then fit themselves again. tests/retriever/bank/test_fit_version.py fails until you do.
-FIT_VERSION = 8
+FIT_VERSION = 9
 
 
 def shipped_file() -> Path:
@@ -49,12 +48,12 @@ class StarterVectors:
     coordinates: Rounded  # of the prompts; a third of the size of their vectors
     requests: Requests
     origins: np.ndarray
-    stems: Sparse  # by prompt: those that its pairs and cue words add
     queries: Rounded  # of the pairs
     checksums: np.ndarray
 
     def prompt_vectors(self) -> np.ndarray:
-        return unit(prompt_space().vectors(self.coordinates.restored()))
+        space = prompt_space()
+        return unit(space.expand(space.from_coordinates(self.coordinates.restored())))
 
     def known(self, text: TrainingSet, ids: np.ndarray) -> KnownRows:
         """`ids` has each starter prompt's id in the bank."""
@@ -63,7 +62,6 @@ class StarterVectors:
             snippets=text.snippets,
             queries=unit(self.queries.restored()),
             checksums=self.checksums,
-            stems=self.stems.moved(ids),
         )
 
 

@@ -1,10 +1,13 @@
 """Keep a bank's derived part current: fit and store one wherever none loads."""
 
+from dataclasses import replace
+
 from ...index.bank import derived
 from ...index.bank.source import Bank, locked
 from ...index.bank.training_set import TrainingSet
 from ...index.errors import BankError
 from ...index.files import StrPath
+from ...index.models.devices import Device
 from ...index.progress import log
 from .fit import Fitted, fit
 from .locations import derived_folders, fingerprint, restrict, secret_for
@@ -13,7 +16,8 @@ from .open import OpenBank, text_encoder
 from .pretrain import pretrained
 
 
-def open_or_fit(folder: StrPath | None, models: Models) -> OpenBank:
+def open_or_fit(folder: StrPath | None, models: Models, fit_on: Device | None = None) -> OpenBank:
+    """`fit_on` is the device for a fit, if that is not the models' own."""
     bank = None if folder is None else Bank.open(folder)
     scorer, device = models.scorer, models.device
     try:
@@ -21,7 +25,7 @@ def open_or_fit(folder: StrPath | None, models: Models) -> OpenBank:
     except BankError:  # damaged, unless a writer has just replaced it
         if bank is None or Bank.open(bank.folder) == bank:
             raise
-        return open_or_fit(folder, models)
+        return open_or_fit(folder, models, fit_on)
     if opened is None:
         parent = derived_folders(bank)[-1]
         with locked(bank.folder if bank and parent.parent == bank.folder else parent):
@@ -29,7 +33,8 @@ def open_or_fit(folder: StrPath | None, models: Models) -> OpenBank:
             opened = OpenBank.load(bank, scorer, device)
             if opened is None:
                 log.info("Indexing %s. This happens once.", folder or "the starter bank")
-                opened = fit_and_store(bank, models)
+                fitting = Models(fit_on) if bank and fit_on and fit_on != device else models
+                opened = replace(fit_and_store(bank, fitting), scorer=scorer)
                 derived.sweep(opened.folder)
     opened.fitted.prompts.index.move(device)
     opened.fitted.pairs.index.move(device)

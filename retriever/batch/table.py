@@ -94,7 +94,7 @@ def recover(  # pyright: ignore[reportInconsistentOverload]
             options = replace(
                 options, polisher=Polisher(model, below=polish_below, device=device, yes=yes)
             )
-        recoverer = bank if isinstance(bank, Recoverer) else Recoverer.load(bank, device)
+        recoverer = Recoverer.for_job(bank, device, sum(sizes) * options.pair_seconds)
         check_false_alarms(false_alarms, recoverer)
         labels = by_prompt([opened.bank for opened in recoverer.banks], bank_columns)
         job = digest(recoverer.identity, repr((options, time_limit)), source.digest)
@@ -131,11 +131,11 @@ def _answer(
         log.info("Resuming: %s rows were answered before.", f"{sum(sizes) - left:,}")
     count = min(count_workers(recoverer, schedule.options, left), len(todo))
 
-    def jobs() -> Iterator[tuple[Recoverer, pl.DataFrame, Schedule]]:
+    def jobs() -> Iterator[tuple[pl.DataFrame, Schedule]]:
         """Each worker plans for its own share of the rows that are left."""
         for piece in todo:
             share = max(schedule.rows_left // count, sizes[piece])
-            yield recoverer, source.read(piece), replace(schedule, rows_left=share)
+            yield source.read(piece), replace(schedule, rows_left=share)
             schedule.rows_left -= sizes[piece]
 
     with task("Recovering prompts", left) as advance:
@@ -143,7 +143,8 @@ def _answer(
             for piece in todo:
                 done.write(piece, _answer_piece(recoverer, source.read(piece), schedule, advance))
             return
-        for piece, frame in zip(todo, in_workers(_answer_piece, jobs(), count), strict=True):
+        answered = in_workers(_answer_piece, recoverer, jobs(), count)
+        for piece, frame in zip(todo, answered, strict=True):
             done.write(piece, frame)
             advance(sizes[piece])
 

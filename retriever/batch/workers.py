@@ -1,41 +1,46 @@
-"""The processes that answer a table."""
+"""The processes that answer many pairs.
+
+One process already runs the encoder on all cores, or on the GPU. Workers are for the rest, which
+is Python and keeps to one core in each.
+"""
 
 import os
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any, TypeVar, cast
+from contextlib import nullcontext
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
-from ...index.models.devices import gpu_for
-from ...index.models.runtime import threads
+from ...index.models.runtime import cores
 from ..options import Options
-from ..recoverer import Recoverer
+from .shared_gpu import lend
+
+if TYPE_CHECKING:
+    from ..recoverer import Recoverer
 
 Result = TypeVar("Result")
 
-WORTH_WORKERS = 12.0  # seconds of work on one core; a worker takes about two to start
-_GPU_BYTES = 4 * 10**9  # allowed a worker, for its own CUDA context, models and indexes
+WORTH_WORKERS = 4.0  # seconds of work on one core; a worker takes about two to start
 
 
-def count_workers(recoverer: Recoverer, options: Options, rows: int) -> int:
+def count_workers(recoverer: "Recoverer", options: Options, rows: int) -> int:
     """How many to start. llama.cpp takes all cores by itself."""
-    if options.polisher or rows * options.pair_seconds < WORTH_WORKERS:
+    if options.polisher or rows * options.serial_seconds < WORTH_WORKERS:
         return 1
-    from joblib import cpu_count
-
-    cores = threads() or cpu_count()
-    if not (gpu := gpu_for(recoverer.device)):
-        return cores
-    return min(cores, gpu.memory // _GPU_BYTES)
+    # Workers open the banks for themselves, so they cannot answer from one as it was.
+    return cores() if all(bank.is_current for bank in recoverer.banks) else 1
 
 
 def in_workers(
-    work: Callable[..., Result], jobs: Iterable[tuple[Any, ...]], count: int
+    work: Callable[..., Result], recoverer: "Recoverer", jobs: Iterable[tuple[Any, ...]], count: int
 ) -> Iterator[Result]:
+    """`work(recoverer, *job)` for each job, in order."""
     from joblib import Parallel, delayed
 
     workers = Parallel(count, return_as="generator", initializer=_follow, initargs=[os.getpid()])
-    return cast(Iterator[Result], workers(delayed(work)(*job) for job in jobs))
+    on_gpu = recoverer.device != "cpu" and recoverer.models.encoder.runtime.on_gpu
+    with lend(recoverer) if on_gpu else nullcontext(recoverer) as sent:
+        yield from cast(Iterator[Result], workers(delayed(work)(sent, *job) for job in jobs))
 
 
 def _follow(parent: int) -> None:

@@ -73,7 +73,9 @@ def test_speed_says_how_many_times_as_fast_each_method_is(small_bank, monkeypatc
     monkeypatch.setattr(import_module("unprompt.bench.speed"), "seconds", seconds)
     report = bench.speed(bank=small_bank, rows=3)
     assert report.methods.row(1) == pytest.approx(("readable", 5, 5, 600, 8, 8))
-    assert " ".join(report.stages["stage"]) == "read embed check fetch fuse rerank"
+    assert report.stages.shape == (4, 6)
+    assert report.stages.drop("ms a pair").min_horizontal().min() > 0
+    assert report.jobs["pairs"].to_list() == [3] * 5
     assert report.starts["peak MB"].min() > 50
 
 

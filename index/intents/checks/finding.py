@@ -2,10 +2,11 @@
 
 from collections import Counter
 from collections.abc import Iterable
+from functools import cached_property
 from typing import NamedTuple
 
 from ...text.alignment import Alignment
-from ...text.swaps import Swap, swaps
+from ...text.swaps import Swap, Swaps, swaps
 from ...text.word_classes import by_class
 
 
@@ -21,11 +22,18 @@ UNKNOWN, DISPROVED = Finding(0), Finding(-1)
 class Edits(Alignment):
     """An alignment with its small edits sorted into kinds."""
 
-    def __init__(self, original: str, rewritten: str) -> None:
-        super().__init__(original, rewritten)
-        self.swaps = swaps(self)
-        self.classes = by_class(self.gone), by_class(self.came)
-        self._count = sum(map(len, self.swaps.values()))
+    @cached_property
+    def swaps(self) -> Swaps:
+        return swaps(self)
+
+    @cached_property
+    def classes(self) -> tuple[dict[str, list[str]], dict[str, list[str]]]:
+        """The tokens that went and those that came, by their word class."""
+        return by_class(self.gone), by_class(self.came)
+
+    @cached_property
+    def _count(self) -> int:
+        return sum(map(len, self.swaps.values()))
 
     def of_kinds(self, *kinds: str) -> list[Swap]:
         return [swap for kind in kinds for swap in self.swaps[kind]]

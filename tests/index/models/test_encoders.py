@@ -36,7 +36,7 @@ def test_our_graphs_and_tokens_match_the_reference(name, kind):
     ids, mask = map(reference.tokenizer(texts, padding=True).get, ("input_ids", "attention_mask"))
     ours = Tokenizer.from_file(str(model.folder / "tokenizer.json")).encode(texts[0]).ids
     assert ours == ids[0][: sum(mask[0])]
-    found = runtime.Runtime(model, "cpu", exact=True)(np.array(ids), np.array(mask))
+    found = runtime.Runtime(model, "cpu", exact=True).run(np.array(ids), np.array(mask))
     expected = reference(torch.tensor(ids), torch.tensor(mask)).detach().numpy()
     if kind == "reader":
         found, expected = (logits[np.array(mask) > 0] for logits in (found, expected))
@@ -49,7 +49,7 @@ def test_first_token_pooling_matches_the_reference():
     from onnxruntime import InferenceSession
     from transformers import AutoModel
 
-    graph = replace(PUBLISHED[MINI_LM], head="first").graph().SerializeToString()
+    graph = replace(PUBLISHED[MINI_LM], head="first").graph("float32").SerializeToString()
     ids, mask = np.array([[101, 2191, 2009, 102, 0]]), np.array([[1, 1, 1, 1, 0]])
     session = InferenceSession(graph, providers=["CPUExecutionProvider"])
     names = [given.name for given in session.get_inputs()]
@@ -61,7 +61,7 @@ def test_first_token_pooling_matches_the_reference():
 
 def test_padding_changes_no_vector(exact):
     ids = np.array([[*exact.tokens(TEXTS[0]), 0, 0, 0]])
-    padded = exact.runtime(ids, (ids > 0).astype(np.int64))[0]
+    padded = exact.runtime.run(ids, (ids > 0).astype(np.int64))[0]
     np.testing.assert_allclose(unit(padded), exact.encode(TEXTS)[0], atol=1e-5)
 
 
@@ -124,8 +124,8 @@ def test_a_simulated_full_gpu_shrinks_the_batch_and_then_moves_to_the_cpu(scorer
 
     engine = runtime.Runtime(scorer.model, "cpu")
     ids = np.array([scorer.tokens(TEXTS[1])] * 4)
-    expected = engine(ids, np.ones_like(ids))
+    expected = engine.run(ids, np.ones_like(ids))
     engine._forward, engine.on_gpu = full, True
-    np.testing.assert_allclose(engine(ids, np.ones_like(ids)), expected, atol=1e-6)
+    np.testing.assert_allclose(engine.run(ids, np.ones_like(ids)), expected, atol=1e-6)
     assert "shrink to 2" in caplog.text
     assert "runs on the CPU" in caplog.text

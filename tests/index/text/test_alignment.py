@@ -4,6 +4,7 @@ from hypothesis import strategies as st
 from unprompt.index.text import alignment
 from unprompt.index.text.alignment import Alignment
 from unprompt.index.text.kind import kind_of
+from unprompt.index.text.pair import Pair
 
 TEXTS = st.lists(st.sampled_from([*"abcde", ",", "\n"]), max_size=30).map(" ".join)
 
@@ -37,4 +38,4 @@ def test_a_long_text_is_aligned_in_parts_without_losing_its_place():
     ],
 )
 def test_a_kind_is_named_only_where_it_is_plain(text, kind):
-    assert kind_of(text) == kind
+    assert kind_of(Pair(text, "")) == kind

@@ -6,12 +6,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from unprompt.index.vectors import faiss_index
-from unprompt.index.vectors.arithmetic import unit
+from unprompt.index.vectors.arithmetic import PADDING, top, unit
 from unprompt.index.vectors.clusters import count_clusters
 from unprompt.index.vectors.duplicates import representatives
 from unprompt.index.vectors.faiss_index import FaissIndex
 from unprompt.index.vectors.fixed_point import to_fixed
-from unprompt.index.vectors.sparse import PADDING, Postings, Sparse
+from unprompt.index.vectors.postings import Postings
 
 
 def points(count, width=32, seed=0):
@@ -50,24 +50,17 @@ def test_a_large_index_is_clustered_keeps_its_recall_and_survives_the_disk(monke
     np.testing.assert_array_equal(alone, index.search(queries, 10)[0])
 
 
-def sparse(dense):
-    return Sparse(*np.nonzero(dense), dense[np.nonzero(dense)])
+@given(st.lists(st.floats(width=32, allow_nan=False), min_size=1), st.integers(1, 9))
+def test_top_is_a_stable_sort(scores, count):
+    expected = sorted(range(len(scores)), key=lambda at: -scores[at])[:count]
+    assert top(np.array([scores, scores]), count).tolist() == [expected, expected]
 
 
-@given(st.integers(0, 999))
-def test_postings_give_the_dense_product(seed):
-    rows, queries = (np.maximum(points(n, 6, seed + n), 0) for n in (5, 3))
-    product = Postings.of(sparse(rows), 6).products(sparse(queries)).summed()
-    everything = np.tile(np.arange(5), (3, 1))
-    assert product.at(everything) == pytest.approx(queries @ rows.T, abs=1e-6)
-
-
-@given(st.integers(0, 999))
-def test_a_sparse_row_s_best_columns_are_the_dense_row_s(seed):
-    dense = np.maximum(points(4, 6, seed), 0)
-    best = np.argsort(-dense)[:, :3]
-    expected = np.where(np.take_along_axis(dense, best, axis=1) > 0, best, PADDING)
-    assert sparse(dense).best_columns(4, 3).tolist() == expected.tolist()
+def test_postings_give_the_rows_in_which_a_word_weighs_most():
+    words = np.array([[7, 3], [7, PADDING], [3, 7]])
+    postings = Postings.build(words, np.array([[0.2, 0.9], [1, 0], [0.5, 0.6]]))
+    found = postings.heaviest(np.array([7, 3, 5, 99, PADDING]), 2).tolist()
+    assert found == [[1, 2], [0, 2], *[[PADDING, PADDING]] * 3]
 
 
 def test_a_group_of_any_size_keeps_one_member():
@@ -93,6 +86,7 @@ def test_clusters_are_counted_only_where_their_intents_differ():
 def test_recall_falls_when_too_few_clusters_are_probed(monkeypatch):
     monkeypatch.setattr(faiss_index, "MOST_EXACT", 1000)
     monkeypatch.setattr(faiss_index, "RECALL", 0)
+    monkeypatch.setattr(faiss_index, "_FEWEST_PROBES", 2)
     assert FaissIndex.build(points(5000)).recall(points(50, seed=1)) < 0.5
 
 

@@ -5,7 +5,7 @@ from types import SimpleNamespace
 
 import pytest
 from tokenizers import Tokenizer
-from unprompt.index.errors import DeviceError, ModelError
+from unprompt.index.errors import DeviceError, ModelError, install_command
 from unprompt.index.models.hub import fetch
 from unprompt.index.text.pair import Pair
 from unprompt.rerank.llm import proposals
@@ -222,7 +222,7 @@ def test_any_other_wording_leaves_the_answer_with_a_note(polisher, small, script
 def test_without_the_extra_both_say_how_to_install_it(monkeypatch, own_bank, fresh):
     monkeypatch.setitem(sys.modules, "llama_cpp", None)
     for use in (Polisher, lambda: bank.evolve(own_bank, fresh)):
-        with pytest.raises(ModelError, match=r"pip install \"unprompt\[llm\]\""):
+        with pytest.raises(ModelError, match=re.escape(install_command("llm"))):
             use()
 
 

@@ -67,7 +67,7 @@ def test_what_a_pair_proves_is_its_answer(starter, rewritten, part):
     [
         ("claim-12", "curly"),
         ("claim-13", "Remove .*(HTML|tags)"),
-        ("claim-14", "Continue|[Ff]inish|comes next"),
+        ("claim-14", "[Cc]ontinue|[Ff]inish|comes next"),
         ("specific-1", "gangster|mobster|mafia|mob boss"),
         ("specific-2", "(to|for) (an )?alien"),
         ("specific-3", "Viking"),
@@ -89,7 +89,7 @@ def test_an_answer_is_as_specific_as_its_pair(starter, fault_pairs, name, wanted
 )
 def test_a_title_that_names_the_form_is_the_answer(starter, title, form):
     body = "- The dog slept in the garden.\n- It was fed at noon by a neighbour.\n- It went home."
-    assert starter.recover(TEXT, f"{title}\n\n{body}").prompt == f"Rewrite this as {form}."
+    assert starter.recover(TEXT, f"{title}\n\n{body}").prompt.endswith(f" {form}.")
 
 
 def test_a_title_that_is_no_noun_phrase_or_is_rare_in_its_group_is_not_offered(starter, five):

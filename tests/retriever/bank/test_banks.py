@@ -7,7 +7,6 @@ import sys
 
 import polars as pl
 import pytest
-from unprompt.bench.methods import beliefs_of
 from unprompt.index.encoder.pair_encoder import PairEncoder
 from unprompt.index.models.scorer import Scorer
 from unprompt.retriever import BankError, InputError, Recoverer, bank, recover
@@ -66,9 +65,9 @@ def test_a_bank_too_large_to_hold_is_read_in_chunks(five, fresh, tmp_path, monke
     recoverer = Recoverer.load(tmp_path / "b")
     fitted = recoverer.banks[0].fitted
     assert len(fitted.pairs.originals) == len(rest)
-    again = beliefs_of(recoverer, rest.select("original_text", "rewritten_text").rows())
-    for belief, prompt in zip(again, rest["rewrite_prompt"], strict=True):
-        assert prompt in belief.candidates.prompts[belief.candidates.stored]
+    again = recoverer.recover_many(rest)
+    assert [result.prompt for result in again] == rest["rewrite_prompt"].to_list()
+    assert {result.confidence for result in again} == {0.99}
     assert accuracy(recoverer, fresh) >= 0.9
 
 

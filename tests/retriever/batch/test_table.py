@@ -6,12 +6,14 @@ from pathlib import Path
 
 import polars as pl
 import pytest
+from unprompt.index.encoder.pair_encoder import PairEncoder
 from unprompt.index.tables import read_table
-from unprompt.retriever import InputError, Recoverer, options, recover
+from unprompt.retriever import InputError, Recoverer, bank, options, recover
 from unprompt.retriever.bank.models import Models
 from unprompt.retriever.batch import workers
 from unprompt.retriever.options import Options
 from unprompt.retriever.pipeline import Pipeline
+from unprompt.retriever.results import Recovery
 
 PROMPT = "rewrite_prompt"
 
@@ -59,11 +61,31 @@ def test_workers_give_the_same_rows(small, five, monkeypatch):
     assert recover(five, bank=small).equals(expected)
 
 
-def test_a_simulated_gpu_s_memory_limits_the_workers(card, small, monkeypatch):
-    card(7.5)
+def test_workers_feed_their_parent_s_gpu(small, five, monkeypatch):
+    """The parent's CPU stands in for the GPU, and takes the padded batches that one would get."""
+    models = Models("auto")
+    models.encoder = PairEncoder("cpu", exact=True)
+    runtime, shapes = models.encoder.runtime, []
+    runtime.on_gpu, runtime.batch_tokens, run = True, 4096, runtime.run
+    recoverer = Recoverer(small.banks, models)
+    expected = recoverer.recover_many(five[:60], "leaderboard", effort=2)
+    monkeypatch.setattr(runtime, "run", lambda *a: shapes.append(a[0].shape) or run(*a))
+    monkeypatch.setattr(options, "BATCH", 30)
+    monkeypatch.setattr(workers, "WORTH_WORKERS", 0)
+    monkeypatch.setenv("OMP_NUM_THREADS", "2")
+    monkeypatch.setattr(Pipeline, "run", None)  # in this process alone
+    found = recoverer.recover_many(five[:60], "leaderboard", effort=2)
+    assert sum(rows for rows, _ in shapes) == 60 > len(shapes)
+    assert [r.candidates[0].prompt for r in found] == [r.candidates[0].prompt for r in expected]
+    assert found[0].evidence.neighbours[0].prompt == found[0].candidates[0].prompt
+
+
+def test_a_bank_that_changed_since_it_was_opened_gets_no_workers(own_bank, fresh, monkeypatch):
     monkeypatch.setenv("OMP_NUM_THREADS", "16")
-    both = small, Recoverer(small.banks, Models("auto"))
-    assert [workers.count_workers(one, Options(), 10**6) for one in both] == [16, 4]
+    recoverer = Recoverer.load(own_bank)
+    assert [workers.count_workers(recoverer, Options(), n) for n in (1000, 10**5)] == [1, 16]
+    bank.add(own_bank, fresh[:1])
+    assert workers.count_workers(recoverer, Options(), 10**5) == 1
 
 
 def test_slow_rows_are_saved_in_smaller_pieces():
@@ -94,7 +116,7 @@ def stopping(monkeypatch):
     """Pieces of ten rows, and a Ctrl-C at the answer of a given number. Returns the calls."""
 
     def at(number):
-        calls, answer = [], Pipeline.word
+        calls, answer = [], Recovery.from_answer
 
         def counted(*arguments):
             calls.append(1)
@@ -103,7 +125,7 @@ def stopping(monkeypatch):
             return answer(*arguments)
 
         monkeypatch.setattr(options, "BATCH", 10)
-        monkeypatch.setattr(Pipeline, "word", counted)
+        monkeypatch.setattr(Recovery, "from_answer", counted)
         return calls
 
     return at

@@ -1,0 +1,99 @@
+"""Let worker processes use this process's GPU, so that CUDA starts once and holds one copy.
+
+A worker reads, tokenizes and reranks for itself. It sends each run of a model and each search of
+an index to its parent, over a local socket or pipe that needs a secret key.
+"""
+
+import os
+import threading
+from collections.abc import Callable, Generator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from functools import lru_cache, partial
+from multiprocessing import AuthenticationError
+from multiprocessing.connection import Client, Listener
+from typing import TYPE_CHECKING, Any, cast
+
+from ...index.models.encoders import LazyModel
+from ...index.models.runtime import BorrowedRuntime
+from ...index.vectors.faiss_index import FaissIndex
+
+if TYPE_CHECKING:
+    from ..recoverer import Recoverer
+
+Part = LazyModel | FaissIndex
+
+
+@dataclass(frozen=True)
+class Loan:
+    """In a worker, it unpickles as a recoverer that works through its parent's GPU."""
+
+    open_on_cpu: Callable[[], "Recoverer"]
+    address: str
+    key: bytes
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _borrow, (self.open_on_cpu, self.address, self.key)
+
+
+@contextmanager
+def lend(recoverer: "Recoverer") -> Generator[Loan]:
+    key, parts, closing = os.urandom(32), _parts(recoverer), threading.Event()
+
+    def accept() -> None:
+        while not closing.is_set():
+            with suppress(OSError, EOFError, AuthenticationError):
+                threading.Thread(
+                    target=_serve, args=(listener.accept(), parts), daemon=True
+                ).start()
+
+    with Listener(backlog=256, authkey=key) as listener:
+        (door := threading.Thread(target=accept, daemon=True)).start()
+        try:
+            yield Loan(recoverer.source._replace(device="cpu"), str(listener.address), key)
+        finally:
+            closing.set()
+            Client(listener.address).close()  # which ends the wait for another worker
+            door.join()
+
+
+def _parts(recoverer: "Recoverer") -> list[Part]:
+    """All that can run on a GPU, in an order that is the same in each process."""
+    parts: list[Part] = [recoverer.models.encoder, recoverer.scorer]
+    for bank in recoverer.banks:
+        parts += bank.fitted.prompts.index, bank.fitted.pairs.index
+        parts += [bank.text_encoder] if bank.text_encoder else []
+    return parts
+
+
+def _serve(connection: Any, parts: list[Part]) -> None:
+    with connection, suppress(EOFError, OSError):  # the worker has ended
+        while True:
+            number, arguments = connection.recv()
+            part = parts[number]
+            try:
+                run = part.lookup if isinstance(part, FaissIndex) else part.runtime.run
+                result = run(*arguments)
+            except Exception as error:
+                result = error
+            connection.send(result)
+
+
+@lru_cache(maxsize=1)
+def _borrow(open_on_cpu: Callable[[], "Recoverer"], address: str, key: bytes) -> "Recoverer":
+    recoverer, connection, turn = open_on_cpu(), Client(address, authkey=key), threading.Lock()
+
+    def call(number: int, *arguments: object) -> Any:
+        with turn:
+            connection.send((number, arguments))
+            result = connection.recv()
+        if isinstance(result, Exception):
+            raise result
+        return result
+
+    for number, part in enumerate(_parts(recoverer)):
+        if isinstance(part, FaissIndex):
+            part.lookup = cast(Any, partial(call, number))
+        else:
+            part.runtime = BorrowedRuntime(part.model, partial(call, number))
+    return recoverer
