@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from ..index.errors import UnpromptError
-from .commands import ask, audit, bank, bench, data, demo, discover, recover, score, serve
+from .commands import ask, audit, bank, bench, compare, data, demo, discover, recover, score, serve
 from .terminal import listen, notify, say
 
 cli = typer.Typer(
@@ -16,7 +16,7 @@ cli = typer.Typer(
     no_args_is_help=True,
     pretty_exceptions_enable=False,
 )
-for command in (demo, recover, score, audit, discover, ask, serve):
+for command in (demo, recover, score, audit, compare, discover, ask, serve):
     cli.add_typer(command.commands)
 cli.add_typer(data.commands, name="data")
 cli.add_typer(bank.commands, name="bank")

@@ -1,9 +1,11 @@
 """Results go to standard output; notices and progress to standard error."""
 
+import json
 import logging
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
 import typer
@@ -22,6 +24,10 @@ def say(text: object = "") -> None:
 
 def notify(text: object) -> None:
     print(escaped(str(text)), file=sys.stderr)
+
+
+def print_json(result: object) -> None:
+    print(json.dumps(result, default=asdict, indent=2))
 
 
 class _Notices(logging.Handler):

@@ -13,7 +13,7 @@ import polars as pl
 
 from ..index.errors import ModelError
 from ..index.files import StrPath
-from ..index.tables import ORIGINAL, PROMPT, REWRITTEN
+from ..index.tables import ID, ORIGINAL, PROMPT, REWRITTEN
 from ..index.text import word_cache
 from ..retriever import Recoverer, audit, discover, recover
 from ..retriever import bank as banks
@@ -27,7 +27,7 @@ def time_jobs(
     recoverer: Recoverer, bank: StrPath | None, pairs: Pairs, table_rows: int, scratch: Path
 ) -> pl.DataFrame:
     """The table repeats the pairs until it has `table_rows`."""
-    frame = pl.DataFrame(pairs, [ORIGINAL, REWRITTEN], orient="row")
+    frame = pl.DataFrame(pairs, [ORIGINAL, REWRITTEN], orient="row").with_row_index(ID)
     known = frame.with_columns(pl.Series(PROMPT, answers(recoverer, pairs, "readable")()))
     table = scratch / "pairs.parquet"
     frame[np.arange(table_rows) % len(frame)].write_parquet(table)

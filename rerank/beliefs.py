@@ -1,7 +1,7 @@
 """What is believed about the prompts of some pairs, and how a group's beliefs become one."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
@@ -20,8 +20,9 @@ Key = TypeVar("Key")
 
 HINT_SHARE = 0.15  # of the fused vector
 # How far pairs that agree strengthen each other: the weight of their mean query in a candidate's
-# logit. Tuned on gemma_dev's groups of three.
-_POOLED_QUERY = 8
+# logit, and the probability that goes to the prompts nearest that query, beside the pairs' own 1.
+# Tuned on groups from gemma_known and styles_dev.
+_POOLED_QUERY, _POOLED_SHARE = 16, 0.3
 _HINT_WEIGHT = 4  # of a candidate's cosine to a hint, in its logit
 _AVERAGED = "shares", "estimates", "queries", "intents", "unrelated", "typicality"
 
@@ -87,17 +88,24 @@ class Beliefs:
         return [table.prompts[row[row != NO_PROMPT]].tolist() for row in ids]
 
 
-def pool(beliefs: Beliefs, pairs: int, table: Candidates) -> Beliefs:
+def pool(
+    beliefs: Beliefs, pairs: int, table: Candidates, search: Callable[[np.ndarray], np.ndarray]
+) -> Beliefs:
     """One row from the beliefs that one or more banks hold about the `pairs` of one prompt.
 
     It is their mean, made surer if there are several pairs: they are separate pieces of evidence.
+    Their mean query may lie near prompts that none of them fetched. `search` gives rows of those.
     """
     if len(beliefs) == 1:
         return beliefs
     means = {name: vars(beliefs)[name].mean(axis=0, keepdims=True) for name in _AVERAGED}
     means["queries"] = unit(means["queries"])
-    agreeing = _POOLED_QUERY * (1 - 1 / pairs) * (table.keys[beliefs.ids] @ means["queries"][0])
-    ids, weights = _heaviest(beliefs.ids, beliefs.probabilities * np.exp(agreeing))
+    ids, weights, sureness = beliefs.ids, beliefs.probabilities / len(beliefs), 1 - 1 / pairs
+    if sureness and len(near := search(means["queries"])):
+        ids = np.vstack([ids, near])
+        weights = np.vstack([weights, (near != NO_PROMPT) * _POOLED_SHARE * sureness / near.size])
+    agreeing = _POOLED_QUERY * sureness * (table.keys[ids] @ means["queries"][0])
+    ids, weights = _heaviest(ids, weights * np.exp(agreeing))
     stems, stem_shares = _heaviest(beliefs.stems, beliefs.stem_shares / len(beliefs))
     is_kept = beliefs.ids.reshape(1, -1, 1) == ids
     return replace(

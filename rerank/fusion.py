@@ -44,7 +44,7 @@ class Fusion:
         if not self.open:
             # A stored pair is the bank's own, and a prompt without pairs has none to compare with.
             has_pairs = (lists.known.counts[ids[:, 0]] > 0) & ~is_stored
-            typicality[has_pairs] = self.typicality.p_values(e)[has_pairs]
+            typicality[has_pairs] = self.typicality.p_values(changes)[has_pairs]
         readings = (
             (wordings | {NO_INTENT: stated} if stated else wordings)
             for wordings, stated in zip(intents.wordings, changes.stated, strict=True)

@@ -1,43 +1,33 @@
 """A pair's profile: how it changed, as a point to cluster or to compare with a bank's pairs.
 
-The encoder's hidden vector alone confuses a light edit with a heavy one of the same kind, so plain
-measures of the change stand beside it.
+The encoder's query alone confuses a light edit with a heavy one of the same kind, so plain measures
+of the change stand beside it.
 """
-
-from dataclasses import dataclass
 
 import numpy as np
 
-from ..index.encoder.pair_encoder import Embeddings
-from ..index.encoder.weights import HIDDEN
+from .degree import Change
 
-MEASURES = 8
-WIDTH = MEASURES + HIDDEN
-
-
-@dataclass(frozen=True)
-class Profiler:
-    scales: np.ndarray  # (WIDTH,)
-
-    def profiles(self, embeddings: Embeddings) -> np.ndarray:
-        return _unscaled(embeddings) * self.scales
-
-    @classmethod
-    def fit(cls, embeddings: Embeddings) -> "Profiler":
-        points, scales = _unscaled(embeddings), np.ones(WIDTH, np.float32)
-        scales[:MEASURES] = 1 / points[:, :MEASURES].std(axis=0)
-        return cls(balanced(points, scales))
+# For each measure of `Change`: its weight, and a spread that keeps a nearly constant one from being
+# blown up. Tuned on polish_dev and templates_dev.
+_WEIGHTS = np.array(Change(1.5, 1, 1, 1.5, 0, 0.6, 0.2), np.float32)
+_LEAST_SPREADS = np.array(Change(0.03, 0.03, 0.03, 0.05, 0.2, 0.02, 0.3), np.float32)
+_SHARES = 3  # the first measures are shares
 
 
-def balanced(points: np.ndarray, scales: np.ndarray) -> np.ndarray:
-    """`scales`, changed so that the measures and the hidden vector each have a variance of one."""
-    variances, scales = (points * scales).var(axis=0), scales.copy()
-    for columns in (slice(MEASURES), slice(MEASURES, WIDTH)):
-        scales[columns] /= np.sqrt(variances[columns].sum() + 1e-3)
-    return scales
+def profiles(changes: np.ndarray, queries: np.ndarray) -> np.ndarray:
+    """From a row of `Change` and a query for each pair. Small shares are spread out, and large
+    ratios drawn in."""
+    shares, ratios = changes[:, :_SHARES], changes[:, _SHARES:]
+    return np.hstack(
+        [np.sqrt(shares + 0.01), np.arcsinh(2 * ratios) / 2, queries], dtype=np.float32
+    )
 
 
-def _unscaled(embeddings: Embeddings) -> np.ndarray:
-    """A text's own length and lines say nothing of the change, so only their growth is kept."""
-    old, new, ratios = np.split(embeddings.numbers, [4, 8], axis=1)
-    return np.hstack([old[:, :2], new[:, :2], new[:, 2:] - old[:, 2:], ratios, embeddings.hidden])
+def profile_scales(offsets: np.ndarray, query_weight: float = 1) -> np.ndarray:
+    """What to multiply profiles by, so that their measures have a variance of about one in all and
+    their queries of `query_weight` squared. `offsets` are some profiles minus their mean."""
+    measures, queries = np.split(offsets, [len(_WEIGHTS)], axis=1)
+    by_measure = _WEIGHTS / np.linalg.norm(_WEIGHTS) / (measures.std(axis=0) + _LEAST_SPREADS)
+    by_query = query_weight / np.sqrt(queries.var(axis=0).sum() + 1e-3)
+    return np.append(by_measure, np.full(queries.shape[1], by_query)).astype(np.float32)

@@ -64,8 +64,8 @@ class Ranker:
         """With no weight on what a prompt's wording means to the encoder."""
         return Ranker(self.weights | dict.fromkeys(_OF_THE_PROMPT, 0.0))
 
-    def fit(self, held_out: Sequence[HeldOut]) -> "Ranker":
-        """The weights, moved as far as these pairs justify."""
+    def fit(self, held_out: Sequence[HeldOut], share: float = 1) -> "Ranker":
+        """The weights, moved by a `share` of what these pairs justify."""
         if not held_out:
             return self
         from scipy.optimize import minimize
@@ -89,7 +89,7 @@ class Ranker:
             return value, slope + 2 * _PRIOR_PULL * moves
 
         moves = minimize(loss, np.zeros(len(prior)), jac=True, method="L-BFGS-B").x
-        weights = (prior + moves / spread).astype(np.float32)
+        weights = (prior + share * moves / spread).astype(np.float32)
         return Ranker(dict(zip(priors, weights.tolist(), strict=True)))
 
 

@@ -7,6 +7,7 @@ from . import bank, data
 from .ask import ask
 from .audit import audit
 from .batch.table import recover
+from .compare import compare
 from .demo import demo
 from .discover import discover
 from .recoverer import Recoverer
@@ -26,6 +27,7 @@ __all__ = [
     "ask",
     "audit",
     "bank",
+    "compare",
     "data",
     "demo",
     "discover",

@@ -4,19 +4,21 @@ Every command, the server and the Python API get their answers from `Pipeline.ru
 work on arrays over a batch, and one pair is a batch of one.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Generator, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import replace
 from itertools import tee
 
 import numpy as np
 
-from ..index.bank.candidates import fetch
+from ..index.bank.candidates import KEPT, fetch
 from ..index.bank.pair_index import Examples
 from ..index.bank.prompt_index import NO_PROMPT
 from ..index.bank.text_vectors import differences
 from ..index.batches import batches
 from ..index.encoder.changes import Changes
-from ..index.encoder.pair_encoder import PairEncoder
+from ..index.encoder.pair_encoder import WIDTH, Embeddings, PairEncoder
 from ..index.encoder.weights import prompt_space
 from ..index.models.runtime import one_blas_thread
 from ..index.models.scorer import Scorer
@@ -33,6 +35,20 @@ from .groups import Group
 from .options import Options
 from .results import Recovery
 
+_REMEMBERED: ContextVar[dict[int, np.ndarray] | None] = ContextVar("embeddings", default=None)
+_MOST_REMEMBERED = 20_000  # pairs, of 5 kB each
+
+
+@contextmanager
+def embedding_once() -> Generator[None]:
+    """For a job that goes over its pairs several times: their embeddings are kept until it ends."""
+    known = _REMEMBERED.get()
+    token = _REMEMBERED.set({} if known is None else known)
+    try:
+        yield
+    finally:
+        _REMEMBERED.reset(token)
+
 
 class Pipeline:
     def __init__(self, banks: Sequence[OpenBank], encoder: PairEncoder, scorer: Scorer) -> None:
@@ -44,7 +60,7 @@ class Pipeline:
         self.wording = Wording(
             worder.chooser, worder.confidence, worder.expected_score, self.table, is_open
         )
-        self.intent_model, self.profiler = worder.intents, worder.fusion.typicality.profiler
+        self.intent_model = worder.intents
         self.decoder = banks[0].decoder(is_open, self.table, vectors)
 
     def run(self, groups: Iterable[Group], options: Options) -> list[Recovery]:
@@ -91,9 +107,18 @@ class Pipeline:
             yield batch, self._pool(by_bank, kept) if kept else None
 
     def embed(self, stream: Iterable[Sequence[Pair]]) -> Iterator[Changes]:
+        known = _REMEMBERED.get()
         given, ahead = tee(stream)
-        for embeddings, pairs in zip(self.encoder.embed_each(ahead), given, strict=True):
-            yield Changes(pairs, embeddings)
+        if known is None:
+            for embeddings, pairs in zip(self.encoder.embed_each(ahead), given, strict=True):
+                yield Changes(pairs, embeddings)
+            return
+        new, asked = tee([pair for pair in pairs if pair.checksum not in known] for pairs in ahead)
+        for embeddings, some, pairs in zip(self.encoder.embed_each(asked), new, given, strict=True):
+            fresh = dict(zip((pair.checksum for pair in some), embeddings.values, strict=True))
+            rows = [fresh.get(pair.checksum, known.get(pair.checksum)) for pair in pairs]
+            known.update(fresh if len(known) < _MOST_REMEMBERED else {})
+            yield Changes(pairs, Embeddings(np.array(rows, np.float32).reshape(-1, WIDTH)))
 
     def _consult(self, number: int, changes: Changes, intents: Intents) -> Beliefs:
         """What one of the banks believes about each pair."""
@@ -104,13 +129,24 @@ class Pipeline:
         beliefs = fitted.fusion.beliefs(changes, estimates, intents, lists, ranked)
         return replace(beliefs, ids=self._ids[number][beliefs.ids]) if self._ids else beliefs
 
+    def _nearest_prompts(self, query: np.ndarray) -> np.ndarray:
+        """To one query: a row of ids from each open bank. A closed one goes by its own pairs."""
+        rows = [np.zeros((0, KEPT), np.int64)]
+        for number, bank in enumerate(self.banks):
+            if bank.fitted.fusion.open:
+                ids, _ = bank.fitted.prompts.index.search(query, KEPT)
+                rows.append(self._ids[number][ids] if self._ids else ids)
+        return np.vstack(rows)
+
     def _pool(self, by_bank: list[Beliefs], groups: list[list[int]]) -> Beliefs:
         """One belief for each group, which is given as the rows of its pairs."""
         first = by_bank[0]
         if len(by_bank) == 1 and len(groups) == sum(map(len, groups)):
             return first if len(groups) == len(first) else first.take([row for [row] in groups])
         own = (Beliefs.stack([beliefs.take(rows) for beliefs in by_bank]) for rows in groups)
-        return Beliefs.stack([pool(b, len(b) // len(by_bank), self.table) for b in own])
+        return Beliefs.stack(
+            [pool(b, len(b) // len(by_bank), self.table, self._nearest_prompts) for b in own]
+        )
 
     def _answer(self, groups: list[Group], beliefs: Beliefs, options: Options) -> list[Answer]:
         """A hint sways a readable answer here. Leaderboard mode spends its own effort on one."""
@@ -139,7 +175,9 @@ class Pipeline:
 
     def instruction(self, group: Group) -> Instruction:
         """What a group that was answered shares, part by part. It is worked out only once."""
-        group.instruction = group.instruction or Instruction.of(group.observed, group.answer, self)
+        group.instruction = group.instruction or Instruction.infer(
+            group.observed, group.answer, self
+        )
         return group.instruction
 
     def intents(self, pairs: Sequence[Pair]) -> np.ndarray:

@@ -37,8 +37,8 @@ Banks = StrPath | Sequence[StrPath | None] | None
 Pairs = Iterable[TextPair] | pl.DataFrame
 
 
-class Measured(NamedTuple):
-    profile: np.ndarray
+class Embedded(NamedTuple):
+    query: np.ndarray
     unrelated: float
 
 
@@ -152,7 +152,7 @@ class Recoverer:
         options = Options(mode, top, effort, self._polisher(polish), false_alarms)
         return self.pipeline.run([Group(_listed(pairs))], options)[0]
 
-    def observe(self, pairs: Iterable[TextPair]) -> Iterator[tuple[Observed, Measured | None]]:
+    def observe(self, pairs: Iterable[TextPair]) -> Iterator[tuple[Observed, Embedded | None]]:
         """Each pair with its intents, and no more: no prompt is fetched for it.
 
         A reply's status is its pair's `problem`.
@@ -164,9 +164,9 @@ class Recoverer:
             for pair in batch:
                 yield (Observed(pair, np.zeros(0)), None) if pair.problem else next(found)
 
-    def _observe(self, changes: Changes) -> Iterator[tuple[Observed, Measured]]:
+    def _observe(self, changes: Changes) -> Iterator[tuple[Observed, Embedded]]:
         e, intents = changes.embeddings, self.pipeline.intent_model.predict(changes).probabilities
-        measured = map(Measured, self.pipeline.profiler.profiles(e), e.status("unrelated").tolist())
+        measured = map(Embedded, e.queries, e.status("unrelated").tolist())
         judged = zip(changes.pairs, changes.statuses, strict=True)
         pairs = [replace(pair, problem=status) if status else pair for pair, status in judged]
         yield from zip(map(Observed, pairs, intents), measured, strict=True)

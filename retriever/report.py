@@ -11,7 +11,7 @@ from ..index.errors import InputError
 from ..index.files import StrPath, replacing
 from ..index.tables import Source, check_output, source_list
 from ..rerank.evidence import Evidence, Span
-from .findings import Audit, Discovery, Example, Part
+from .findings import Audit, Comparison, Difference, Discovery, Example, Part, Timeline
 
 MIXED = "These pairs look like more than one instruction."
 
@@ -63,7 +63,8 @@ def report_page(title: str, sections: Iterable[str]) -> str:
     return _PAGE.format(title=escape(title), sections=body)
 
 
-def audit_section(name: str, audit: Audit) -> str:
+def audit_section(name: str, audit: Audit, lead: str = "") -> str:
+    """`lead` is markup, and follows the heading."""
     left_out = [f"{row} ({why})" for row, why in audit.left_out.items()]
     about = (
         f"{name}: " * bool(name)
@@ -71,8 +72,11 @@ def audit_section(name: str, audit: Audit) -> str:
     )
     blocks = [
         f"<h2>{escape(audit.instruction or 'No pair shows anything.')}</h2><p>{escape(about)}</p>",
+        lead,
         f'<p class="warning">{MIXED}</p>' * audit.mixed,
+        f"<p>{escape(audit.degree.text)}</p>" if audit.degree else "",
         _parts(audit.parts),
+        _parts(audit.also_observed, "Also observed, but probably not asked for"),
         _lengths(audit.length_ratios),
         _ids("Pairs that do not fit", audit.misfits),
         _ids("Left out", left_out),
@@ -88,12 +92,14 @@ def discovery_sections(found: Discovery) -> Iterator[str]:
         f"<tr><td>{escape(name)}<td class=figure>{_bar(count / total)}<td class=figure>{count:,}"
         for name, count in [*shares, ("Unexplained", found.unexplained)]
     )
-    yield f"<table><tr><th>Prompt<th>Share<th>Rows{rows}</table>"
+    note = f'<p class="warning">{found.note}</p>' * bool(found.note)
+    yield f"<table><tr><th>Prompt<th>Share<th>Rows{rows}</table>{note}"
     for (name, _), group in zip(shares, found.groups, strict=True):
         facts = [
             f"{counted(group.rows, 'row')} ({group.share:.0%}), confidence {group.confidence:.2f}.",
             f"A rewrite keeps about {group.words_kept:.0%} of the words.",
             f"What sets it apart: {group.apart}." * bool(group.apart),
+            f"It may hold two prompts: {' '.join(group.halves)}" * bool(group.halves),
             f"Other possible names: {' '.join(group.alternatives)}" * bool(group.alternatives),
         ]
         blocks = [
@@ -106,13 +112,73 @@ def discovery_sections(found: Discovery) -> Iterator[str]:
         yield "\n".join(filter(None, blocks))
 
 
-def _parts(parts: Sequence[Part]) -> str:
+def comparison_sections(found: Comparison) -> Iterator[str]:
+    yield f"<h2>{escape(found.verdict)}</h2>{_differences(found.differences)}"
+    yield from map(audit_section, found.names, found.audits)
+
+
+def timeline_sections(found: Timeline) -> Iterator[str]:
+    changes = len(found.periods) - 1
+    summary = (
+        f"The instruction changed {counted(changes, 'time')}."
+        if changes
+        else "No change was found."
+    )
+    yield f"<h2>{summary}</h2>{_plot(found)}"
+    for number, period in enumerate(found.periods, 1):
+        name = f"Period {number}, from {period.start} (row {period.first_id}) to {period.end}"
+        yield audit_section(name, period, _differences(period.differences))
+
+
+def _differences(differences: Sequence[Difference]) -> str:
+    rows = "".join(
+        f"<tr><td>{escape(d.text)}<td class=figure>{d.size:.1f}<td class=figure>{d.p_value:.3f}"
+        for d in differences
+    )
+    return rows and f"<table><tr><th>Difference<th>Standard deviations<th>p{rows}</table>"
+
+
+def _plot(found: Timeline) -> str:
+    """Two measures along the log, with each period shaded and numbered."""
+    total, start, marks = sum(period.rows for period in found.periods), 0, []
+    for number, period in enumerate(found.periods, 1):
+        x, width = 50 + 540 * start / total, 540 * period.rows / total
+        shade = "#3b6fd4" if number % 2 else "#d4883b"
+        marks.append(
+            f'<rect x="{x:.1f}" y="18" width="{width:.1f}" height="242" fill="{shade}22"/>'
+        )
+        marks.append(f'<text x="{x + 3:.1f}" y="13">{number}</text>')
+        start += period.rows
+    # A panel's name, its top, its two ends, and each point's height in it from 0 to 1.
+    panels = (
+        ("wording changed", 36, "100%", "0%", [wording for wording, _ in found.curve]),
+        ("length", 160, "×4", "×¼", [0.5 + math.log2(ratio) / 4 for _, ratio in found.curve]),
+    )
+    for name, top, high, low, heights in panels:
+        marks += [
+            f'<path d="M50 {top}V{top + 96}H590" fill="none" stroke="#99a"/>',
+            f'<text x="56" y="{top - 3}">{name}</text>',
+            f'<text x="45" y="{top + 8}" text-anchor="end">{high}</text>',
+            f'<text x="45" y="{top + 96}" text-anchor="end">{low}</text>',
+        ]
+        for at, height in enumerate(heights):
+            x, y = 50 + 540 * (at + 0.5) / len(heights), top + 96 * (1 - min(max(height, 0), 1))
+            marks.append(f'<circle cx="{x:.1f}" cy="{y:.1f}" r="2.2" fill="#3b6fd4"/>')
+    first, last = escape(found.periods[0].start[:30]), escape(found.periods[-1].end[:30])
+    marks.append(
+        f'<text x="50" y="276">{first}</text><text x="590" y="276" text-anchor="end">{last}</text>'
+    )
+    label = "The wording changed and the length, row by row"
+    return f'<svg viewBox="0 0 600 282" role="img" aria-label="{label}">{"".join(marks)}</svg>'
+
+
+def _parts(parts: Sequence[Part], title: str = "Part") -> str:
     rows = "".join(
         f"<tr><td>{escape(part.text)}<td class=figure>{_bar(part.shown / max(part.of, 1))} "
         f"{part.shown:,} of {part.of:,}<td>{part.confidence:.2f}"
         for part in parts
     )
-    return rows and f"<table><tr><th>Part<th>Pairs that show it<th>Confidence{rows}</table>"
+    return rows and f"<table><tr><th>{title}<th>Pairs that show it<th>Confidence{rows}</table>"
 
 
 def _bar(share: float) -> str:

@@ -1,15 +1,24 @@
 """`unprompt discover`"""
 
-import json as json_format
-from dataclasses import asdict
 from typing import Annotated, Any
 
 from typer import Option, Typer
 
 from ...index.counting import counted
 from ...index.errors import InputError
-from ..terminal import change, notify, say
-from .options import Banks, Device, Json, Out, Report, Seed, Table, bank_folders, reads_tables
+from ..terminal import change, notify, print_json, say
+from .options import (
+    Banks,
+    Device,
+    Json,
+    Out,
+    Report,
+    Seed,
+    Table,
+    bank_folders,
+    comma_list,
+    reads_tables,
+)
 
 commands = Typer()
 
@@ -22,6 +31,13 @@ def discover(
     bank: Banks = None,
     groups: Annotated[int | None, Option(help="The number of prompts, if you know it.")] = None,
     max_groups: Annotated[int, Option(help="Otherwise, look for at most this many.")] = 50,
+    keep_columns: Annotated[
+        list[str] | None, Option(help="Columns to carry to the output, with commas; '*' is all.")
+    ] = None,
+    names: Annotated[
+        str | None,
+        Option(metavar="FILE", help="The groups' names, to edit: written if new, else applied."),
+    ] = None,
     report: Report = None,
     seed: Seed = 0,
     device: Device = "auto",
@@ -39,18 +55,17 @@ def discover(
         bank=bank_folders(bank),
         groups=groups,
         max_groups=max_groups,
+        keep_columns=comma_list(keep_columns),
+        names=names,
         report=report,
         seed=seed,
         device=device,
         **reading,
     )
     if json:
-        print(
-            json_format.dumps(
-                {"groups": list(map(asdict, found.groups)), "unexplained": found.unexplained}
-            )
+        return print_json(
+            {"groups": found.groups, "unexplained": found.unexplained, "note": found.note}
         )
-        return
     tell = notify if out == "-" else say
     for number, group in enumerate(found.groups, 1):
         tell(f"{number}. {group.prompt}")
@@ -64,7 +79,11 @@ def discover(
         if group.alternatives:
             tell(f"   or        {' '.join(group.alternatives[:2])}")
         if group.mixed:
-            tell("   mixed     it may hold more than one prompt")
+            tell(
+                f"   mixed     it may hold more than one prompt. {' '.join(group.halves)}".rstrip()
+            )
         for example in group.examples[:2]:
             tell(f"   {change(example)}")
     tell(f"Unexplained: {found.unexplained:,} of {counted(len(found.assignments), 'row')}.")
+    if found.note:
+        tell(f"{found.note} Try --groups {len(found.groups) + 1}.")

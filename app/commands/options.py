@@ -62,6 +62,11 @@ def reads_tables(command: Callable[..., None]) -> Callable[..., None]:
     return wrapper
 
 
+def comma_list(options: list[str] | None) -> list[str]:
+    """Of an option that may be repeated, or hold several values with commas."""
+    return [name.strip() for names in options or [] for name in names.split(",")]
+
+
 def bank_folder(name: str | None) -> str | None:
     """`starter` names the starter bank; a folder of that name is `./starter`."""
     return None if name == "starter" else name

@@ -1,14 +1,25 @@
 """`unprompt recover`"""
 
-import json as json_format
 from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Argument, Option, Typer
 
 from ...index.errors import InputError, refuse_ignored
-from ..terminal import consent, notify, show_recovery
-from .options import TABLES, Banks, Device, Json, Mode, Model, Out, Yes, bank_folders, reads_tables
+from ..terminal import consent, notify, print_json, show_recovery
+from .options import (
+    TABLES,
+    Banks,
+    Device,
+    Json,
+    Mode,
+    Model,
+    Out,
+    Yes,
+    bank_folders,
+    comma_list,
+    reads_tables,
+)
 
 commands = Typer()
 
@@ -75,8 +86,8 @@ def recover(
             effort=effort,
             time_limit=time_limit,
             hint=hint,
-            keep_columns=_names(keep_columns),
-            bank_columns=_names(bank_columns),
+            keep_columns=comma_list(keep_columns),
+            bank_columns=comma_list(bank_columns),
             false_alarms=false_alarms,
             expected_score=expected_score,
             polish=polish,
@@ -113,13 +124,9 @@ def recover(
         *texts, mode, top=top, effort=effort, hint=hint, polish=polisher, false_alarms=false_alarms
     )
     if json:
-        print(json_format.dumps(result.to_dict(), indent=2))
+        print_json(result.to_dict())
     else:
         show_recovery(result)
-
-
-def _names(options: list[str] | None) -> list[str]:
-    return [name.strip() for names in options or [] for name in names.split(",")]
 
 
 def _text(side: str, text: str | None, file: Path | None, encoding: str | None) -> str:

@@ -4,6 +4,7 @@ import json
 import re
 from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
 import polars as pl
 
@@ -48,6 +49,29 @@ def prompts(folder: Path) -> pl.DataFrame:
             for part in map(str.strip, lines[len(frames) :]):
                 rows += [(frame.replace("{}", part), file.stem) for frame in frames or ["{}"]]
     return pl.DataFrame(rows, dict.fromkeys(["rewrite_prompt", "theme"], pl.String), orient="row")
+
+
+class Known(NamedTuple):
+    """An instruction whose parts are known, and pairs that were written under it."""
+
+    instruction: str
+    parts: list[str]
+    pairs: list[tuple[str, str]]
+    labels: dict[str, bool]  # model-labelled: whether a clause that audits found states a part
+
+
+def instructions(folder: Path) -> list[Known]:
+    """In labels.json, an instruction goes by a digest of its text and its first original."""
+    found, labels = [], json.loads((folder / "labels.json").read_text("utf-8"))
+    for file in sorted(folder.glob("*.txt")):
+        for block in re.split(r"^@@@ ", file.read_text("utf-8"), flags=re.M)[1:]:
+            head, *written = re.split(r"^===[ \t]*\n", block, flags=re.M)
+            instruction, *parts = head.strip().split("\n+ ")
+            texts = (pair.partition("\n>>>\n") for pair in written)
+            pairs = [(original.strip(), rewrite.strip()) for original, _, rewrite in texts]
+            own = labels.get(digest(instruction, pairs[0][0])[:6], {})
+            found.append(Known(instruction, parts, pairs, own))
+    return found
 
 
 def grades(folder: Path) -> pl.DataFrame:

@@ -36,6 +36,7 @@ class Pair:
     request: str = ""  # what an opening "Sure, here is …" line called the rewrite
     echo: str = ""  # the prompt, if the reply repeated it or it stood above the original
     problem: str = ""  # why the pair shows nothing, if it does not
+    set_aside: int = 0  # characters of unchanged sentences, that were taken from both long texts
 
     @classmethod
     def read(cls, original: str | None, rewritten: str | None, prompt: str = "") -> "Pair":
@@ -52,9 +53,16 @@ class Pair:
             return cls(original, rewritten, problem=EMPTY)
         if original == rewritten:
             return cls(original, rewritten, problem=UNCHANGED)
-        if min(len(original), len(rewritten)) > LONG:
+        length = len(original)
+        if min(length, len(rewritten)) > LONG:
             original, rewritten = changed_part(original, rewritten)
-        return cls(original, rewritten, reply.request, reply.echo or asked)
+        return cls(
+            original,
+            rewritten,
+            reply.request,
+            reply.echo or asked,
+            set_aside=length - len(original),
+        )
 
     @cached_property
     def words(self) -> tuple[list[str], list[str]]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -10,32 +10,41 @@ from .arithmetic import unit
 
 UNEXPLAINED = -1
 # All were tuned on templates_dev, whole and one prompt at a time.
-# A shape of mixture, the variance that one prompt's pairs have anyway, and a parameter's cost.
-_COUNTERS = (("full", 0.04, 0.3), ("diag", 0.06, 1.0))
+_FLOOR = 0.015  # the variance that one prompt's pairs have anyway
+_AXES = 5  # that the clusters are counted on
 _EVIDENCE = 200  # rows a cluster. Given more, a mixture would split every real prompt.
-_SAME_WAY = 0.8  # the cosine between two clusters' intents from which they are one
+_NOISE = 1.6  # over a cluster's rows: how far noise lowers the cosine of its mean intents
 _TEMPERATURE = 2.5  # a mixture is far too sure of its rows
 _FAR = 6  # times the usual squared distance from its cluster's centre, a row is unexplained
 _PATIENCE, _FEWEST = 2, 4
 
 
-def count_clusters(points: np.ndarray, intents: np.ndarray, most: int, seed: int) -> int:
-    """As many as two shapes of mixture both see, and that differ in their intents."""
-    points = _principal(points - points.mean(axis=0), min(10, max(len(points) // 8, 2)))[0]
+class Caution(NamedTuple):
+    cost: float  # of a mixture's parameter, as a share of what BIC would charge
+    same: float  # the likeness of two clusters' intents, from which they are one
+
+
+# The second is for tables of several prompts, where a user can merge a cluster too many, and cannot
+# part one too few.
+STRICT, GENEROUS = Caution(0.45, 0.64), Caution(0.12, 0.76)
+
+
+def count_clusters(
+    points: np.ndarray, intents: np.ndarray, most: int, seed: int, caution: Caution = STRICT
+) -> int:
+    """As many as a mixture sees, and that differ in their intents."""
+    points = _principal(points - points.mean(axis=0), min(_AXES, max(len(points) // 6, 2)))[0]
     most = min(most, len(np.unique(points, axis=0)) // _FEWEST)
     if most < 2:
         return 1
-    found = (_labels(points, *counter, most, seed) for counter in _COUNTERS)
-    return min(_distinct(labels, intents) for labels in found)
+    return _distinct(_labels(points, most, seed, caution.cost), intents, caution.same)
 
 
-def _labels(
-    points: np.ndarray, shape: str, floor: float, cost: float, most: int, seed: int
-) -> np.ndarray:
+def _labels(points: np.ndarray, most: int, seed: int, cost: float) -> np.ndarray:
     """Of the mixture that is best by BIC."""
     rows, fits, best = len(points), [], 0
     for count in _counts(most):
-        mixture = _mixture(points, count, shape, floor, seed, 2)
+        mixture = _mixture(points, count, seed, 2)
         likelihood = mixture.score(points)
         fits.append((mixture, likelihood, cost * (mixture.bic(points) + 2 * rows * likelihood)))
         gain = 2 * min(rows, _EVIDENCE * count) * (likelihood - fits[best][1])
@@ -53,14 +62,20 @@ def _counts(most: int) -> Iterator[int]:
         count += 1 + count // 10
 
 
-def _distinct(labels: np.ndarray, intents: np.ndarray) -> int:
+def likeness(labels: np.ndarray, intents: np.ndarray) -> np.ndarray:
+    """For each two clusters, above the diagonal: the cosine of their mean intents, noise aside."""
+    names, sizes = np.unique(labels, return_counts=True)
+    centres = unit(np.array([intents[labels == name].mean(axis=0) for name in names]))
+    return np.triu(centres @ centres.T + _NOISE / np.minimum(sizes[:, None], sizes), 1)
+
+
+def _distinct(labels: np.ndarray, intents: np.ndarray, same: float) -> int:
     """How many of the clusters differ in their intents."""
     sizable = np.bincount(labels)[labels] >= _FEWEST
     labels, intents = labels[sizable], intents[sizable]
     while len(names := np.unique(labels)) > 1:
-        centres = unit(np.array([intents[labels == name].mean(axis=0) for name in names]))
-        cosines = np.triu(centres @ centres.T, 1)
-        if cosines.max() < _SAME_WAY:
+        cosines = likeness(labels, intents)
+        if cosines.max() < same:
             break
         first, second = names[list(np.unravel_index(cosines.argmax(), cosines.shape))]
         labels = np.where(labels == second, first, labels)
@@ -76,10 +91,10 @@ class Clusters:
     @classmethod
     def fit(cls, points: np.ndarray, scales: np.ndarray, count: int, seed: int) -> "Clusters":
         centre, count = points.mean(axis=0), min(count, len(np.unique(points, axis=0)))
-        width = min(12, max(len(points) // (6 * count), count, 2))
+        width = min(12, max(min(len(points) // (4 * count), _AXES), count))
         reduced, axes = _principal((points - centre) * scales, width)
         twice = np.vstack([reduced] * (1 + (len(points) < 2)))  # scikit-learn wants two rows
-        return cls(centre, scales[:, None] * axes, _mixture(twice, count, "full", 0.01, seed, 4))
+        return cls(centre, scales[:, None] * axes, _mixture(twice, count, seed, 4))
 
     def assign(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each row's cluster, and the probability that it belongs there."""
@@ -98,10 +113,8 @@ def _principal(centred: np.ndarray, width: int) -> tuple[np.ndarray, np.ndarray]
     return centred @ axes, axes
 
 
-def _mixture(
-    points: np.ndarray, count: int, shape: str, floor: float, seed: int, tries: int
-) -> Any:
+def _mixture(points: np.ndarray, count: int, seed: int, tries: int) -> Any:
     from sklearn.mixture import GaussianMixture
 
-    options = {"covariance_type": shape, "reg_covar": floor, "n_init": tries, "max_iter": 500}
+    options = {"reg_covar": _FLOOR, "n_init": tries, "max_iter": 500}
     return GaussianMixture(count, random_state=seed, **options).fit(points)

@@ -9,43 +9,24 @@ from typing import Protocol
 
 import numpy as np
 
-from ...index.intents.table import FIRST_FORM, INTENTS
 from ...index.models.scorer import Scorer
 from ...index.text.kind import kind_of
 from ...index.text.pair import Pair
 from ..answer import Answer
 from ..confidence import MOST_CONFIDENT
-from .layout import as_prose
-from .regularity import Found, Observed
+from . import priors
+from .layout import Boilerplate, as_prose
+from .regularity import Found, Observed, Regularity, Tried, share
+from .requests import REQUEST, requests
 from .search import FEWEST_SEARCHED, regularities
-from .shared_intents import TONES, shared_intents, shared_tone
-from .subjects import CUT_SUBJECTS, shared_subjects
+from .subjects import shared_subjects
 
-_SURE_INTENT = 0.75  # the confidence that an intent needs beside several regularities
-_MOST_PARTS = 8
-# A haiku is short and a notice has a headline, unasked. So beside a genre these topics do not
-# count, unless fixed text shows that a product's rules are at work.
-_GENRES = frozenset(intent.name for intent in INTENTS[FIRST_FORM:]) - {"list", "headings"}
-_OF_A_GENRE = frozenset(
-    "title, length, sentence length, paragraphs, names, prices, quotes, asks, voice, inclusive, "
-    "present tense, active voice".split(", ")
-)
-_BRANDED = frozenset({"closing", "opening"})
-_NO_HABIT = frozenset({"closing", "fields", "list"})  # these count even in a few pairs
-# A family of intents that a regularity of one of these topics says more exactly.
-_SAID_BETTER = {
-    "shorter": {"length", "sentences", "list", "fields"},
-    "longer": {"fields", "closing"},
-    "list": {"list", "fields"},
-    "script": {"fields"},
-    "news": {"fields"},
-    "letter": {"closing"},
-    "headings": {"fields"},
-    "anonymized": {"placeholders"},
-    "split": {"sentence length", "lines"},
-    "first person": {"voice"},
-    "second person": {"reader"},
-}
+# The probability from which a part is stated, and from which it is at least listed as observed.
+# Lower finds more of what was asked, and states more that was not.
+STATED, _OBSERVED = 0.6, 0.15
+_MODESTY = 0.2  # added to a vague request's probability, where nothing else is stated
+_MOST_PARTS, _MOST_REQUESTS, _MOST_OBSERVED = 8, 2, 5
+_MOST_REREAD = 16  # pairs, that the encoder reads again as plain prose
 
 
 class Models(Protocol):
@@ -59,30 +40,22 @@ class Models(Protocol):
 @dataclass(frozen=True)
 class Instruction:
     parts: list[Found]
+    observed: list[Found]  # true of the pairs, but probably not asked for
     kind: str  # of the originals
 
     @classmethod
-    def of(cls, pairs: Sequence[Observed], answer: Answer, models: Models) -> "Instruction":
-        """`answer` is the reranker's for the group, and gives the main request."""
-        intents = likeliest = list(shared_intents(pairs, answer))
-        found = regularities(pairs, intents)
-        exact = _topics(found)
-        intents = [i for i in intents if not exact & _SAID_BETTER.get(i[0].topic, {i[0].topic})]
-        intents = intents or likeliest[: exact == {"length"}]  # a cap alone says too little
-        found = _unimplied(found, exact)
-        if len(pairs) >= FEWEST_SEARCHED:
-            intents, found = _completed(pairs, intents, found, models)
-        else:  # so few cannot tell a rule from a model's habit
-            found = [item for item in found if item[0].topic in _NO_HABIT]
-        found = _unimplied(found, _topics(intents + found))
+    def infer(cls, pairs: Sequence[Observed], answer: Answer, models: Models) -> "Instruction":
+        """`answer` is the reranker's for the group."""
+        found = candidates(pairs, answer, models)
+        chances = map(priors.probability, priors.describe(found, pairs))
+        parts, observed = choose([(t.part, p) for t, p in zip(found, chances, strict=True)])
         [(kind, count)] = Counter(kind_of(seen.pair) for seen in pairs).most_common(1)
         kind = kind if 2 * count > len(pairs) else "text"
-        return cls([*intents, *sorted(found, key=_place)][:_MOST_PARTS] or likeliest[:1], kind)
+        return cls(parts, observed, kind)
 
-    @property
-    def clauses(self) -> list[str]:
-        """Each part as a sentence of its own."""
-        return [_sentence([part.wording], self.kind) for part, _ in self.parts]
+    def sentence(self, part: Regularity) -> str:
+        """One part, as a sentence of its own."""
+        return _sentence([part.wording], self.kind)
 
     @property
     def confidence(self) -> float:
@@ -104,31 +77,44 @@ def led_by(instruction: Instruction, answer: Answer) -> Answer:
     return replace(answer, candidates=[best, *others], read_prompt=best.prompt)
 
 
-def _completed(
-    pairs: Sequence[Observed], intents: list[Found], found: list[Found], models: Models
-) -> tuple[list[Found], list[Found]]:
-    """Weigh the intents and the regularities against each other, and add a tone and subjects."""
-    if len(found) > 1:  # beside so much that is plain to see, a faint intent is a guess
-        intents = [intent for intent in intents if intent[1] >= _SURE_INTENT]
-    is_genre = bool(_GENRES & _topics(intents))
-    if is_genre and not _BRANDED & _topics(found):
-        found = [item for item in found if item[0].topic not in _OF_A_GENRE]
-    if found and not TONES & _topics(intents):
-        intents = intents + shared_tone(pairs, models.intents(as_prose(pairs)))
-    if (found or not is_genre) and all(seen.edits.in_english for seen in pairs[:3]):
-        found = found + list(shared_subjects(pairs, models.scorer, only_cuts=is_genre))
-    if any(part.topic in CUT_SUBJECTS for part, _ in found):  # which is why they are shorter
-        intents = [intent for intent in intents if intent[0].topic != "shorter"]
-    return intents, found
+def candidates(pairs: Sequence[Observed], answer: Answer, models: Models) -> list[Tried]:
+    """All that may be a part of the group's instruction."""
+    boilerplate = Boilerplate(pairs)
+    bare = list(map(boilerplate.without, pairs[:_MOST_REREAD]))
+    in_english = share([seen.edits.in_english for seen in bare]) > 0.5
+    found = [
+        *requests(pairs, answer, models.intents(as_prose(bare))),
+        *regularities(pairs, boilerplate, in_english),
+    ]
+    if in_english and len(pairs) >= FEWEST_SEARCHED:
+        found += shared_subjects(bare, models.scorer)
+    return found
 
 
-def _topics(parts: list[Found]) -> set[str]:
-    return {part.topic for part, _ in parts}
+def choose(weighed: list[Found]) -> tuple[list[Found], list[Found]]:
+    """The parts of the instruction, in the order to say them, and what is only observed."""
+    # Of a request and a rule on one topic, the rule is the more exact.
+    ranked = sorted(
+        weighed, key=lambda w: (w[1] < STATED, w[1] >= STATED and _is_request(w), -w[1])
+    )
+    by_topic: dict[str, Found] = {}
+    for item in ranked:
+        by_topic.setdefault(item[0].topic, item)
+    stated = {topic for topic, (_, chance) in by_topic.items() if chance >= STATED} - {""}
+    distinct = [w for w in by_topic.values() if stated.isdisjoint(w[0].implied_by.split(", "))]
+    sure = [item for item in distinct if item[1] >= STATED]
+    asked = list(filter(_is_request, sure))[:_MOST_REQUESTS]
+    rules = sorted((item for item in sure if not _is_request(item)), key=_place)
+    # Something was asked for. Where nothing is probable enough, the likeliest request stands, and
+    # a vague one is preferred, since it claims nothing that may be false.
+    fallback = max(filter(_is_request, ranked), key=lambda w: w[1] + _MODESTY * w[0].is_vague)
+    parts = [*asked, *rules][:_MOST_PARTS] or [fallback]
+    rest = [item for item in distinct if item not in parts and item[1] >= _OBSERVED]
+    return parts, rest[:_MOST_OBSERVED]
 
 
-def _unimplied(found: list[Found], topics: set[str]) -> list[Found]:
-    implies = topics - {""}
-    return [item for item in found if implies.isdisjoint(item[0].implied_by.split(", "))]
+def _is_request(part: Found) -> bool:
+    return part[0].kind == REQUEST
 
 
 def _place(part: Found) -> int:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
 from ...index.text.side import Side
-from .layout import items, labelled, shared_labels
+from .layout import labelled, shared_labels
 from .regularity import Observed, Regularity, listed, share
 
 Values = Callable[[Side], list[str]]
@@ -20,7 +20,6 @@ def choices(pairs: Sequence[Observed]) -> Iterator[Regularity]:
     fields = shared_labels(pairs)
     places: list[tuple[str, Values, str, str]] = [
         ("start with {}", _tag, "title", "opening"),
-        ("start each item with {}", _first_words, "verb", ""),
         ("use the headings {} where they apply", _headings, "headings", "fields"),
         *((f'follow "{name}:" with {{}}', partial(_value, name), name, "") for name in fields),
     ]
@@ -34,25 +33,21 @@ def choices(pairs: Sequence[Observed]) -> Iterator[Regularity]:
         def holds(side: Side, values: Values = values, common: list[str] = common) -> bool:
             return share([value in common for value in values(side)]) == 1
 
-        # Free values would seldom repeat.
-        usual = len(common) / counts.total() + share([holds(pair.edits.old) for pair in pairs])
         quoted = listed([f'"{value}"' for value in common], "and" if topic == "headings" else "or")
         yield Regularity(
             wording.replace("{}", quoted),
             lambda pair, holds=holds: holds(pair.edits.new),
-            usual,
-            0.3,
+            "choice",
+            wording.partition('"')[0],
             topic,
             implied_by,
+            text=tuple(common),
+            signals={"variety": len(common) / counts.total()},  # free values would seldom repeat
         )
 
 
 def _tag(side: Side) -> list[str]:
     return [tag[0]] if (tag := _TAG.match(side.text)) else []
-
-
-def _first_words(side: Side) -> list[str]:
-    return [item.split()[0] for item in items(side) if item]
 
 
 def _headings(side: Side) -> list[str]:

@@ -1,5 +1,6 @@
 """Text that recurs: an opening or closing, headings, placeholders and stock sentences."""
 
+import math
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -29,15 +30,17 @@ def ends(pairs: Sequence[Observed]) -> Iterator[Regularity]:
         if is_heading or texts.startswith("/"):  # "/month" ends a field, not the text
             continue
         is_emoji = len(run) == 1 and re.match(f"[{EMOJI}]", run[0])
-        if len(content) > 2 or is_emoji or set(content) - FUNCTION_WORDS:
+        if len(content) > 2 or is_emoji or set(filter(str.isalpha, content)) - FUNCTION_WORDS:
             has = partial(_has_run, run, step)
-            before = share([has(pair.edits.old) for pair in pairs])
             yield Regularity(
                 f'{verb} with "{texts}"',
                 lambda pair, test=has: test(pair.edits.new),
-                usual=before + 0.15 / max(len(content), 1) ** 2,
-                topic=topic,
+                "fixed",
+                verb,
+                topic,
                 implied_by="placeholders" * bool(_PLACEHOLDER.fullmatch(texts)),
+                text=(texts,),
+                signals={"words": math.log1p(sum(map(str.isalpha, content)))},
             )
 
 
@@ -83,7 +86,9 @@ def fields(pairs: Sequence[Observed]) -> Iterator[Regularity]:
         yield Regularity(
             wording,
             lambda pair, test=test: test(pair.edits.new),
-            usual=0.02 + share([has(pair.edits.old) for pair in pairs]),
+            "fields",
+            wording.partition('"')[0],
+            text=tuple(names),
             topic="fields",
             implied_by="opening"
             * (len(names) == 1 and pairs[0].pair.rewritten.lstrip("*# ").startswith(names[0])),
@@ -99,11 +104,18 @@ def placeholders(pairs: Sequence[Observed]) -> Iterator[Regularity]:
     if names:
         examples = listed([name for name, count in names if count > 1 or name == names[0][0]])
         wording = f"put in placeholders such as {examples}"
-        yield Regularity(wording, lambda pair: bool(added(pair)), 0.03, topic="placeholders")
+        yield Regularity(
+            wording,
+            lambda pair: bool(added(pair)),
+            "fields",
+            "placeholders",
+            "placeholders",
+            signals={"repeated": names[0][1] / len(pairs)},
+        )
         yield Regularity(
             "keep the rest of the wording",
             lambda pair: bool(added(pair)) and pair.edits.kept > _LEFT_ALONE,
-            usual=0.3,
+            "fields",
             topic="rest",
         )
 
@@ -130,7 +142,8 @@ def stock_text(pairs: Sequence[Observed]) -> Iterator[Regularity]:
             yield Regularity(
                 wording,
                 lambda pair, wording=wording: wording in added(pair) or None,
-                usual=0.05,
+                "stock",
+                wording.partition('"')[0].partition("<")[0],
                 topic=wording,
                 implied_by="headings" * ("a line" in wording),
             )

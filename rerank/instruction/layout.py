@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 from ...index.text.pair import Pair
@@ -28,7 +28,7 @@ class Boilerplate:
             for seen in pairs
             for text in set(map(str.strip, sentences(seen.pair.rewritten)))
             if any(map(str.isalpha, text))
-            and text not in seen.pair.original
+            and text.casefold() not in seen.pair.original.casefold()
             and not _MARKER.match(text)
         )
         self._fixed = {text for text, n in counts.items() if n >= max(MOSTLY * len(pairs), 3)}
@@ -36,7 +36,7 @@ class Boilerplate:
 
     def without(self, seen: Observed) -> Observed:
         """A pair is tried on one part after another, so the last one is remembered."""
-        if not self._fixed:
+        if not self._fixed or seen.pair.original is seen.pair.rewritten:
             return seen
         if not self._last or self._last[0] is not seen:
             pieces = sentences(seen.pair.rewritten)
@@ -78,17 +78,9 @@ def items(side: Side) -> list[str]:
     return [_MARKER.sub("", line) for line in side.lines if _MARKER.match(line)]
 
 
-def body(side: Side, fields: Collection[str]) -> str:
-    """The lines that are no headline, list item or one of the fields."""
-    lines = side.lines[is_titled(side) :]
-    plain = (line for line in lines if labelled(line)[0] not in fields and not _MARKER.match(line))
-    return " ".join(_DECORATION.sub("", line) for line in plain).strip()
-
-
 def as_prose(pairs: Sequence[Observed]) -> list[Pair]:
-    """With each rewrite as one paragraph: no boilerplate, label, marker, hashtag or emoji."""
-    bare = map(Boilerplate(pairs).without, pairs)
-    return [Pair(seen.pair.original, _prose(seen.edits.new)) for seen in bare]
+    """With each rewrite as one paragraph: no label, marker, hashtag or emoji."""
+    return [Pair(seen.pair.original, _prose(seen.edits.new)) for seen in pairs]
 
 
 def _prose(side: Side) -> str:

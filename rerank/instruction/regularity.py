@@ -1,20 +1,19 @@
-"""A regularity that pairs may share, and the odds that an instruction asked for it."""
+"""A regularity that pairs may share, and how many of them do."""
 
-import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 
 from ...index.intents.checks import Edits
 from ...index.text.pair import Pair
+from ...index.text.words import words
+from ..degree import Change, measure_change
 
-# A model obeys an instruction about eleven times in twelve. What rewrites do anyway differs from
-# one table to the next, so its share is only as sure as if it had been counted on a few pairs.
-_OBEYED, _SLIPPED, _USUAL_PAIRS = 11, 1, 8
 MOSTLY = 0.74  # the share of the pairs that could show a part, and must
 _FEWEST = 0.25  # of all pairs; among many, some rare word always happens to go
+_MOST_TRIED = 30  # originals
 
 
 @dataclass(frozen=True)
@@ -24,40 +23,59 @@ class Observed:
 
     @cached_property
     def edits(self) -> Edits:
-        return Edits(self.pair.original, self.pair.rewritten)
+        return Edits.from_pair(self.pair)
+
+    @cached_property
+    def change(self) -> Change:
+        return measure_change(self.pair)
+
+    @cached_property
+    def unchanged(self) -> "Observed":
+        """The original beside itself, to see what was true before any rewriting."""
+        return Observed(Pair(self.pair.original, self.pair.original), self.intents)
 
 
 @dataclass(frozen=True)
 class Regularity:
     wording: str  # a clause of an instruction, with {} for "this text"
     holds: Callable[[Observed], bool | None]  # None where a pair cannot show it
-    usual: float = 0.1  # the share of rewrites that do this unasked
-    odds: float = 0.2  # that an instruction asks for it, before any pair is seen
-    topic: str = ""  # an instruction takes one regularity of a topic
-    implied_by: str = ""  # topics and families of intents that make it go without saying
+    kind: str  # its sort of rule. The prior is learned for each kind, and for each of its rules.
+    rule: str = ""  # a name, where the wording has blanks; otherwise the wording is its name
+    topic: str = ""  # an instruction takes one part of a topic
+    implied_by: str = ""  # the topics that make it go without saying, parted by commas
+    text: tuple[str, ...] = ()  # what it puts in, word for word
+    is_vague: bool = False  # whether every rewrite does this, as with "improve"
+    signals: dict[str, float] = field(default_factory=dict)  # further measures, for the prior
 
-    def confidence(self, pairs: Sequence[Observed]) -> float:
-        """Zero, unless most of the pairs that could show it do."""
-        verdicts = [verdict for verdict in map(self.holds, pairs) if verdict is not None]
+
+@dataclass(frozen=True)
+class Tried:
+    """A regularity, counted on a group's pairs."""
+
+    part: Regularity
+    yes: int
+    no: int
+    before: float  # the share of the originals of which it was true already
+
+    @classmethod
+    def count(cls, part: Regularity, pairs: Sequence[Observed]) -> "Tried | None":
+        """None, unless most of the pairs that could show it do, and most originals did not."""
+        verdicts = [verdict for verdict in map(part.holds, pairs) if verdict is not None]
         yes, no = sum(verdicts), len(verdicts) - sum(verdicts)
         if yes < max(2, _FEWEST * len(pairs)) or yes < MOSTLY * len(verdicts):
-            return 0.0
-        usual = min(max(self.usual, 0.01), 0.95)
-        asked = _log_likelihood(yes, no, _OBEYED, _SLIPPED)
-        unasked = _log_likelihood(yes, no, usual * _USUAL_PAIRS, (1 - usual) * _USUAL_PAIRS)
-        return 1 / (1 + math.exp(unasked - asked) / self.odds)
+            return None
+        wanted = [" ".join(words(text)) for text in part.text if words(text)]
+
+        def was_true(seen: Observed) -> bool:
+            original = f" {' '.join(seen.pair.words[0])} " if wanted else ""
+            has_text = share([f" {text} " in original for text in wanted]) > 0.5
+            return has_text or bool(part.holds(seen.unchanged))
+
+        before = share(list(map(was_true, pairs[:_MOST_TRIED])))
+        return cls(part, yes, no, before) if before < MOSTLY else None
 
 
-Found = tuple[Regularity, float]  # with its confidence
-
-
-def _log_likelihood(yes: int, no: int, a: float, b: float) -> float:
-    """Beta-binomial."""
-
-    def log_beta(x: float, y: float) -> float:
-        return math.lgamma(x) + math.lgamma(y) - math.lgamma(x + y)
-
-    return log_beta(yes + a, no + b) - log_beta(a, b)
+Found = tuple[Regularity, float]  # with the probability that it was asked for
 
 
 def share(verdicts: Sequence[bool]) -> float:

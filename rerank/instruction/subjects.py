@@ -16,13 +16,11 @@ from ...index.text.sentences import sentences
 from ...index.text.side import Side
 from ...index.text.words import content_stems, words
 from ...index.vectors.arithmetic import top, unit
-from .layout import Boilerplate
-from .regularity import Found, Observed, Regularity
+from .regularity import Observed, Regularity, Tried
 
 _LINES = Path(__file__).with_name("subjects.txt").read_text("utf-8").splitlines()
 _ROWS = [line.split(" | ") for line in _LINES if not line.startswith("#")]
 _IS_CUT = np.array([row[0].startswith("-") for row in _ROWS])
-CUT_SUBJECTS = frozenset(row[0][2:] for row in _ROWS if row[0].startswith("-"))
 _CLAUSE_END = re.compile(r"[;(]|, (?=and|but|so|which)| (?=because)")
 
 _MOST_PAIRS, _MOST_CLAUSES, _LONGEST = 12, 5, 200  # the last in characters; all bound the time
@@ -30,26 +28,28 @@ _MOST_CARRIED = 0.6  # the share of a clause's words that the other text may hav
 # Cosines, measured from the examples' mean. Tuned on model-written instructions, and so that the
 # groups of templates_dev seldom get a subject.
 _FLOOR, _MOST_LEAD = 0.2, 0.2  # a clause under the floor is about something else
-_CUT, _ADDED = 0.07, 0.1  # the mean lead that it takes; polite models add much unasked
-_MOST_SUBJECTS = 3
+_LEAST_LEAD = 0.035  # the mean that makes a subject worth weighing
+_MOST_SUBJECTS = 4
 
 
-def shared_subjects(pairs: Sequence[Observed], scorer: Scorer, only_cuts: bool) -> Iterator[Found]:
-    boilerplate, pairs = Boilerplate(pairs), pairs[:_MOST_PAIRS]
-    leads = np.array([_leads(boilerplate.without(pair), scorer) for pair in pairs])
-    means = np.minimum(leads, _MOST_LEAD).mean(axis=0) * (_IS_CUT | (not only_cuts))
-    margins = means - np.where(_IS_CUT, _CUT, _ADDED)
-    for subject in top(margins, _MOST_SUBJECTS).tolist():
-        if margins[subject] > 0:
+def shared_subjects(pairs: Sequence[Observed], scorer: Scorer) -> Iterator[Tried]:
+    """The `pairs` are without their boilerplate. Only the first few are read, and can show one."""
+    pairs = pairs[:_MOST_PAIRS]
+    leads = np.array([_leads(pair, scorer) for pair in pairs])
+    means = np.minimum(leads, _MOST_LEAD).mean(axis=0)
+    for subject in top(means, _MOST_SUBJECTS).tolist():
+        if means[subject] > _LEAST_LEAD:
             name, own = _ROWS[subject][0][2:], zip(pairs, leads[:, subject].tolist(), strict=True)
-            verdicts = {seen.pair.checksum: lead > 0 for seen, lead in own if lead}
+            verdicts = {seen.pair.original: lead > 0 for seen, lead in own if lead}
             part = Regularity(
                 f"leave out {name}" if _IS_CUT[subject] else name,
-                lambda seen, verdicts=verdicts: verdicts.get(seen.pair.checksum),
+                lambda seen, verdicts=verdicts: verdicts.get(seen.pair.original),
+                "subject cut" if _IS_CUT[subject] else "subject added",
                 topic=name,
-                implied_by="" if _IS_CUT[subject] else "polite",
+                signals={"lead": 15 * float(means[subject])},
             )
-            yield part, min(0.7 + 4 * float(margins[subject]), 0.95)
+            yes = sum(verdicts.values())
+            yield Tried(part, yes, len(verdicts) - yes, 0)
 
 
 def _leads(seen: Observed, scorer: Scorer) -> np.ndarray:

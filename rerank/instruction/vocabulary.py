@@ -1,5 +1,6 @@
 """Words that the rewrites put in, leave out, or put in place of others."""
 
+import math
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -8,7 +9,6 @@ from functools import partial
 from ...index.text.side import Side
 from ...index.text.words import FUNCTION_WORDS, stem, words
 from .regularity import MOSTLY, Observed, Regularity, listed
-from .traits import lost_anyway
 
 _SEARCHED = 400  # tokens of a text, for phrases that recur
 _NEAR = 5  # tokens on a side of an edit, within which one word stands for another
@@ -33,10 +33,6 @@ def vocabulary(pairs: Sequence[Observed], said: str) -> Iterator[Regularity]:
     had, has = (Counter(word for stems in side for word in stems) for side in (before, after))
     spelled = Counter((key, word) for stems in (*before, *after) for key, word in stems.items())
     typed = {key: word for (key, word), _ in reversed(spelled.most_common())}
-    lost = 1 - sum(len(a.keys() & b.keys()) for a, b in zip(before, after, strict=True)) / max(
-        had.total(), 1
-    )
-    lost = max(lost, lost_anyway(pairs))
     banned = []
     for word, count in had.most_common(200):
         if typed[word] in _CHATTER:
@@ -50,16 +46,20 @@ def vocabulary(pairs: Sequence[Observed], said: str) -> Iterator[Regularity]:
         if is_swapped and new not in known and count > 2:
             known.add(new)
             wording = f'say "{typed[new]}" instead of "{typed[word]}"'
-            yield Regularity(wording, partial(_gave_way, [word], new), lost / 4, 0.1, word)
+            yield Regularity(
+                wording,
+                partial(_gave_way, [word], new),
+                "word",
+                "instead",
+                word,
+                signals={"frowned on": is_frowned_on},
+            )
         elif is_frowned_on:
             banned.append(word)
-        else:
-            wording = f'avoid the word "{typed[word]}"'
-            yield Regularity(wording, partial(_gave_way, [word], ""), (1 + lost) / 2, 0.1, word)
     if banned:
         quoted = listed([f'"{typed[word]}"' for word in banned])
         wording = f"avoid the word{'s' * (len(banned) > 1)} {quoted}"
-        yield Regularity(wording, partial(_gave_way, banned, ""), (1 + lost) / 2, 1, "banned")
+        yield Regularity(wording, partial(_gave_way, banned, ""), "word", "banned", "banned")
 
 
 def recurring(pairs: Sequence[Observed], said: str) -> Iterator[Regularity]:
@@ -85,9 +85,10 @@ def recurring(pairs: Sequence[Observed], said: str) -> Iterator[Regularity]:
                 lambda pair, run=run: (
                     f" {' '.join(run)} " in f" {' '.join(pair.edits.new.tokens)} "
                 ),
-                usual=0.45 if len(run) == 1 else 0.2,
-                odds=0.05,
-                topic=typed,
+                "phrase",
+                "include",
+                typed,
+                signals={"words": math.log(len(run)), "capital": typed[0].isupper()},
             )
 
 

@@ -34,6 +34,9 @@ from .pretrained import Pretrained
 # How firmly confidence stays where it starts, in held-out pairs. An open bank answers much as the
 # starter bank does, whose calibration rests on thousands.
 _CLOSED_PULL, _OPEN_PULL = 2, 100
+# An open bank's next pair is less like its known ones than those are like each other, so its ranker
+# moves only this far from the starter bank's. Tuned on gemma_dev and alpaca_dev.
+_OPEN_SHARE = 0.3
 _FEWEST_CARRIED = 16  # held-out pairs, for `bank tune` to use the bank's own
 _OWN_WEIGHT = 5  # starter pairs that one of a user's own counts for, in a prompt's prior
 _HABIT = 0.1  # the share of a user's prompts that must name the text's kind for answers to
@@ -76,7 +79,7 @@ def fit(
             # A bank with pairs of its own gets another index below.
             pairs=PairIndex.of(KnownRows.none() if len(training.rows) else before, len(prompts)),
             ranker=base.ranker if training.learns else base.ranker.by_pairs_alone(),
-            fusion=Fusion(training.novelty, training.open, Typicality.none(base.profiler)),
+            fusion=Fusion(training.novelty, training.open, Typicality.none()),
             chooser=replace(base.chooser, names_kinds=names_kinds),
             confidence=FOR_STRANGERS if training.open else UNCALIBRATED,
             expected_score=base.expected_score,
@@ -96,13 +99,13 @@ def _learned(fitted: Fitted, known: KnownPairs) -> Fitted:
     """Add what the bank's pairs teach."""
     fusion, head = fitted.fusion, known.head(np.arange(len(known.sample)))
     if not fusion.open:  # an open bank answers with any prompt, so no pair is foreign to it
-        typicality = Typicality.fit(fusion.typicality.profiler, known.changes.embeddings, known.ids)
+        typicality = Typicality.fit(known.changes, known.ids)
         fusion = replace(fusion, typicality=typicality)
     fitted = replace(fitted, head=head, pairs=known.whole_index(), fusion=fusion)
     table = Candidates.from_bank(fitted.prompts)
     if not (held_out := hold_out(known, table, fitted.intents)):
         return fitted
-    ranker = fitted.ranker.fit(held_out)
+    ranker = fitted.ranker.fit(held_out, _OPEN_SHARE if fusion.open else 1)
     judged = Judged.from_folds(held_out, ranker, fusion, fitted.chooser, table)
     pull, shift = _OPEN_PULL if fusion.open else _CLOSED_PULL, OWN_DOMAIN_SHIFT * fusion.novelty
     if len(judged.carrier_set.targets) >= _FEWEST_CARRIED:

@@ -34,7 +34,6 @@ from ...rerank.foreign import Typicality
 from ...rerank.fusion import Fusion
 from ...rerank.intents import IntentModel
 from ...rerank.leaderboard.word_effects import WordEffects
-from ...rerank.profiles import Profiler
 from ...rerank.ranker import PRIOR, HeldOut, Ranker
 from ...rerank.readable import reranker
 from ...rerank.readable.choice import Chooser, line_up
@@ -74,15 +73,14 @@ def pretrain(models: Models) -> Pretrained:
     )
     pairs = PairIndex.of(vectors.known(text, np.arange(len(prompts))), len(prompts))
     intents, unseen = _shortlist_unseen(prompts, pairs, models)
-    profiler, ranker = Profiler.fit(unseen.changes.embeddings), Ranker(PRIOR).fit([unseen])
-    fusion = Fusion(1.0, True, Typicality.none(profiler))
+    ranker = Ranker(PRIOR).fit([unseen])
+    fusion = Fusion(1.0, True, Typicality.none())
     table = Candidates.from_bank(prompts)
     chooser = _fit_chooser(unseen, beliefs_about(unseen, ranker, fusion), table, models)
     judged = Judged.from_folds([unseen], ranker, fusion, chooser, table)
     return Pretrained(
         source=source_digest(),
         vectors=vectors,
-        profiler=profiler,
         intents=intents,
         ranker=ranker,
         chooser=chooser,

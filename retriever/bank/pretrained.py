@@ -21,7 +21,6 @@ from ...rerank.expected_score import ExpectedScore
 from ...rerank.intents import IntentModel
 from ...rerank.leaderboard.tuned_texts import CarrierSet
 from ...rerank.leaderboard.word_effects import WordEffects
-from ...rerank.profiles import Profiler
 from ...rerank.ranker import Ranker
 from ...rerank.readable.choice import Chooser
 
@@ -69,7 +68,6 @@ class StarterVectors:
 class Pretrained:
     source: str  # its digest
     vectors: StarterVectors
-    profiler: Profiler
     intents: IntentModel
     ranker: Ranker
     chooser: Chooser

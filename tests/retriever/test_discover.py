@@ -3,7 +3,7 @@ import re
 import polars as pl
 import pytest
 from sklearn.metrics import adjusted_rand_score
-from unprompt.retriever import discover
+from unprompt.retriever import InputError, discover
 
 PROMPT = "rewrite_prompt"
 
@@ -46,3 +46,21 @@ def test_near_copies_of_a_few_rows_make_no_groups_of_their_own(starter, five):
     texts = pl.col("original_text", "rewritten_text")
     copies = [five[::37].with_columns(texts + f" Ref {37 * n}.") for n in range(30)]
     assert len(discover(pl.concat([five, *copies]).drop("id"), bank=starter).groups) == 5
+
+
+def test_a_curator_gets_the_table_back_and_can_rename_and_merge_its_groups(starter, five, tmp_path):
+    table, names = five.gather_every(2), tmp_path / "names.csv"
+    first = discover(table, bank=starter, keep_columns=["*"], names=names)
+    assert first.assignments[f"input_{PROMPT}"].equals(table[PROMPT])
+    assert first.assignments["original_text"].equals(table["original_text"])
+    written = pl.read_csv(names)
+    assert written["name"].to_list() == [group.prompt for group in first.groups]
+
+    written[0, "name"] = written[1, "name"] = "Ours"
+    written.write_csv(names)
+    second = discover(table, bank=starter, names=names)
+    assert len(second.groups) == len(first.groups) - 1
+    is_ours = (second.assignments[PROMPT] == "Ours").fill_null(False)
+    assert is_ours.equals((first.assignments["group"] <= 2).fill_null(False))
+    with pytest.raises(InputError, match="none that these pairs and options give"):
+        discover(table[:50], bank=starter, names=names)

@@ -12,7 +12,7 @@ Check = Callable[[Edits], Finding]
 
 PAST = word_set("was were had did wasn't weren't hadn't didn't")
 _PAST_TIMES = word_set("yesterday ago")
-_PRESENT = word_set(
+PRESENT = word_set(
     "am is are has have does do isn't aren't hasn't haven't doesn't don't i'm it's he's she's "
     "we're they're you're i've we've they've that's there's"
 )
@@ -55,14 +55,14 @@ def _tense(e: Edits, name: str, own: frozenset[str], other: frozenset[str]) -> F
 
 @english
 def past(e: Edits) -> Finding:
-    found = _tense(e, "past", PAST, _PRESENT)
+    found = _tense(e, "past", PAST, PRESENT)
     from_future = e.gain(_FUTURE) < 0 and any("VBD" in verb_forms(t) for t in list(e.came)[:20])
     return UNKNOWN if found.strength < 0 and from_future else found
 
 
 @english
 def present(e: Edits) -> Finding:
-    found = _tense(e, "present", _PRESENT, PAST)
+    found = _tense(e, "present", PRESENT, PAST)
     return UNKNOWN if found.strength < 0 and e.gain(_FUTURE) < 0 and e.fresh < 0.3 else found
 
 
@@ -70,7 +70,7 @@ def present(e: Edits) -> Finding:
 def future(e: Edits) -> Finding:
     if (gain := e.gain(_FUTURE)) <= 0:
         return DISPROVED
-    strength = gain / (gain + e.new.count(PAST | _PRESENT))
+    strength = gain / (gain + e.new.count(PAST | PRESENT))
     return Finding(strength, f"{counted(gain, 'verb')} put in the future tense")
 
 

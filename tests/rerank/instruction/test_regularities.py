@@ -3,7 +3,8 @@
 import pytest
 from unprompt.index.text.pair import Pair
 from unprompt.rerank.instruction import search
-from unprompt.rerank.instruction.regularity import Observed, Regularity
+from unprompt.rerank.instruction.layout import Boilerplate
+from unprompt.rerank.instruction.regularity import Observed
 
 THINGS = "kettle ladder pillow bucket candle mirror basket hammer".split()
 ENDS = ["", " Call me.", " It is old. I regret it.", " Sadly it broke, and nobody came to mend it."]
@@ -16,7 +17,7 @@ ORIGINALS = [
 
 def found(rewrite):
     pairs = [Observed(Pair(o, rewrite(o, t)), None) for o, t in zip(ORIGINALS, THINGS, strict=True)]
-    return [part.wording for part, _ in search.regularities(pairs, [])]
+    return [tried.part.wording for tried in search.regularities(pairs, Boilerplate(pairs), True)]
 
 
 @pytest.mark.parametrize(
@@ -37,7 +38,6 @@ def found(rewrite):
         (lambda o, t: f"{o}\nStars: {len(o) % 5}/5", 'follow "Stars:" with "N/5"'),
         (lambda o, t: f"{o}\nThing: {t}", 'end with a line that starts "Thing:"'),
         (lambda o, t: f"[{MOODS[t < 'd']}] {o}", 'start with "[Sad]" or "[Glad]"'),
-        (lambda o, t: f"{t.upper()}\nA dull {t}, {t[::-1]}.", "keep the body to one sentence"),
         (lambda o, t: o.replace(t, f"<b>{t}</b>"), "use <b> tags"),
         (
             lambda o, t: o.replace(t, f"`{t}`" if t < "d" else t),
@@ -64,23 +64,8 @@ def test_a_fixed_sentence_says_nothing_of_the_rest():
     assert found(lambda original, thing: f"{original} {closing}") == [f'end with "{closing}"']
 
 
-def test_a_word_that_style_guides_ban_needs_fewer_pairs_beside_other_rules():
-    def without(word, closing):
-        before = [
-            f"{o} It is, {word}, {t}ish." if t < "d" else o
-            for o, t in zip(ORIGINALS, THINGS, strict=True)
-        ]
-        pairs = [Observed(Pair(o, o.replace(f", {word},", "") + closing), None) for o in before]
-        return f'avoid the word "{word}"' in [p.wording for p, _ in search.regularities(pairs, [])]
-
-    assert without("unfortunately", " Warm wishes.")
-    assert not without("unfortunately", "")
-    assert not without("presently", " Warm wishes.")
-
-
-def test_confidence_grows_with_the_pairs_and_falls_with_what_is_usual():
-    def confidence(verdicts, usual):
-        return Regularity("", lambda verdict: verdict, usual).confidence(verdicts)
-
-    assert confidence([True] * 8, 0.1) > confidence([True] * 3, 0.1) > confidence([True] * 3, 0.6)
-    assert confidence([True, False], 0.01) == confidence([True] * 2 + [None] * 30, 0.01) == 0
+def test_a_heading_that_the_originals_had_in_lower_case_is_no_regularity():
+    texts = [(f"from: dana subject: {t}", f"From: Dana\nSubject: {t.title()}") for t in THINGS]
+    pairs = [Observed(Pair(*pair), None) for pair in texts]
+    wordings = [t.part.wording for t in search.regularities(pairs, Boilerplate(pairs), True)]
+    assert not any(word in " ".join(wordings) for word in ("From", "Subject", "commands"))
