@@ -42,7 +42,7 @@ class _Bars:
         self._bars: Any = None
 
     @contextmanager
-    def __call__(self, label: str, total: float | None) -> Iterator[progress.Advance]:
+    def task(self, label: str, total: float | None) -> Iterator[progress.Advance]:
         from rich.console import Console
         from rich.markup import escape
         from rich.progress import Progress
@@ -67,7 +67,7 @@ def listen() -> None:
     progress.log.setLevel(logging.INFO)
     progress.log.handlers = [_Notices()]
     if sys.stderr.isatty():
-        progress.display.set(_Bars())
+        progress.display.set(_Bars().task)
 
 
 def show_recovery(result: "Recovery") -> None:
@@ -90,7 +90,7 @@ def show_recovery(result: "Recovery") -> None:
 def change(example: tuple[str, str, str], part: str = "", width: int = 44) -> str:
     """A pair's change on one line: the one that an instruction's part quotes, if any."""
     from ..index.text.words import words
-    from ..rerank.evidence import excerpt
+    from ..rerank.evidence.report import excerpt
 
     quoted = set(words(" ".join(part.split('"')[1::2])))
     old, new = (short(text[: 4 * width], width) for text in excerpt(example[1], example[2], quoted))

@@ -7,12 +7,12 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+from ..index.columns import ORIGINAL, PROMPT, REWRITTEN
+from ..index.devices import Device, gpu_for
 from ..index.errors import DeviceError
-from ..index.models.devices import Device, gpu_for
 from ..index.models.download import require_models
 from ..index.models.hub import downloads_for
 from ..index.models.vector_cache import cached_vectors
-from ..index.tables import ORIGINAL, PROMPT, REWRITTEN
 from ..index.vectors.arithmetic import unit
 from ..index.vectors.faiss_index import faiss
 
@@ -44,7 +44,7 @@ class PlainPipeline:
         self._index = faiss().IndexFlatIP(vectors.shape[1])
         self._index.add(vectors)
 
-    def __call__(self, pairs: Sequence[tuple[str, str]]) -> list[str]:
+    def recover(self, pairs: Sequence[tuple[str, str]]) -> list[str]:
         nearest = self._index.search(self._differences(pairs), 1)[1]
         return [self._prompts[position] for position in nearest[:, 0]]
 

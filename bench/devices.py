@@ -8,22 +8,22 @@ import numpy as np
 import polars as pl
 
 from ..index.batches import batches
+from ..index.columns import ORIGINAL, PROMPT, REWRITTEN
+from ..index.devices import Device, gpu_for
 from ..index.encoder.pair_encoder import Embeddings, PairEncoder
 from ..index.encoder.weights import AXES
 from ..index.errors import UnpromptError
-from ..index.models.devices import Device, gpu_for
 from ..index.models.published import READER
 from ..index.models.reader import Reader
 from ..index.models.scorer import Scorer
+from ..index.pair import Pair
 from ..index.progress import task
-from ..index.tables import ORIGINAL, PROMPT, REWRITTEN
-from ..index.text.pair import Pair
 from ..index.vectors.arithmetic import sigmoid, unit
 from ..index.vectors.faiss_index import FaissIndex
 from ..rerank.llm.locate import Consent
 from ..rerank.llm.model import LanguageModel
 from ..retriever import Recoverer
-from ..retriever.batch.workers import in_workers
+from ..retriever.workers.pool import in_workers
 from .methods import Pairs, answers, ask_directly
 from .speed import EVERYDAY
 from .statistics import markdown

@@ -11,9 +11,9 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+from ..index.columns import ID, ORIGINAL, PROMPT, REWRITTEN
 from ..index.errors import ModelError
 from ..index.files import StrPath
-from ..index.tables import ID, ORIGINAL, PROMPT, REWRITTEN
 from ..index.text import word_cache
 from ..retriever import Recoverer, audit, discover, recover
 from ..retriever import bank as banks

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..index.bank.prompt_index import NO_PROMPT
+from ..index.pair import Pair
 from ..index.progress import task
-from ..index.text.pair import Pair
 from ..index.vectors.arithmetic import dots
 from ..rerank.llm.model import LanguageModel
 from ..rerank.llm.proposals import TEXT_TOKENS, excerpts, propose

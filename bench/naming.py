@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..index.bank.intent_index import are_kin, padded
+from ..index.intents.arrays import are_kin, padded
 from ..index.intents.asked import asked
 from ..index.vectors.arithmetic import unit
 

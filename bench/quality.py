@@ -10,26 +10,17 @@ from typing import Unpack
 import polars as pl
 
 from ..index.bank.source import is_bank
+from ..index.columns import ID, ORIGINAL, PROMPT, REWRITTEN
+from ..index.devices import Device
 from ..index.errors import InputError, require_range
 from ..index.files import StrPath
-from ..index.models.devices import Device
-from ..index.tables import (
-    ID,
-    ORIGINAL,
-    PROMPT,
-    REWRITTEN,
-    Reading,
-    Source,
-    column,
-    label,
-    read_named,
-)
-from ..index.text.pair import Pair
+from ..index.pair import Pair
 from ..rerank.llm.locate import Consent
 from ..retriever import Polisher, Recoverer
 from ..retriever import bank as banks
 from ..retriever.bank.build import read_rows
 from ..retriever.score import Metric, matched, prompts_by_id
+from ..retriever.tables import Reading, Source, column, label, read_named
 from .baseline import PlainPipeline
 from .methods import DEFAULT, READABLE, Method, answers, fetch_all, model_stages, stages, timed
 from .plots import plot_scores
@@ -76,7 +67,7 @@ def quality(
             known_pairs = known.drop_nulls([ORIGINAL, REWRITTEN, PROMPT])
             if plain and len(known_pairs):
                 baseline = PlainPipeline(known_pairs, device, Path(out or work) / "plain.sqlite")
-                yield timed("plain pipeline", "constant", lambda: baseline(pairs))
+                yield timed("plain pipeline", "constant", lambda: baseline.recover(pairs))
             yield from stages(recoverer, pairs, fetched)
             if ensemble or hints:
                 several = Recoverer.load([folder, *ensemble], device)

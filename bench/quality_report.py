@@ -5,12 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from ..index.tables import (
-    ID,
-    ORIGINAL,
-    PROMPT,
-    REWRITTEN,
-)
+from ..index.columns import ID, ORIGINAL, PROMPT, REWRITTEN
 from ..index.vectors.arithmetic import unit
 from ..retriever import Recoverer
 from ..retriever.score import Metric
@@ -106,7 +101,7 @@ def report(
             for g in groups
         ]
         alone = frames[READABLE].join(threes, ID, "semi")["score"].mean()
-        grouped = metric(together, [group[PROMPT][0] for group in groups]).mean()
+        grouped = metric.scores(together, [group[PROMPT][0] for group in groups]).mean()
         facts.append(
             f"{len(groups)} groups of three pairs: {alone:.3f} alone, {grouped:.3f} grouped."
         )

@@ -8,11 +8,11 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+from ..index.columns import ORIGINAL, REWRITTEN
+from ..index.devices import Device
 from ..index.errors import require_range
-from ..index.models.devices import Device
+from ..index.pair import Pair
 from ..index.progress import task
-from ..index.tables import ORIGINAL, REWRITTEN
-from ..index.text.pair import Pair
 from ..retriever import Recoverer, audit, data
 from .statistics import markdown
 from .stopwatch import COMMAND, one_pair, process, seconds

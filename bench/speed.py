@@ -11,17 +11,18 @@ import numpy as np
 import polars as pl
 
 from ..index import progress
+from ..index.columns import ORIGINAL, PROMPT, REWRITTEN
+from ..index.devices import Device
 from ..index.errors import InputError, require_range
 from ..index.files import StrPath
-from ..index.models.devices import Device
 from ..index.models.hub import downloads
-from ..index.tables import ORIGINAL, PROMPT, REWRITTEN, Reading, Source, label, read_named
 from ..index.text import word_cache
 from ..rerank.llm.locate import Consent
 from ..rerank.llm.model import LanguageModel
 from ..retriever import Recoverer
 from ..retriever import bank as banks
 from ..retriever.options import Mode
+from ..retriever.tables import Reading, Source, label, read_named
 from .baseline import PlainPipeline
 from .jobs import time_jobs
 from .methods import Pairs, answers, ask_directly
@@ -73,7 +74,7 @@ def speed(
         plain = PlainPipeline(known, "cuda" if on_gpu else "cpu", Path(scratch) / "plain.sqlite")
     tokenizer = recoverer.models.encoder.tokenizer
     methods: dict[str, Answerer] = {
-        "plain pipeline": plain,
+        "plain pipeline": plain.recover,
         "readable": lambda some: answers(recoverer, some, "readable")(),
         "leaderboard": lambda some: answers(recoverer, some, "leaderboard")(),
         "only tokenizing": lambda some: [tokenizer.encode(text) for pair in some for text in pair],

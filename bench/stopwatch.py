@@ -6,8 +6,8 @@ import sys
 import time
 from collections.abc import Callable
 
+from ..index.devices import Device
 from ..index.files import StrPath
-from ..index.models.devices import Device
 
 COMMAND = ["-c", "from unprompt.app.cli import main; main()"]
 

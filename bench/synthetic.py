@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 
 from ..index import starter
-from ..index.tables import ORIGINAL, PROMPT, REWRITTEN
+from ..index.columns import ORIGINAL, PROMPT, REWRITTEN
 
 WORDS = 100  # of each text
 _RUNS = 4  # stretches of real text that make an original

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ..index.text.pair import Pair
+from ..index.pair import Pair
 
 
 @dataclass(frozen=True)

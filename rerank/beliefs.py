@@ -7,14 +7,14 @@ from typing import TypeVar
 
 import numpy as np
 
-from ..index.bank.candidates import KEPT
-from ..index.bank.intent_index import indicators, padded
 from ..index.bank.prompt_index import NO_PROMPT
 from ..index.encoder.changes import PromptStems
 from ..index.encoder.weights import prompt_space
+from ..index.intents.arrays import indicators, padded
 from ..index.intents.asked import asked
 from ..index.vectors.arithmetic import PADDING, by_row, top, unit
 from .candidates import Candidates
+from .shortlists import KEPT
 
 Key = TypeVar("Key")
 

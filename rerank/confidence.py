@@ -12,7 +12,6 @@ from ..index.vectors.arithmetic import logit, sigmoid
 from .beliefs import Beliefs
 from .candidates import Source
 from .logistic import fit_logistic
-from .readable.choice import Choice
 
 GUESS = "no better than a guess"
 UNRELATED = 0.3  # higher passes more shuffled pairs, and lower refuses more loose rewrites
@@ -30,9 +29,10 @@ MOST_CONFIDENT, _IF_UNRELATED = 0.99, 0.05
 class Confidence:
     weights: np.ndarray  # an offset and a slope, from the logit of a chance to that of a confidence
 
-    def predict(self, beliefs: Beliefs, choice: Choice) -> np.ndarray:
-        found = sigmoid(self.weights[0] + self.weights[1] * logit(choice.chances))
-        found = np.where(choice.candidates.sources == Source.STORED, choice.chances, found)
+    def predict(self, beliefs: Beliefs, chances: np.ndarray, sources: np.ndarray) -> np.ndarray:
+        """`chances` and `sources` are those of the answers, of shape (rows, answers)."""
+        found = sigmoid(self.weights[0] + self.weights[1] * logit(chances))
+        found = np.where(sources == Source.STORED, chances, found)
         found[beliefs.unrelated > UNRELATED] *= _IF_UNRELATED
         return np.minimum(np.maximum(found, 0.001), MOST_CONFIDENT)
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from rapidfuzz.distance import Indel
 
-from ..index.text.pair import Pair
+from ..index.pair import Pair
 from ..index.text.side import SENTENCE_END
 from ..index.text.words import FUNCTION_WORDS
 

@@ -4,15 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..index.bank.candidates import KEPT, Shortlists
-from ..index.bank.head import Estimates
-from ..index.encoder.changes import Changes
 from ..index.intents.table import NO_INTENT
 from ..index.intents.titled import titled_prompts
 from ..index.vectors.arithmetic import top
 from .beliefs import Beliefs
 from .foreign import Typicality
-from .intents import Intents
+from .ranker import Ranker
+from .shortlists import KEPT, Shortlists
 
 # The candidates' least share of the fused vector, tuned with `bench quality` on the dev files. The
 # rest is the estimate, which leans to the mean prompt: safer, and vaguer.
@@ -25,15 +23,9 @@ class Fusion:
     open: bool  # whether answers may come from outside the bank's own prompts
     typicality: Typicality
 
-    def beliefs(
-        self,
-        changes: Changes,
-        estimates: Estimates,
-        intents: Intents,
-        lists: Shortlists,
-        probabilities: np.ndarray,
-    ) -> Beliefs:
+    def beliefs(self, lists: Shortlists, ranker: Ranker) -> Beliefs:
         """The more surely the bank holds the prompt, the more its candidates count."""
+        changes, intents, probabilities = lists.changes, lists.intents, ranker.predict(lists)
         e, count = changes.embeddings, len(changes)
         kept = np.arange(count)[:, None], top(probabilities, KEPT)
         ids, found, stored = lists.ids[kept], probabilities[kept], lists.stored[kept]
@@ -55,7 +47,7 @@ class Fusion:
             support=lists.support[kept],
             stored=stored,
             shares=np.maximum(trusted, max(CANDIDATE_SHARE, 1 - self.novelty)),
-            estimates=estimates.vectors,
+            estimates=lists.estimates.vectors,
             queries=e.queries,
             intents=intents.probabilities,
             ruled_out=intents.ruled_out,

@@ -7,11 +7,11 @@ from operator import itemgetter
 import numpy as np
 
 from ..index.encoder.changes import Changes
-from ..index.intents.checks import CHECK_OF, Edits, check_intents
 from ..index.intents.table import FAMILIES, FAMILY, ID_OF, INTENTS, NO_INTENT
-from ..index.text.pair import CUT_OFF
+from ..index.pair import CUT_OFF
 from ..index.vectors.arithmetic import sigmoid
 from .candidates import cached_asked
+from .evidence.checks import CHECK_OF, Edits, check_intents
 from .logistic import fit_logistic
 
 # The signals of an intent: where each weight starts, and how firmly it stays there.

@@ -2,17 +2,15 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
-from ..index.bank.candidates import Shortlists
-from ..index.bank.head import Estimates
 from ..index.bank.prompt_index import NO_PROMPT
-from ..index.encoder.changes import Changes
 from ..index.vectors.arithmetic import log_softmax, unit
 from .candidates import Candidates
-from .intents import Intents
-from .signals import Signals
+from .shortlists import Shortlists
+from .signals import Signals, measure_signals
 
 # Where the starter bank's weights start. A user's bank starts from where those end.
 PRIOR = {
@@ -39,11 +37,7 @@ _NEVER = np.float32(-1e4)  # the logit of a gap in a shortlist
 class HeldOut:
     """Known pairs, shortlisted by a fold that never saw their originals."""
 
-    changes: Changes
-    estimates: Estimates
-    intents: Intents
     shortlists: Shortlists
-    signals: Signals
     true_ids: np.ndarray  # NO_PROMPT where the bank lacks the true prompt
     truths: Candidates  # (pairs, 1)
     exactness: np.ndarray  # the share of credit that only the exact prompt earns
@@ -53,10 +47,11 @@ class HeldOut:
 class Ranker:
     weights: dict[str, float]  # by signal
 
-    def predict(self, lists: Shortlists, signals: Signals) -> np.ndarray:
+    def predict(self, lists: Shortlists) -> np.ndarray:
         """Each candidate's probability of being, or meaning, the true prompt."""
         weights = np.fromiter(self.weights.values(), np.float32)
-        scores = (_stacked(signals, self.weights) * weights[:, None, None]).sum(axis=0)
+        signals = _stacked(measure_signals(lists), self.weights)
+        scores = (signals * weights[:, None, None]).sum(axis=0)
         scores[lists.stored] += _STORED
         return np.exp(log_softmax(np.where(lists.ids == NO_PROMPT, _NEVER, scores)))
 
@@ -70,12 +65,11 @@ class Ranker:
             return self
         from scipy.optimize import minimize
 
-        priors = dict.fromkeys(held_out[0].signals, 0.0) | self.weights
+        measured = [measure_signals(fold.shortlists) for fold in held_out]
+        priors = dict.fromkeys(measured[0], 0.0) | self.weights
         prior = np.fromiter(priors.values(), np.float32)
-        parts = [
-            _padded(fold, priors, max(f.shortlists.ids.shape[1] for f in held_out))
-            for fold in held_out
-        ]
+        width = max(fold.shortlists.ids.shape[1] for fold in held_out)
+        parts = map(partial(_padded, width), held_out, (_stacked(own, priors) for own in measured))
         signals, listed, credit = map(np.concatenate, zip(*parts, strict=True))
         signals -= signals.mean(axis=1, keepdims=True, where=listed[..., None])
         spread = signals[listed].std(axis=0) + 0.02
@@ -97,9 +91,9 @@ def _stacked(signals: Signals, names: Iterable[str]) -> np.ndarray:
     return np.array([signals[name] for name in names], np.float32)
 
 
-def _padded(fold: HeldOut, names: Iterable[str], width: int) -> list[np.ndarray]:
+def _padded(width: int, fold: HeldOut, signals: np.ndarray) -> list[np.ndarray]:
     """The signals, the places that hold a candidate, and their credit. Folds differ in width."""
-    signals = np.moveaxis(_stacked(fold.signals, names), 0, -1).astype(float)
+    signals = np.moveaxis(signals, 0, -1).astype(float)
     parts = [signals, fold.shortlists.ids != NO_PROMPT, _credit(fold)]
     more = (0, 0), (0, width - signals.shape[1]), (0, 0)
     return [np.pad(part, more[: part.ndim]) for part in parts]
@@ -113,7 +107,5 @@ def _credit(fold: HeldOut) -> np.ndarray:
     exact = (ids == fold.true_ids[:, None]) & (ids != NO_PROMPT)
     soft = np.exp(log_softmax(likeness / _SOFTNESS + exact))
     share = (fold.exactness * exact.any(axis=1))[:, None]
-    # A list with nothing right on it teaches little.
-    return (share * exact + (1 - share) * soft) * likeness.max(axis=1, keepdims=True).clip(
-        0.05
-    ) ** 2
+    worth = likeness.max(axis=1, keepdims=True).clip(0.05) ** 2  # a list of misses teaches little
+    return (share * exact + (1 - share) * soft) * worth

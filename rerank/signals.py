@@ -5,16 +5,14 @@ To add a signal, return it under a new name and raise FIT_VERSION: the ranker le
 
 import numpy as np
 
-from ..index.bank.candidates import Shortlists
 from ..index.bank.head import Estimates
-from ..index.encoder.changes import Changes
 from ..index.encoder.weights import SHARPNESS
 from ..index.intents.table import INTENTS, NO_INTENT
 from ..index.text.hashing import stem_buckets
 from ..index.text.keywords import keywords
 from ..index.text.words import stem, words
 from ..index.vectors.arithmetic import PADDING, by_intent, dots, unit
-from .intents import Intents
+from .shortlists import Shortlists
 
 Signals = dict[str, np.ndarray]  # by name, a row for each pair and a value for each candidate
 
@@ -23,7 +21,8 @@ Signals = dict[str, np.ndarray]  # by name, a row for each pair and a value for 
 _VOTE_DECAY = 10
 
 
-def measure(changes: Changes, estimates: Estimates, intents: Intents, lists: Shortlists) -> Signals:
+def measure_signals(lists: Shortlists) -> Signals:
+    changes, intents, estimates = lists.changes, lists.intents, lists.estimates
     prompts, ids = lists.prompts, lists.ids
     # Directions are measured from the mean prompt, so that a prompt near all others gains nothing.
     toward = unit(estimates.vectors - prompts.centre)

@@ -4,25 +4,30 @@ from ..index.errors import BankError, DeviceError, InputError, ModelError, Unpro
 from ..rerank.answer import Candidate
 from ..rerank.llm.polish import Polisher
 from . import bank, data
-from .ask import ask
-from .audit import audit
+from .audits.ask import ask
+from .audits.audit import audit
+from .audits.compare import compare
+from .audits.discover import discover
+from .audits.findings import Audit, Comparison, Discovery, Timeline
 from .batch.table import recover
-from .compare import compare
 from .demo import demo
-from .discover import discover
 from .recoverer import Recoverer
 from .results import Recovery
 from .score import score
 
 __all__ = [
+    "Audit",
     "BankError",
     "Candidate",
+    "Comparison",
     "DeviceError",
+    "Discovery",
     "InputError",
     "ModelError",
     "Polisher",
     "Recoverer",
     "Recovery",
+    "Timeline",
     "UnpromptError",
     "ask",
     "audit",

@@ -7,17 +7,16 @@ from typing import Literal, Unpack, get_args
 import numpy as np
 import polars as pl
 
+from ..index.columns import ORIGINAL, PROMPT, REWRITTEN
+from ..index.devices import Device
 from ..index.encoder.pair_encoder import PairEncoder
 from ..index.encoder.status import screen
 from ..index.errors import InputError, require_choice, require_range
 from ..index.files import StrPath
-from ..index.models.devices import Device
 from ..index.models.encoders import Encoder, encode_distinct
 from ..index.models.published import MXBAI
-from ..index.tables import (
-    ORIGINAL,
-    PROMPT,
-    REWRITTEN,
+from ..index.vectors.duplicates import representatives
+from .tables import (
     Reading,
     Source,
     check_output,
@@ -29,9 +28,8 @@ from ..index.tables import (
     read_table,
     write_table,
 )
-from ..index.tables.chats import find_chat
-from ..index.tables.cleaning import Cleaned, Openings
-from ..index.vectors.duplicates import representatives
+from .tables.chats import find_chat
+from .tables.cleaning import Cleaned, Openings
 
 Layout = Literal["same", "kaggle", "instruction"]
 

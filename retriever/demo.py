@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from ..index.models.devices import Device
+from ..index.devices import Device
 from .recoverer import Banks, Recoverer
 from .results import Recovery
 

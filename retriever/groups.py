@@ -8,7 +8,7 @@ from heapq import nsmallest
 import numpy as np
 
 from ..index.errors import InputError
-from ..index.text.pair import CUT_OFF, Pair, normalize
+from ..index.pair import CUT_OFF, Pair, is_missing, normalize
 from ..index.text.words import encodable
 from ..rerank.answer import Answer
 from ..rerank.instruction.assemble import Instruction
@@ -95,8 +95,7 @@ def _sampled(pairs: Iterable[tuple[tuple[str, str], Pair]]) -> list[tuple[tuple[
 
 def _two_texts(pair: TextPair) -> tuple[str, str]:
     texts = tuple(pair) if isinstance(pair, Iterable) and not isinstance(pair, str | dict) else ()
-    # NaN, which alone differs from itself, is how pandas writes a missing text.
-    if len(texts) != 2 or not all(t is None or isinstance(t, str) or t != t for t in texts):
+    if len(texts) != 2 or not all(isinstance(text, str) or is_missing(text) for text in texts):
         raise InputError(f"A pair is two strings, (original, rewritten), not {pair!r:.60}.")
     original, rewritten = (encodable(text) if isinstance(text, str) else "" for text in texts)
     return original, rewritten

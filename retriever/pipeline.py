@@ -12,7 +12,6 @@ from itertools import tee
 
 import numpy as np
 
-from ..index.bank.candidates import KEPT, fetch
 from ..index.bank.pair_index import Examples
 from ..index.bank.prompt_index import NO_PROMPT
 from ..index.bank.text_vectors import differences
@@ -22,15 +21,15 @@ from ..index.encoder.pair_encoder import WIDTH, Embeddings, PairEncoder
 from ..index.encoder.weights import prompt_space
 from ..index.models.runtime import one_blas_thread
 from ..index.models.scorer import Scorer
-from ..index.text.pair import Pair
+from ..index.pair import Pair
 from ..rerank.answer import Answer
 from ..rerank.beliefs import Beliefs, pool, swayed_by_hints
 from ..rerank.candidates import Candidates
 from ..rerank.instruction.assemble import Instruction, led_by
 from ..rerank.intents import Intents
 from ..rerank.readable.wording import Wording
-from ..rerank.signals import measure
-from .bank.open import OpenBank
+from ..rerank.shortlists import KEPT, fetch
+from .fitting.open import OpenBank
 from .groups import Group
 from .options import Options
 from .results import Recovery
@@ -124,9 +123,8 @@ class Pipeline:
         """What one of the banks believes about each pair."""
         fitted, text_encoder = self.banks[number].fitted, self.banks[number].text_encoder
         estimates = fitted.head.predict(changes, differences(changes.pairs, text_encoder))
-        lists = fetch(changes, estimates, fitted.prompts, fitted.pairs)
-        ranked = fitted.ranker.predict(lists, measure(changes, estimates, intents, lists))
-        beliefs = fitted.fusion.beliefs(changes, estimates, intents, lists, ranked)
+        lists = fetch(changes, intents, estimates, fitted.prompts, fitted.pairs)
+        beliefs = fitted.fusion.beliefs(lists, fitted.ranker)
         return replace(beliefs, ids=self._ids[number][beliefs.ids]) if self._ids else beliefs
 
     def _nearest_prompts(self, query: np.ndarray) -> np.ndarray:

@@ -3,38 +3,40 @@
 import json
 import math
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import replace
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from itertools import chain, tee
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Unpack
 
 import numpy as np
-import polars as pl
 
 from ..index.bank.source import Bank
 from ..index.batches import batches
+from ..index.columns import TEXTS
+from ..index.devices import Device, device_for
 from ..index.encoder.changes import Changes
 from ..index.errors import BankError, InputError
 from ..index.files import StrPath, digest
-from ..index.models.devices import Device, device_for
-from ..index.tables import ORIGINAL, REWRITTEN, read_named
-from ..index.text.pair import Pair
+from ..index.pair import Pair
 from ..rerank.foreign import DEFAULT_FALSE_ALARMS
 from ..rerank.instruction.regularity import Observed
 from ..rerank.llm.polish import Polisher
-from .bank.models import Models
-from .bank.open import OpenBank
-from .bank.refresh import open_or_fit
-from .batch.workers import count_workers, in_workers
+from .fitting.models import Models
+from .fitting.open import OpenBank
+from .fitting.refresh import open_or_fit
 from .groups import Group, TextPair
 from .options import BATCH, Mode, Options
 from .pipeline import Pipeline
 from .results import Recovery, answer_columns
+from .tables import Reading, read_named
+from .tables.frames import is_frame, with_answers
+from .tables.sources import Frame
+from .workers.pool import count_workers, in_workers
 
 Banks = StrPath | Sequence[StrPath | None] | None
-Pairs = Iterable[TextPair] | pl.DataFrame
+Pairs = Iterable[TextPair] | Frame
 
 
 class Embedded(NamedTuple):
@@ -42,21 +44,9 @@ class Embedded(NamedTuple):
     unrelated: float
 
 
-class _Source(NamedTuple):
-    """All that another process needs to open the same recoverer, which calling this does."""
-
-    folders: tuple[Path | None, ...]
-    device: Device
-    identity: str
-
-    def __call__(self) -> "Recoverer":
-        recoverer = Recoverer.load(self.folders, self.device)
-        if recoverer.identity != self.identity:
-            raise BankError("The bank changed while it was in use. Run the job again.")
-        return recoverer
-
-
 class Recoverer:
+    """Answers from one or more banks. Make one with `load`, and keep it for all calls."""
+
     def __init__(self, banks: Sequence[OpenBank], models: Models) -> None:
         self.banks, self.models, self.scorer = banks, models, models.scorer
         self.device: Device = models.device
@@ -80,24 +70,35 @@ class Recoverer:
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Pickle as the banks' paths, so that a worker process opens them for itself."""
-        return _reopen, (self.source,)
+        return _reopen, (self._folders, self.device, self.identity)
+
+    def reopener(self, device: Device) -> Callable[[], "Recoverer"]:
+        """A function that opens the same banks in another process."""
+        return partial(_open_same, self._folders, device, self.identity)
 
     @property
-    def source(self) -> _Source:
-        folders = tuple(opened.bank and opened.bank.folder.resolve() for opened in self.banks)
-        return _Source(folders, self.device, self.identity)
+    def _folders(self) -> tuple[Path | None, ...]:
+        return tuple(opened.bank and opened.bank.folder.resolve() for opened in self.banks)
 
     @property
     def identity(self) -> str:
         """Differs between two recoverers that could answer differently."""
         return digest(json.dumps(self.banks[0].tuned), *(bank.folder.name for bank in self.banks))
 
-    def __call__(self, batch: Mapping[str, Any], mode: Mode = "readable") -> dict[str, Any]:
-        """A batch of columns with the answers added, as Ray Data's `map_batches` wants."""
-        results = self.recover_many(
-            zip(batch[ORIGINAL], batch[REWRITTEN], strict=True), mode, top=1
-        )
-        return {**batch, **{c.name: c.to_numpy() for c in answer_columns(results, mode, 1)}}
+    def __call__(self, batch: Any, mode: Mode = "readable", **reading: Unpack[Reading]) -> Any:
+        """Add the answers to a batch, for Ray Data's `map_batches` or a data set's `map`.
+
+        Args:
+            batch: A mapping of columns, a frame, or the mapping of a single row. Its own
+                `rewrite_prompt`, `confidence` or `note` is kept, with `input_` before the name.
+            mode: "readable" or "leaderboard".
+            reading: The columns to read, if they are not found by their names.
+        """
+        if isinstance(batch, Mapping) and not is_frame(batch):
+            answered = self({name: [value] for name, value in batch.items()}, mode, **reading)
+            return {name: cells[0] for name, cells in answered.items()}
+        results = self.recover_many(read_named(batch, reading, TEXTS)[TEXTS].rows(), mode, top=1)
+        return with_answers(batch, answer_columns(results, mode, 1))
 
     def recover(
         self,
@@ -111,6 +112,17 @@ class Recoverer:
         false_alarms: float = DEFAULT_FALSE_ALARMS,
         hint: str | None = None,
     ) -> Recovery:
+        """Tell which prompt turned the original into the rewrite.
+
+        Args:
+            original, rewritten: The two texts. The second may be a chat model's whole reply.
+            mode: "readable" for a prompt that a person could type, or "leaderboard".
+            top: The most candidates to list. They differ in intent.
+            effort: The scorer calls that the pair may use in leaderboard mode.
+            polish: Whether a local language model words the answer, or the `Polisher` to use.
+            false_alarms: The share of a closed bank's own pairs that may be called none of its.
+            hint: Someone else's guess at the prompt.
+        """
         options = Options(mode, top, effort, self._polisher(polish), false_alarms)
         return self.pipeline.run([Group([(original, rewritten)], hint)], options)[0]
 
@@ -125,10 +137,9 @@ class Recoverer:
         false_alarms: float = DEFAULT_FALSE_ALARMS,
         hints: Iterable[str | None] | None = None,
     ) -> list[Recovery]:
-        options, pairs = (
-            Options(mode, top, effort, self._polisher(polish), false_alarms),
-            _listed(pairs),
-        )
+        """One answer for each pair of a list or a table. The options are those of `recover`."""
+        options = Options(mode, top, effort, self._polisher(polish), false_alarms)
+        pairs = _listed(pairs)
         hints = [None] * len(pairs) if hints is None else list(hints)
         if len(hints) != len(pairs):
             raise InputError(f"There are {len(hints)} hints for {len(pairs)} pairs. Give one each.")
@@ -148,7 +159,7 @@ class Recoverer:
         polish: bool | Polisher = False,
         false_alarms: float = DEFAULT_FALSE_ALARMS,
     ) -> Recovery:
-        """One answer for pairs that share a prompt."""
+        """One answer for pairs that share a prompt. The options are those of `recover`."""
         options = Options(mode, top, effort, self._polisher(polish), false_alarms)
         return self.pipeline.run([Group(_listed(pairs))], options)[0]
 
@@ -179,16 +190,27 @@ class Recoverer:
         return self._default_polisher if polish is True else polish or None
 
 
-def _listed(pairs: Pairs) -> list[TextPair]:
-    if isinstance(pairs, pl.DataFrame):  # which would iterate over its columns
-        return read_named(pairs, {}, [ORIGINAL, REWRITTEN]).select(ORIGINAL, REWRITTEN).rows()
-    return list(pairs)
+def _listed(pairs: Any) -> list[TextPair]:
+    if isinstance(pairs, Iterator | Set):
+        pairs = list(pairs)
+    if isinstance(pairs, np.ndarray):
+        pairs = pairs.tolist()
+    if isinstance(pairs, list | tuple) and not any(isinstance(p, Mapping) for p in pairs[:1]):
+        return list(pairs)
+    return read_named(pairs, {}, TEXTS)[TEXTS].rows()
 
 
 def _run(recoverer: Recoverer, groups: list[Group], options: Options) -> list[Recovery]:
     return recoverer.pipeline.run(groups, options)
 
 
+def _open_same(folders: tuple[Path | None, ...], device: Device, identity: str) -> Recoverer:
+    recoverer = Recoverer.load(folders, device)
+    if recoverer.identity != identity:
+        raise BankError("The bank changed while it was in use. Run the job again.")
+    return recoverer
+
+
 @lru_cache(maxsize=2)
-def _reopen(source: _Source) -> Recoverer:
-    return source()
+def _reopen(folders: tuple[Path | None, ...], device: Device, identity: str) -> Recoverer:
+    return _open_same(folders, device, identity)

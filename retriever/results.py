@@ -3,18 +3,20 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
+from html import escape
 from itertools import islice
 from typing import Any
 
 import polars as pl
 
 from ..index.bank.pair_index import KnownPair
-from ..index.tables import PROMPT
-from ..index.text.pair import EMPTY, ERROR, REFUSAL, TOO_LONG, UNCHANGED
+from ..index.columns import PROMPT
+from ..index.pair import EMPTY, ERROR, REFUSAL, TOO_LONG, UNCHANGED
 from ..rerank.answer import Answer, Candidate
 from ..rerank.confidence import GUESS, in_words
-from ..rerank.evidence import Evidence
+from ..rerank.evidence.report import Evidence
 from .groups import Group
+from .markup import fragment, marked_pair, table
 
 _CUT_OFF = "cut off: the reply stops early, so its length says nothing of the prompt"
 _SHOWS_NOTHING = {
@@ -65,14 +67,32 @@ class Recovery:
     @cached_property
     def evidence(self) -> Evidence:
         """Worked out when first asked for, since a table of answers has no use for it."""
-        return Evidence.of(*self._texts, self._asks, tuple(self._neighbours))
+        return Evidence.from_texts(*self._texts, self._asks, tuple(self._neighbours))
 
-    def at_most(self, confidence: float) -> "Recovery":
-        if self.confidence <= confidence:
-            return self
-        capped = [replace(c, confidence=min(c.confidence, confidence)) for c in self.candidates]
-        words = in_words(confidence)
-        return replace(self, confidence=confidence, confidence_in_words=words, candidates=capped)
+    def led_by(self, prompt: str, confidence: float) -> "Recovery":
+        """With another answer in the place of the first. No alternative is likelier than it."""
+        first, *others = self.candidates
+        others = [replace(c, confidence=min(c.confidence, confidence)) for c in others]
+        return replace(
+            self,
+            prompt=prompt,
+            confidence=confidence,
+            confidence_in_words=in_words(confidence),
+            note=self.note.removeprefix(GUESS).lstrip("; "),
+            candidates=[replace(first, prompt=prompt, confidence=confidence), *others],
+        )
+
+    def _repr_html_(self) -> str:
+        facts = [f"Confidence {self.confidence:.2f}, {self.confidence_in_words}"]
+        facts += [self.note] * (self.note not in ("", self.confidence_in_words))
+        others = ((other.prompt, f"{other.confidence:.2f}") for other in self.candidates[1:])
+        blocks = [
+            f"<h2>{escape(self.prompt)}</h2><p>{escape('; '.join(facts))}</p>",
+            f"<p>{escape(' · '.join(self.evidence.changes))}</p>",
+            marked_pair(*self._texts) * (not self.problem),
+            table(["Or else", "Confidence"], others),
+        ]
+        return fragment(["".join(blocks)])
 
     def to_dict(self) -> dict[str, Any]:
         return {

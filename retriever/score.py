@@ -7,25 +7,15 @@ from typing import Unpack
 import numpy as np
 import polars as pl
 
+from ..index.columns import ID, PROMPT
+from ..index.devices import Device
 from ..index.errors import InputError
 from ..index.files import StrPath
-from ..index.models.devices import Device
 from ..index.models.encoders import encode_distinct
 from ..index.models.scorer import Scorer, scorer_reads
+from ..index.pair import MAX_CHARACTERS
 from ..index.progress import log
-from ..index.tables import (
-    ID,
-    PROMPT,
-    Reading,
-    Source,
-    check_output,
-    identified,
-    label,
-    named,
-    read_table,
-    write_table,
-)
-from ..index.text.pair import MAX_CHARACTERS
+from .tables import Reading, Source, check_output, identified, label, named, read_table, write_table
 
 
 @dataclass(frozen=True)
@@ -59,7 +49,7 @@ def score(
             "gives different prompts a score near 1: compare their text instead.",
             unread,
         )
-    scores = Metric(device)(rows["prediction"].to_list(), rows["truth"].to_list())
+    scores = Metric(device).scores(rows["prediction"].to_list(), rows["truth"].to_list())
     rows = rows.with_columns(score=scores)
     if out is not None:
         write_table(rows, out, reading)
@@ -80,7 +70,7 @@ class Metric:
             self._known |= chunk
         return np.array([self._known[text] for text in texts])
 
-    def __call__(self, answers: Sequence[str], truths: Sequence[str]) -> np.ndarray:
+    def scores(self, answers: Sequence[str], truths: Sequence[str]) -> np.ndarray:
         self.vectors(list({*answers, *truths}))
         pairs = zip(answers, truths, strict=True)
         return np.array([min(float(self._known[a] @ self._known[b]), 1) ** 3 for a, b in pairs])

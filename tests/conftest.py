@@ -12,9 +12,9 @@ import polars as pl
 import pytest
 from filelock import FileLock
 from hypothesis import settings
+from unprompt.index import devices
 from unprompt.index import starter as starter_text
 from unprompt.index.files import cache_folder
-from unprompt.index.models import devices
 from unprompt.index.models.scorer import Scorer
 from unprompt.retriever import Recoverer, bank
 

@@ -6,6 +6,7 @@ import subprocess
 import sys
 import tomllib
 import zipfile
+from graphlib import TopologicalSorter
 
 import polars as pl
 import pytest
@@ -27,6 +28,19 @@ def test_imports_are_relative_and_go_one_way(root, layer):
                 used |= {node.module.split(".")[0]} if node.module else {n.name for n in node.names}
     assert used <= set(LAYERS[: LAYERS.index(layer)])
     assert used or layer == "index"
+
+
+def test_no_two_rooms_import_each_other(root):
+    """A room is a folder's subfolder or module."""
+    uses = {}
+    for file in (file for layer in LAYERS for file in (root / layer).rglob("*.py")):
+        parts = file.relative_to(root).with_suffix("").parts
+        for node in ast.walk(ast.parse(file.read_text("utf-8"))):
+            if isinstance(node, ast.ImportFrom) and node.level:
+                base = [*parts[: -node.level], *filter(None, (node.module or "").split("."))]
+                rooms = {(*base, name.name)[:2] for name in node.names}
+                uses.setdefault(parts[:2], set()).update(rooms - {parts[:2]})
+    assert len(list(TopologicalSorter(uses).static_order())) > 30  # it raises at a cycle
 
 
 def test_the_wheel_holds_every_source_file_under_one_name(root, tmp_path):

@@ -1,12 +1,10 @@
 """`unprompt ask`"""
 
-import json as json_format
-from dataclasses import asdict
 from typing import Annotated, Any
 
 from typer import Argument, Option, Typer
 
-from ..terminal import say, short
+from ..terminal import print_json, say, short
 from .options import Device, Json, reads_tables
 
 commands = Typer()
@@ -30,14 +28,13 @@ def ask(
 
     passages = retriever.ask(question, files, model=model, top=top, device=device, **reading)
     if json:
-        print(json_format.dumps(list(map(asdict, passages)), indent=2))
-        return
+        return print_json(passages)
     for name in model if model and len(model) > 1 else [None]:
         own = [passage for passage in passages if name in (None, passage.model)]
         if name:
             say(f"{name}:")
         for passage in own:
-            say(f"{short(passage.answer, 200)}  ({passage.score:.2f})")
+            say(short(passage.answer, 200))
             start, end = (at - passage.passage_start for at in (passage.start, passage.end))
             marked = f"{passage.passage[:start]}[[{passage.answer}]]{passage.passage[end:]}"
             say(f"  {passage.file}, {passage.start}-{passage.end}: {short(marked, 600)}")

@@ -9,7 +9,7 @@ from ..terminal import change, print_json, say, some
 from .options import Banks, Device, Json, Report, Table, bank_folders, reads_tables
 
 if TYPE_CHECKING:
-    from ...retriever.findings import Audit
+    from ...retriever.audits.findings import Audit
 
 commands = Typer()
 
@@ -53,7 +53,7 @@ def audit(
 
 
 def _show(found: "Audit") -> None:
-    from ...retriever.report import MIXED
+    from ...retriever.audits.report import MIXED
 
     say(found.instruction or "No pair shows anything.")
     for part in found.parts:

@@ -1,13 +1,11 @@
 """`unprompt bank …`"""
 
-import json as json_format
-from dataclasses import asdict
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import Argument, Option, Typer
 
 from ...index.counting import counted
-from ..terminal import consent, say, short
+from ..terminal import consent, print_json, say, short
 from .options import Device, Json, Model, Out, Seed, Yes, bank_folder, reads_tables
 
 if TYPE_CHECKING:
@@ -79,8 +77,7 @@ def check(folder: Folder, device: Device = "auto", json: Json = False) -> None:
 
     found = bank.check(folder, device=device)
     if json:
-        print(json_format.dumps(asdict(found), indent=2))
-        return
+        return print_json(found)
     say(f"{found.accuracy:.1%} of {found.pairs:,} held-out pairs get their exact prompt.")
     for mix in found.confusable:
         prompts = f"{short(mix.prompt, 60)} → {short(mix.taken_for, 60)}"
@@ -97,9 +94,8 @@ def info(folder: AnyBank = "starter", device: Device = "auto", json: Json = Fals
 
     found = bank.info(bank_folder(folder), device=device)
     if json:
-        print(json_format.dumps(asdict(found), indent=2))
-    else:
-        _show(found)
+        return print_json(found)
+    _show(found)
 
 
 @commands.command()

@@ -38,6 +38,8 @@ _READING = {
     "prompt_column": "The column of prompts.",
     "id_column": "The column of ids.",
     "encoding": "A text file's encoding, if it is not UTF-8.",
+    "sheet": "The sheet of a workbook, if it has several tables.",
+    "no_header": "The first row is data. The columns are then column_1, column_2 and so on.",
     "raw": "Neither write nor undo the apostrophe that keeps a CSV cell from being a formula.",
 }
 
@@ -47,7 +49,7 @@ def reads_tables(command: Callable[..., None]) -> Callable[..., None]:
     signature = inspect.signature(command)
     parameters = list(signature.parameters.values())[:-1]
     for name, text in _READING.items():
-        kind, default = (bool, False) if name == "raw" else (str | None, None)
+        kind, default = (bool, False) if name in ("raw", "no_header") else (str | None, None)
         option = Option("--" + name.replace("_", "-"), help=text, rich_help_panel="Tables")
         annotation = Annotated[kind, option]
         keyword = inspect.Parameter.KEYWORD_ONLY

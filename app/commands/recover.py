@@ -130,7 +130,7 @@ def recover(
 
 
 def _text(side: str, text: str | None, file: Path | None, encoding: str | None) -> str:
-    from ...index.tables.documents import read_text
+    from ...retriever.tables.documents import read_text
 
     if (text is None) == (file is None):
         raise InputError(f"Give one of --{side} and --{side}-file.")

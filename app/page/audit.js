@@ -6,9 +6,9 @@ import { markedPair, quotedIn } from "./texts.js";
 
 export const MIXED = "These pairs look like more than one instruction.";
 
-export const partsTable = (parts, name) =>
+export const partsTable = (parts, name, title = "Part") =>
   parts.length > 0 && h("table", null,
-    h("tr", null, ["Part", "Pairs that show it, of those that could", "Chance it was asked for"].map((title) => h("th", null, title))),
+    h("tr", null, [title, "Pairs that show it, of those that could", "Chance it was asked for"].map((title) => h("th", null, title))),
     parts.map((part, place) => h("tr", null,
       h("td", null, name(part, place)),
       h("td", null, `${part.shown} of ${part.of}`),
@@ -29,6 +29,8 @@ export function auditAnswer({ reply: { answer, audit, spans, report }, view }) {
     answerCard(answer, "The instruction",
       audit.mixed && h("p.flag", null, MIXED),
       partsTable(audit.parts, ({ text }, place) => partButton(view, place, text)),
+      h("p", { id: "degree" }, audit.degree?.text),
+      partsTable(audit.also_observed, ({ text }) => text, "Also observed, but probably not asked for"),
       h("p.row", null,
         button(".small", () => download("audit.html", report), "Download the report"),
         h("span.quiet", null, "Choose a part to see which pairs show it."),

@@ -9,6 +9,17 @@ export function h(tag, props, ...children) {
 
 export const button = (tag, onclick, label, props) => h(`button${tag}`, { type: "button", onclick, ...props }, label);
 
+/** A labelled menu. Each of `values` is a text, or a value and its text. `otherwise` is for none. */
+export function menu(label, value, values, otherwise, choose) {
+  const options = values.map((one) => [one].flat());
+  if (value && !options.some(([known]) => known === value)) options.push([value]);
+  return h("label", null, label,
+    h("select", { value: value ?? "", onchange: (event) => choose(event.target.value) },
+      [["", otherwise], ...options].map(([known, text = known]) => h("option", { value: known }, text)),
+    ),
+  );
+}
+
 export const submitting = (handle) => (event) => {
   event.preventDefault();
   handle();
@@ -56,7 +67,8 @@ export function clipped(text, size) {
 
 export function download(name, text) {
   const link = Object.assign(document.createElement("a"), { download: name });
-  link.href = URL.createObjectURL(new Blob([text]));
+  // Excel takes a CSV file for UTF-8 only if it starts with a byte-order mark.
+  link.href = URL.createObjectURL(new Blob([name.endsWith(".csv") ? "\ufeff" : "", text]));
   link.click();
   setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
 }

@@ -1,5 +1,6 @@
-// The pairs of the tabs "one" and "audit". Whatever is removed or replaced can be brought back.
-import { $, button, clipped, counted, h, submitting } from "./dom.js";
+// The pairs of the tabs "one" and "audit". Every change to them can be undone.
+import { $, button, clipped, h, submitting } from "./dom.js";
+import { record, redo, undo } from "./history.js";
 import { forget, send, status } from "./requests.js";
 import { blankPair, save, state } from "./state.js";
 import { SIDES, textsOf } from "./texts.js";
@@ -12,30 +13,17 @@ const AUDIT_EXAMPLE = [
   ["sorry, the catalog had the wrong price, you'll get the lower one", "The catalogue showed the wrong price, and you will pay the lower one. Thank you for your patience."],
 ].map(([original, rewritten]) => ({ original, rewritten }));
 
-const isFilled = (pair) => SIDES.some(([side]) => pair[side].trim());
-const isOwn = (pair) => !pair.isExample && isFilled(pair);
-
 /** The one way to change pairs: no answer outlives the texts that it was for. */
-function edit(tab, change) {
+function travel(tab, change) {
   forget(tab, `${tab} question`);
   save(() => change(state[tab]));
 }
 
-function replace(job, pairs) {
-  if (job.pairs.some(isOwn)) job.removed.push({ pairs: job.pairs.filter(isOwn), place: 0 });
-  job.pairs = pairs;
-}
-
-function remove(job, place) {
-  const pairs = job.pairs.splice(place, 1).filter(isFilled);
-  if (pairs.length) job.removed.push({ pairs, place });
-}
-
-function undo(tab, job) {
-  const { pairs, place } = job.removed.pop();
-  if (tab === "one") return replace(job, pairs);
-  if (pairs.some(isOwn)) job.pairs = job.pairs.filter(isOwn);
-  job.pairs.splice(place, 0, ...pairs);
+function edit(tab, kind, change) {
+  travel(tab, (job) => {
+    record(job, kind);
+    change(job);
+  });
 }
 
 async function recover(tab) {
@@ -46,7 +34,7 @@ async function recover(tab) {
 
 function examples(tab) {
   const load = (pairs) => () => {
-    edit(tab, (job) => replace(job, pairs.map((pair) => ({ ...textsOf(pair), isExample: true }))));
+    edit(tab, "example", (job) => (job.pairs = pairs.map(textsOf)));
     recover(tab);
   };
   if (tab === "audit") return [button(".small", load(AUDIT_EXAMPLE), "Five support replies")];
@@ -55,10 +43,10 @@ function examples(tab) {
 }
 
 function pairFields(tab, pair, place, all) {
-  const type = (side) => (event) => edit(tab, () => Object.assign(pair, { [side]: event.target.value, isExample: false }));
+  const type = (side) => (event) => edit(tab, `typing ${place} ${side}`, (job) => (job.pairs[place][side] = event.target.value));
   const removeOnce = (event) => {
     if (event.detail > 1) return; // a double click's second half would hit the next pair's button
-    edit(tab, (job) => remove(job, place));
+    edit(tab, null, (job) => job.pairs.splice(place, 1));
     $("#add").focus({ preventScroll: true });
   };
   return h("div.columns.pair", { role: "group", "aria-label": `Pair ${place + 1}` },
@@ -73,13 +61,13 @@ function pairFields(tab, pair, place, all) {
 }
 
 export function editor(tab) {
-  const { pairs, removed } = state[tab];
+  const { pairs, past, future } = state[tab];
   const onkeydown = (event) => event.key === "Enter" && (event.ctrlKey || event.metaKey) && recover(tab);
   const add = () => {
-    edit(tab, (job) => job.pairs.push(blankPair()));
+    edit(tab, null, (job) => job.pairs.push(blankPair()));
     [...document.querySelectorAll("textarea")].at(-2).focus();
   };
-  const last = removed.at(-1)?.pairs;
+  const step = (steps, change, label) => button("", () => travel(tab, change), label, { disabled: steps.length ? null : "" });
   return h("form", { id: `${tab}-pairs`, onsubmit: submitting(() => recover(tab)), onkeydown },
     h("div.row", { role: "group", "aria-label": "Examples" }, h("span.quiet", null, "Try"), examples(tab)),
     h("div", null, pairs.map((pair, place) => pairFields(tab, pair, place, pairs))),
@@ -87,7 +75,7 @@ export function editor(tab) {
       h("button.primary", null, tab === "one" ? "Recover the prompt" : "Audit the pairs"),
       h("span.quiet.wide-only", null, "or Ctrl + Enter"),
       tab === "audit" && button("", add, "Add a pair", { id: "add" }),
-      last && button("", () => edit(tab, (job) => undo(tab, job)), `Undo: bring back ${counted(last.length, "pair")}`),
+      past.length + future.length > 0 && [step(past, undo, "Undo"), step(future, redo, "Redo")],
     ),
     !state.isSaved && h("p.quiet", null, "The browser cannot store these texts, so a reload would lose them."),
     status(tab),

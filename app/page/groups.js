@@ -35,7 +35,7 @@ function rows(request) {
     );
   };
   return h("div", { id: "rows" },
-    status("rows"),
+    status("rows", { again: () => open(request, number, first) }),
     h("ol.plain", null, reply && members.slice(first, first + PAGE).map(row)),
     members.length > PAGE && h("p.row", null,
       turn("Earlier rows", first - PAGE),
@@ -45,11 +45,11 @@ function rows(request) {
   );
 }
 
-const details = ({ prompt, confidence, mixed, apart, alternatives, parts }) => h("div", null,
+const details = ({ prompt, confidence, mixed, halves, apart, alternatives, parts }) => h("div", null,
   promptLine(prompt),
   h("p.quiet", null, `${chance(confidence)}.`, apart && ` What sets it apart is the chance of ${apart}.`),
   alternatives.length > 0 && h("p.quiet", null, `Or else: ${alternatives.map((other) => `“${other}”`).join(", ")}`),
-  mixed && h("p.flag", null, MIXED),
+  mixed && h("p.flag", null, [MIXED, ...halves.map((half) => `“${half}”`)].join(" ")),
   partsTable(parts, (part) => part.text),
 );
 
@@ -69,6 +69,7 @@ export function groups(request) {
   return h("div", null,
     h("h2", { id: "summary" }, `${counted(reply.rows, "row")}, ${counted(reply.groups.length, "prompt")}`),
     reply.groups.length < state.table.choices.groups && h("p.quiet", null, "The rows differ too little for more."),
+    reply.note && h("p.flag", null, reply.note),
     h("ol.groups", { id: "groups" },
       reply.groups.map((group, place) => entry(place + 1, `${place + 1}. ${group.prompt}`, group.rows, group)),
       reply.unexplained > 0 && entry(0, "Unexplained", reply.unexplained),

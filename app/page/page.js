@@ -6,7 +6,7 @@ import { editor } from "./editor.js";
 import { question } from "./question.js";
 import { forget, send, status } from "./requests.js";
 import { save, start, state, update } from "./state.js";
-import { openTable, table } from "./table.js";
+import { openTable, readTable, table } from "./table.js";
 
 const TABS = { one: "One pair", audit: "Audit several", table: "A table" };
 
@@ -18,7 +18,7 @@ function unlock() {
     if (!(await connect())?.reply) return;
     const refused = Object.keys(state.requests).filter((name) => state.requests[name].error);
     update(() => forget(...refused));
-    if (refused.includes("table")) openTable(state.table.file);
+    if (refused.includes("table")) readTable();
   };
   return h("form.card", { id: "unlock", onsubmit: submitting(retry) },
     h("label", { for: "token" }, "This server needs its token"),
@@ -37,7 +37,7 @@ function pairs(tab) {
 }
 
 const page = () => [
-  state.lock ? unlock() : state.requests.examples?.error && status("examples"),
+  state.lock ? unlock() : state.requests.examples?.error && status("examples", { again: connect }),
   h("nav.row", { "aria-label": "Jobs" }, Object.entries(TABS).map(([tab, label]) =>
     button("", () => save(() => (state.tab = tab)), label, { "aria-current": state.tab === tab }),
   )),
@@ -50,9 +50,12 @@ for (const type of ["dragover", "drop"]) {
     event.preventDefault();
     if (type !== "drop") return;
     save(() => (state.tab = "table"));
-    openTable(event.dataTransfer.files[0]);
+    openTable(event.dataTransfer.files);
   });
 }
-addEventListener("beforeunload", (event) => state.isSaved || event.preventDefault());
+addEventListener("beforeunload", (event) => {
+  const { reply, progress } = state.requests.table ?? {};
+  if (!state.isSaved || reply || progress) event.preventDefault();
+});
 start(() => patch($("main"), page()));
 connect();

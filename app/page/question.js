@@ -1,15 +1,15 @@
 // A question about the texts of a tab.
-import { h, percent, submitting } from "./dom.js";
+import { h, submitting } from "./dom.js";
 import { forget, send, status } from "./requests.js";
 import { save, state } from "./state.js";
 import { SIDES } from "./texts.js";
 
-function passage({ answer, score, file, start, end, passage, passage_start: offset }) {
+function passage({ answer, file, start, end, passage, passage_start: offset }) {
   const points = [...passage];
   const where = file.replace("original_text", "the original").replace("rewritten_text", "the rewrite");
   return h("li", null,
     h("b", { dir: "auto" }, answer),
-    h("span.quiet", null, `Found in ${where}, ${percent(score)} sure.`),
+    h("span.quiet", null, `Found in ${where}.`),
     h("span.quiet", { dir: "auto" }, points.slice(0, start - offset).join(""), h("mark", null, answer), points.slice(end - offset).join("")),
   );
 }

@@ -19,8 +19,8 @@ export async function send(name, path, body) {
   update(() => (state.requests[name] = request));
   try {
     for await (const message of messages(path, body, request.controller.signal)) {
-      const { progress, reply, detail, columns } = message;
-      update(() => Object.assign(request, { progress, reply, error: detail, columns }));
+      const { progress, reply, detail, ...offered } = message;
+      update(() => Object.assign(request, { progress, reply, error: detail, offered }));
     }
     if (request.progress) throw new Error("The reply was cut short.");
   } catch {
@@ -32,6 +32,8 @@ export async function send(name, path, body) {
 
 async function* messages(path, body, signal) {
   const isFile = body instanceof Blob;
+  const content = isFile ? await body.arrayBuffer().catch(() => null) : JSON.stringify(body);
+  if (content === null) return yield { detail: "The file has changed or moved since you chose it. Choose it again." };
   // A header takes bytes, and fetch refuses a character that is not one.
   const token = String.fromCharCode(...new TextEncoder().encode(state.token.trim()));
   const response = await fetch(`api/${path}`, {
@@ -41,7 +43,7 @@ async function* messages(path, body, signal) {
       "Content-Type": isFile ? "application/octet-stream" : "application/json",
       Authorization: `Bearer ${token}`,
     },
-    body: isFile ? body : JSON.stringify(body),
+    body: content,
     signal,
   });
   state.lock = response.status === 401 ? (token ? "wrong" : "needed") : null;
@@ -59,11 +61,12 @@ async function* messages(path, body, signal) {
   }
 }
 
-/** A request's progress or error. `word` may put an error in the page's own terms. */
-export function status(name, word = (error) => error) {
+/** A request's progress or error. `word` may put an error in the page's terms, and `again` repeats it. */
+export function status(name, { word = (error) => error, again } = {}) {
   const { progress, error } = state.requests[name] ?? {};
   return h("div.status.row", { role: "status" },
     error && h("span.failed", null, word(error)),
+    error && again && button(".small", again, "Try again"),
     progress && h("progress", { value: progress.share, "aria-label": "Progress" }),
     progress && h("span.quiet", null, progress.step),
     progress && button(".small", () => update(() => forget(name)), "Cancel"),

@@ -1,74 +1,81 @@
 // A table: the file, and the choices of how to read it.
-import { button, h } from "./dom.js";
+import { comparison } from "./comparison.js";
+import { button, h, menu } from "./dom.js";
 import { groups } from "./groups.js";
-import { forget, send, status } from "./requests.js";
-import { state, update } from "./state.js";
+import { forget, status } from "./requests.js";
+import { newTable, state, update } from "./state.js";
+import { inPageTerms, LABELS, sendTable } from "./upload.js";
 
 const MOST_BYTES = 32 << 20; // the server's limit; a browser would take its refusal for a dead server
-const LABELS = {
-  original_column: "Original column",
-  rewritten_column: "Rewrite column",
-  id_column: "Id column",
-  groups: "Number of prompts",
-  encoding: "Encoding",
-};
-const ENCODINGS = ["utf-8", "utf-16", "cp1252", "cp1250", "cp1251", "gb18030", "shift_jis"];
+const COLUMNS = ["original_column", "rewritten_column", "id_column"];
+const ENCODINGS = ["utf-16", "cp1252", "cp1250", "cp1251", "gb18030", "shift_jis"];
+const FIRST_ROWS = [["true", "Column names"], ["false", "A pair"]];
 
-export function openTable(file) {
+/** A file that is refused leaves the last result as it is. */
+export function openTable([file, ...others]) {
   if (!file) return;
-  state.table = { file, choices: {}, columns: [] };
-  read();
+  const refusal = (others.length > 0 && "The page reads one file at a time. Choose one, or join them into one table.")
+    || (file.size > MOST_BYTES && `${file.name} is over 32 MB. Split it, or save it as Parquet.`);
+  if (refusal) return update(() => (state.table.refusal = refusal));
+  // A file that is chosen again, after it was mended, keeps its choices.
+  const choices = file.name === state.table.file?.name ? state.table.choices : {};
+  state.table = { ...newTable(), file, choices };
+  readTable();
 }
 
-async function read() {
+export async function readTable() {
   const { table } = state;
-  forget("table", "rows");
-  if (table.file.size > MOST_BYTES) return update();
-  const chosen = Object.entries(table.choices).filter(([, value]) => value);
-  const query = new URLSearchParams([...chosen, ["name", table.file.name], ["members", true]]);
-  const done = await send("table", `table?${query}`, table.file);
-  update(() => (table.columns = (done?.reply ?? done)?.columns ?? table.columns));
+  forget("rows", "comparison");
+  Object.assign(table, { refusal: null, sets: {}, values: [] });
+  const done = await sendTable("table", "table", { members: true });
+  const { columns = table.columns, sheets = table.sheets, header = table.header } = done?.reply ?? done?.offered ?? {};
+  update(() => Object.assign(table, { columns, sheets, header }));
 }
 
-const inPageTerms = (error) => error.replace(/`(\w+)`/g, (whole, name) => (LABELS[name] ? `“${LABELS[name]}”` : whole));
-
-function choices({ choices: chosen, columns }, used = {}) {
-  const props = (name) => ({
-    value: chosen[name] ?? "",
-    oninput: (event) => (chosen[name] = event.target.value),
-    onchange: (event) => event.target.reportValidity() && read(),
-  });
-  const menu = (name, values, otherwise) => h("label", null, LABELS[name],
-    h("select", props(name), h("option", { value: "" }, otherwise), values.map((value) => h("option", { value }, value))),
-  );
-  const found = (name) => (used[name] && !chosen[name] ? `${used[name]} (found)` : "Find it");
+function choices({ choices: chosen, columns, sheets, header }, used) {
+  const choose = (name) => (value) => {
+    chosen[name] = value;
+    if (name === "sheet" || name === "header") COLUMNS.forEach((column) => delete chosen[column]);
+    readTable();
+  };
+  const choice = (name, values, otherwise) => menu(LABELS[name], chosen[name], values, otherwise, choose(name));
+  const found = (name) => (used?.[name] && !chosen[name] ? `${used[name]} (found)` : "Find it");
+  const number = {
+    type: "number", min: 1, max: 1000, placeholder: "Find it", value: chosen.groups ?? "",
+    oninput: (event) => (chosen.groups = event.target.value),
+    onchange: (event) => event.target.reportValidity() && readTable(),
+  };
   return h("div.choices", null,
-    ["original_column", "rewritten_column", "id_column"].map((name) => menu(name, columns, found(name))),
-    h("label", null, LABELS.groups, h("input", { type: "number", min: 1, max: 1000, placeholder: "Find it", ...props("groups") })),
-    menu("encoding", ENCODINGS.slice(1), ENCODINGS[0]),
+    COLUMNS.map((name) => choice(name, columns, found(name))),
+    h("label", null, LABELS.groups, h("input", number)),
+    choice("header", FIRST_ROWS, header === null || chosen.header ? "Find it" : `${FIRST_ROWS[header ? 0 : 1][1]} (found)`),
+    choice("encoding", ENCODINGS, "utf-8"),
+    sheets.length > 1 && choice("sheet", sheets, "Find it"),
   );
 }
 
 export function table() {
-  const { file } = state.table;
+  const { file, refusal } = state.table;
   const request = state.requests.table;
+  const used = request?.reply?.used;
   const onchange = (event) => {
-    openTable(event.target.files[0]);
+    openTable(event.target.files);
     event.target.value = ""; // or choosing the same file again would be no change
   };
-  const isTooLarge = file?.size > MOST_BYTES;
   return h("section", { id: "table" },
     h("div.card", null,
       h("p.row", null,
         button(".primary", (event) => event.target.nextSibling.click(), "Choose a table"),
         h("input", { type: "file", hidden: "", onchange }),
         file ? h("b", { id: "file-name" }, file.name) : h("span.quiet", null, "or drop one here: CSV, TSV, JSON, Parquet or XLSX, with a pair in each row."),
-        file && !request && !isTooLarge && button("", read, "Start again"),
+        file && !request && button("", readTable, "Start again"),
       ),
-      isTooLarge && h("p.failed", null, "This file is over 32 MB. Split it, or save it as Parquet."),
-      file && !isTooLarge && choices(state.table, request?.reply?.used),
-      status("table", inPageTerms),
+      refusal && h("p.failed", { role: "alert" }, refusal),
+      file && choices(state.table, used),
+      used && !used.id_column && h("p.quiet", { id: "numbered" }, "The table has no id column, so its rows are numbered from 0."),
+      status("table", { word: inPageTerms, again: readTable }),
     ),
     request?.reply && groups(request),
+    request?.reply && comparison(),
   );
 }

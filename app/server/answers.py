@@ -5,16 +5,17 @@ from collections.abc import Iterator, Sequence
 import polars as pl
 
 from ...index.batches import batches
+from ...index.columns import ID, TEXTS
 from ...index.counting import counted
 from ...index.progress import task
-from ...index.tables import ID, ORIGINAL, REWRITTEN
-from ...index.text.words import encodable
-from ...rerank.evidence import Evidence
-from ...retriever.audit import audit_rows
+from ...rerank.evidence.report import Evidence
+from ...retriever.audits.audit import audit_rows
+from ...retriever.audits.compare import compare_sets
+from ...retriever.audits.report import sections
 from ...retriever.groups import Group
+from ...retriever.markup import report_page
 from ...retriever.options import Options
 from ...retriever.recoverer import Recoverer
-from ...retriever.report import audit_section, report_page
 from ...retriever.results import Recovery
 from . import schemas
 
@@ -30,7 +31,7 @@ def answer_each(jobs: list[schemas.OnePair], recoverer: Recoverer) -> list[schem
         positions = [position for position, own in enumerate(options) if own == shared]
         answers = recoverer.pipeline.run([groups[position] for position in positions], shared)
         results |= dict(zip(positions, answers, strict=True))
-    return [_answer(results[position], job.evidence) for position, job in enumerate(jobs)]
+    return [_answer(results[position], job.evidence, job.id) for position, job in enumerate(jobs)]
 
 
 def recoveries(
@@ -44,40 +45,64 @@ def recoveries(
 
 
 def batch(job: schemas.ManyPairs, recoverer: Recoverer) -> schemas.Answers:
-    results = recoveries(_texts(job), options_of(job), recoverer)
-    return schemas.Answers(results=[_answer(result, job.evidence) for result in results])
+    results = recoveries(_texts(job.pairs), options_of(job), recoverer)
+    each = zip(results, job.pairs, strict=True)
+    return schemas.Answers(results=[_answer(r, job.evidence, pair.id) for r, pair in each])
 
 
 def group(job: schemas.ManyPairs, recoverer: Recoverer) -> schemas.GroupAnswer:
-    pairs = _texts(job)
+    pairs = _texts(job.pairs)
     with task("Recovering the prompt"):
         [result] = recoverer.pipeline.run([Group(pairs)], options_of(job))
     each = recoveries(pairs, Options(top=1), recoverer) if job.evidence else []
     return schemas.GroupAnswer(
-        **dict(_answer(result, False)), pairs=[r.evidence for r in each], left_out=result.left_out
+        **dict(_answer(result, False)),
+        ids=[pair.id for pair in job.pairs],
+        pairs=[r.evidence for r in each],
+        left_out=result.left_out,
     )
 
 
 def audit(job: schemas.Pairs, recoverer: Recoverer) -> schemas.AuditReport:
-    pairs = _texts(job)
-    rows = [(str(number), *pair) for number, pair in enumerate(pairs, 1)]
-    frame = pl.DataFrame(rows, [ID, ORIGINAL, REWRITTEN], orient="row")
+    frame = _frame(job.pairs)
     with task("Auditing", len(frame)) as advance:
         found, answer = audit_rows(frame, recoverer, advance)
     return schemas.AuditReport(
         answer=_answer(answer, False),
         audit=found,
-        spans=[Evidence.of(*pair).spans for pair in pairs],
-        report=report_page(f"An audit of {counted(len(rows), 'pair')}", [audit_section("", found)]),
+        spans=[Evidence.from_texts(*pair).spans for pair in _texts(job.pairs)],
+        report=report_page(f"An audit of {counted(len(frame), 'pair')}", sections(found)),
     )
 
 
-def _texts(job: schemas.Pairs) -> list[tuple[str, str]]:
-    return [(encodable(pair.original), encodable(pair.rewritten)) for pair in job.pairs]
+def compare(job: schemas.TwoSets, recoverer: Recoverer) -> schemas.ComparisonReport:
+    sets = {"first": _frame(job.first), "second": _frame(job.second)}
+    return comparison_report(sets, [], recoverer)
 
 
-def _answer(result: Recovery, evidence: bool) -> schemas.Answer:
+def comparison_report(
+    sets: dict[str, pl.DataFrame], values: list[str], recoverer: Recoverer
+) -> schemas.ComparisonReport:
+    found = compare_sets(sets, recoverer)
+    report = report_page(" and ".join(sets) + ", compared", sections(found))
+    return schemas.ComparisonReport(
+        **vars(found), verdict=found.verdict, values=values, report=report
+    )
+
+
+def _texts(pairs: list[schemas.Texts]) -> list[tuple[str, str]]:
+    return [(pair.original or "", pair.rewritten or "") for pair in pairs]
+
+
+def _frame(pairs: list[schemas.Texts]) -> pl.DataFrame:
+    """A pair that has no id goes by its number, from 1."""
+    ids = [str(number if pair.id is None else pair.id) for number, pair in enumerate(pairs, 1)]
+    return pl.DataFrame(_texts(pairs), TEXTS, orient="row").with_columns(pl.Series(ID, ids))
+
+
+def _answer(result: Recovery, evidence: bool, id: int | str | None = None) -> schemas.Answer:
     return schemas.Answer(
+        id=id,
         prompt=result.prompt,
         confidence=result.confidence,
         confidence_in_words=result.confidence_in_words,

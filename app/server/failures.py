@@ -7,26 +7,29 @@ from fastapi import Request
 from fastapi.responses import JSONResponse
 
 from ...index.errors import InputError
+from ...index.progress import log
 from .guard import BUSY, refusal
 from .work_queue import Full
 
-_OPTION = re.compile(r"--((?:original|rewritten|id)-column|encoding|groups)\b")
+_OPTION = re.compile(r"--((?:original|rewritten|id)-column|encoding|sheet|groups)\b")
 
 
-class ColumnError(InputError):
-    """It carries the table's columns, for a client to choose from."""
+class TableError(InputError):
+    """It carries what a client can choose from: the table's `columns`, `sheets` or `values`."""
 
-    def __init__(self, message: str, columns: list[str]) -> None:
+    def __init__(self, message: str, **choices: object) -> None:
         super().__init__(message)
-        self.columns = columns
+        self.choices = choices
 
 
 def failure(error: Exception) -> tuple[int, dict[str, Any]]:
     if isinstance(error, Full):
         return 503, {"detail": BUSY}
+    if not isinstance(error, InputError):  # its message names this machine's paths and commands
+        log.warning("%s", error)
+        return 500, {"detail": "The server could not use a model or a bank. Its log says why."}
     detail = _OPTION.sub(lambda found: f"`{found[1].replace('-', '_')}`", str(error))
-    columns = {"columns": error.columns} if isinstance(error, ColumnError) else {}
-    return 400 if isinstance(error, InputError) else 500, {"detail": detail, **columns}
+    return 400, {"detail": detail, **(error.choices if isinstance(error, TableError) else {})}
 
 
 def mendable(request: Request, error: Exception) -> JSONResponse:

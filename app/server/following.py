@@ -5,7 +5,7 @@ import threading
 from ...index.bank.source import Bank
 from ...index.errors import BankError
 from ...index.progress import log
-from ...retriever.bank.refresh import open_or_fit
+from ...retriever.fitting.refresh import open_or_fit
 from ...retriever.recoverer import Recoverer
 
 
@@ -13,7 +13,7 @@ class Following:
     def __init__(self, recoverer: Recoverer) -> None:
         self._recoverer, self._turn, self._problem = recoverer, threading.Lock(), ""
 
-    def __call__(self) -> Recoverer:
+    def current(self) -> Recoverer:
         """A job keeps what it took to its end. A bank that will not open stays as it was."""
         with self._turn:
             old = self._recoverer

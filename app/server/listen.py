@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 import uvicorn
 
+from ...index.devices import Device
 from ...index.errors import InputError
-from ...index.models.devices import Device
 from ...index.progress import log
 from ...retriever.recoverer import Banks, Recoverer
 from .guard import is_loopback

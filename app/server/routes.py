@@ -15,8 +15,8 @@ from pydantic import BaseModel
 
 from ... import retriever
 from ...index.errors import UnpromptError
+from ...index.pair import LONG
 from ...index.progress import task
-from ...index.text.pair import LONG
 from ...retriever.demo import EXAMPLES, Example
 from ...retriever.options import BATCH
 from ...retriever.recoverer import Recoverer
@@ -25,7 +25,7 @@ from .exchange import Exchange
 from .following import Following
 from .guard import Guard
 from .streaming import with_progress
-from .uploads import table_report
+from .uploads import table_comparison, table_report
 from .work_queue import Full, WorkQueue
 
 Work = Callable[[Recoverer], BaseModel]
@@ -37,7 +37,7 @@ _STOP_SECONDS = 1  # for each queue's thread
 def create_app(
     recoverer: Recoverer, token: str | None = None, hosts: Sequence[str] = (), queue: int = 256
 ) -> FastAPI:
-    current = Following(recoverer)
+    current = Following(recoverer).current
 
     def run(jobs: list[Work]) -> list[BaseModel]:
         with task("Working"):
@@ -86,7 +86,7 @@ def create_app(
     async def recover(job: schemas.OnePair) -> schemas.Answer:
         """One pair's prompt."""
         searches = answers.options_of(job).calls  # a mistake must fail here, and not a whole batch
-        if not searches and len(job.original) + len(job.rewritten) < 10 * LONG:
+        if not searches and len(job.original or "") + len(job.rewritten or "") < 10 * LONG:
             return await pairs.submit(job)
         return await short.submit(lambda bank: answers.answer_each([job], bank)[0])
 
@@ -102,8 +102,13 @@ def create_app(
 
     @app.post("/api/audit")
     async def audit(job: schemas.Pairs, request: Request) -> schemas.AuditReport:
-        """The instruction that pairs share, part by part. A pair's id is its number, from 1."""
+        """The instruction that pairs share, part by part. A pair with no id is numbered from 1."""
         return await queued(request, lambda bank: answers.audit(job, bank))
+
+    @app.post("/api/compare")
+    async def compare(job: schemas.TwoSets, request: Request) -> schemas.ComparisonReport:
+        """Whether two sets of pairs were made by different instructions."""
+        return await queued(request, lambda bank: answers.compare(job, bank))
 
     @app.post("/api/ask")
     async def ask(job: schemas.Question, request: Request) -> schemas.Passages:
@@ -125,6 +130,16 @@ def create_app(
         body = await request.body()
         return await with_progress(
             request, lambda: long.submit(lambda bank: table_report(body, choices, bank))
+        )
+
+    @app.post("/api/table/compare", openapi_extra={"requestBody": upload})
+    async def compare_table(
+        choices: Annotated[schemas.TableSets, Query()], request: Request
+    ) -> schemas.ComparisonReport:
+        """The body is a table of pairs. Compares the rows of two values of one of its columns."""
+        body = await request.body()
+        return await with_progress(
+            request, lambda: long.submit(lambda bank: table_comparison(body, choices, bank))
         )
 
     # Windows' registry may say text/plain, which browsers refuse.

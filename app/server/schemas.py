@@ -2,12 +2,13 @@
 
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, StrictInt, StrictStr, field_validator
 
+from ...index.text.words import encodable
 from ...rerank.answer import Candidate
-from ...rerank.evidence import Evidence, Span
-from ...retriever.ask import Passage
-from ...retriever.findings import Audit, PromptGroup
+from ...rerank.evidence.report import Evidence, Span
+from ...retriever.audits.ask import Passage
+from ...retriever.audits.findings import Audit, Difference, PromptGroup
 
 MAX_PAIRS, MAX_TABLE_ROWS, MAX_EFFORT = 1_000, 20_000, 64
 
@@ -17,8 +18,14 @@ class Request(BaseModel):
 
 
 class Texts(Request):
-    original: str
-    rewritten: str
+    original: str | None
+    rewritten: str | None
+    id: StrictInt | StrictStr | None = Field(None, description="It comes back with the answer.")
+
+    @field_validator("original", "rewritten", "id")
+    @classmethod
+    def _encodable(cls, value: object) -> object:
+        return encodable(value) if isinstance(value, str) else value
 
 
 class Choices(Request):
@@ -40,12 +47,28 @@ class ManyPairs(Pairs, Choices):
     pass
 
 
-class TableChoices(BaseModel):
+class TwoSets(Request):
+    first: list[Texts] = Field(min_length=1, max_length=MAX_PAIRS)
+    second: list[Texts] = Field(min_length=1, max_length=MAX_PAIRS)
+
+
+class TableReading(BaseModel):
     name: str = Field("The table", max_length=300, description="For messages and the report.")
     original_column: str | None = None
     rewritten_column: str | None = None
     id_column: str | None = None
     encoding: str | None = None
+    sheet: str | None = None
+    header: bool | None = Field(None, description="Whether the first row names the columns.")
+
+
+class TableSets(TableReading):
+    by: str = Field(description="The column that tells the two sets apart.")
+    first: str | None = Field(None, description="One of its values, or else the commonest.")
+    second: str | None = Field(None, description="Another, or else the next commonest.")
+
+
+class TableChoices(TableReading):
     groups: int | None = Field(None, description="The number of prompts, if it is known.")
     members: bool = Field(False, description="Whether to send each row back, with its texts.")
 
@@ -59,6 +82,7 @@ class Question(Request):
 
 
 class Answer(BaseModel):
+    id: int | str | None = Field(None, exclude_if=lambda id: id is None)
     prompt: str
     confidence: float
     confidence_in_words: str
@@ -73,6 +97,7 @@ class Answers(BaseModel):
 
 
 class GroupAnswer(Answer):
+    ids: list[int | str | None]
     pairs: list[Evidence] = Field(description="Each pair's own evidence, if it was asked for.")
     left_out: dict[int, str] = Field(description="By position: why a pair shows nothing.")
 
@@ -88,6 +113,18 @@ class AuditReport(BaseModel):
     report: str = Field(description="A web page.")
 
 
+class ComparisonReport(BaseModel):
+    differ: bool
+    p_value: float
+    verdict: str
+    names: list[str]
+    instructions: list[str]
+    differences: list[Difference]
+    audits: list[Audit]
+    values: list[str] = Field(description="Of a table: the column's commonest values.")
+    report: str = Field(description="A web page.")
+
+
 class Member(BaseModel):
     id: str
     group: int | None = Field(description="From 1; null if the row is unexplained.")
@@ -99,7 +136,10 @@ class TableReport(BaseModel):
     rows: int
     groups: list[PromptGroup]
     unexplained: int
+    note: str
     columns: list[str]
+    sheets: list[str]
+    header: bool = Field(description="Whether the first row was read as the columns' names.")
     used: dict[str, str] = Field(description="The columns that were read, by the field for each.")
     members: list[Member]
     csv: str = Field(description="Each row's own answer, and its group's number.")

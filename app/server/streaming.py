@@ -26,7 +26,7 @@ class _Watch:
         self.now: dict[str, Any] = {"step": "Waiting for other work", "share": None}
 
     @contextmanager
-    def __call__(self, label: str, total: float | None) -> Iterator[progress.Advance]:
+    def task(self, label: str, total: float | None) -> Iterator[progress.Advance]:
         outer, own = self.now, {"step": label, "share": 0 if total else None}
 
         def advance(amount: float) -> None:
@@ -47,7 +47,7 @@ async def with_progress(request: Request, job: Callable[[], Awaitable[BaseModel]
 
 
 async def _lines(job: Callable[[], Awaitable[BaseModel]]) -> AsyncIterator[str]:
-    progress.display.set(watch := _Watch())
+    progress.display.set((watch := _Watch()).task)
     running = asyncio.ensure_future(job())
     # A cancelled request may leave this generator suspended, so its `finally` would come late.
     if request := asyncio.current_task():

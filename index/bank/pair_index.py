@@ -7,12 +7,12 @@ from itertools import islice
 import numpy as np
 import polars as pl
 
+from ..columns import ORIGINAL, REWRITTEN
 from ..encoder.weights import AXES
-from ..tables import ORIGINAL, REWRITTEN
+from ..intents.arrays import are_kin
 from ..vectors.arithmetic import PADDING
 from ..vectors.faiss_index import FaissIndex
 from ..vectors.string_array import StringArray
-from .intent_index import are_kin
 from .prompt_index import NO_PROMPT, PromptIndex
 
 SNIPPET = 300  # characters of each text that are kept to be shown
@@ -68,12 +68,12 @@ class PairIndex:
     counts: np.ndarray  # of pairs, by prompt
 
     @classmethod
-    def of(cls, known: KnownRows, prompts: int, exact: bool = False) -> "PairIndex":
+    def build(cls, known: KnownRows, prompts: int, exact: bool = False) -> "PairIndex":
         order = np.argsort(known.checksums, kind="stable")
         return cls(
             prompt_ids=np.append(known.prompt_ids, NO_PROMPT),
-            originals=StringArray.of(known.snippets.to_series(0)),
-            rewrites=StringArray.of(known.snippets.to_series(1)),
+            originals=StringArray.from_texts(known.snippets.to_series(0)),
+            rewrites=StringArray.from_texts(known.snippets.to_series(1)),
             index=FaissIndex.build(known.queries, exact),
             checksums=np.append(known.checksums[order], 2**63 - 1),
             checksum_prompts=np.append(known.prompt_ids[order], NO_PROMPT),

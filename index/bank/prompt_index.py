@@ -8,6 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from ..encoder.weights import prompt_space
+from ..intents.arrays import padded
 from ..intents.asked import Asked
 from ..intents.table import NO_INTENT
 from ..text.hashing import BUCKETS, stem_rows
@@ -16,7 +17,6 @@ from ..vectors.arithmetic import PADDING, lengths, unit
 from ..vectors.faiss_index import FaissIndex
 from ..vectors.postings import Postings
 from ..vectors.string_array import StringArray
-from .intent_index import padded
 
 NO_PROMPT = PADDING
 MOST_KEYWORDS = 8  # of a prompt, from its start
@@ -103,7 +103,7 @@ class PromptIndex:
         mean = np.average(vectors, axis=0, weights=np.sqrt(counts)).astype(np.float32)
         [centre] = space.compact(mean[None])
         return cls(
-            texts=StringArray.of(texts),
+            texts=StringArray.from_texts(texts),
             vectors=vectors.astype(np.float16),
             compact=compact,
             keys=keys,

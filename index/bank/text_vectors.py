@@ -6,17 +6,10 @@ from pathlib import Path
 import numpy as np
 
 from ..encoder.pair_encoder import WIDTH, Embeddings, PairEncoder
-from ..files import digest
 from ..models.encoders import Encoder
-from ..models.scorer import Scorer
 from ..models.vector_cache import cached_vectors
-from ..text.pair import Pair
+from ..pair import Pair
 from ..vectors.arithmetic import unit
-
-
-def of_prompts(texts: list[str], scorer: Scorer, cache: Path) -> np.ndarray:
-    file = cache / f"vectors-{_name(scorer)}.sqlite"
-    return cached_vectors(file, texts, scorer.encode, "Embedding prompts").reshape(-1, 768)
 
 
 def differences(pairs: Sequence[Pair], encoder: Encoder | None) -> np.ndarray:
@@ -53,7 +46,7 @@ class PairCache:
         pairs: Sequence[Pair],
         encode: Callable[[list[Pair]], np.ndarray],
     ) -> np.ndarray:
-        file = self.folder / f"{kind}-{self.version}-{_name(encoder)}.sqlite"
+        file = self.folder / f"{kind}-{self.version}-{encoder.model.short_digest}.sqlite"
         for outdated in set(self.folder.glob(f"{kind}-*.sqlite")) - {file}:
             outdated.unlink()
         keys = [f"{len(pair.original)} {pair.original}{pair.rewritten}" for pair in pairs]
@@ -61,7 +54,3 @@ class PairCache:
         return cached_vectors(
             file, keys, lambda some: encode([by_key[key] for key in some]), "Embedding pairs"
         )
-
-
-def _name(encoder: Encoder | PairEncoder) -> str:
-    return digest(encoder.model.folder.name, encoder.model.revision)[:12]

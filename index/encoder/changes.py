@@ -9,9 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ..intents.stated import stated_prompt
+from ..pair import Pair
 from ..text.hashing import stem_rows
 from ..text.keywords import keywords
-from ..text.pair import Pair
 from ..text.words import FUNCTION_WORDS, bigrams
 from ..vectors.arithmetic import by_row
 from .pair_encoder import PROMPT_WORDS, Embeddings

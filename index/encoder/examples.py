@@ -8,7 +8,7 @@ from typing import NamedTuple
 import polars as pl
 
 from .. import starter
-from ..tables import ORIGINAL, PROMPT, REWRITTEN
+from ..columns import ORIGINAL, PROMPT, REWRITTEN
 from ..text.words import FUNCTION_WORDS
 
 WEIGHT = "weight"

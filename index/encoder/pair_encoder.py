@@ -9,14 +9,14 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ..batches import batches
+from ..devices import Device, gpu_for
 from ..files import file_digest
 from ..intents.table import NO_INTENT
-from ..models.devices import Device, gpu_for
 from ..models.download import Model, Precision, model_folder, prepare
 from ..models.encoders import LazyModel
 from ..models.published import MINI_LM
 from ..models.runtime import Start
-from ..text.pair import Pair
+from ..pair import Pair
 from ..vectors.arithmetic import sigmoid, top, unit
 from .inputs import FIRST_REWRITE_ROLE, MOST_TOKENS, NUMBERS, Inputs, pair_inputs
 from .tokens import Splitter

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Sequence
 
+from ..pair import CUT_OFF, ERROR, REFUSAL, Pair
 from ..text.language import ENGLISH, languages
-from ..text.pair import CUT_OFF, ERROR, REFUSAL, Pair
 from ..text.words import FUNCTION_WORDS, is_plain
 from .pair_encoder import Embeddings
 

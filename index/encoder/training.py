@@ -1,7 +1,5 @@
 """Train the pair encoder. scripts/train runs this, and docs/training.md describes it."""
 
-import argparse
-import logging
 import time
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
@@ -15,17 +13,16 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from ..bank.intent_index import indicators, padded
-from ..bank.text_vectors import of_prompts
-from ..errors import InputError, UnpromptError, first_line
+from ..columns import ORIGINAL, REWRITTEN
+from ..errors import InputError, first_line
 from ..files import cache_folder, digest, file_digest, replacing
+from ..intents.arrays import indicators, padded
 from ..intents.asked import asked
 from ..intents.table import FAMILIES, INTENTS
 from ..models.encoders import Encoder
 from ..models.published import MINI_LM
 from ..models.scorer import Scorer
 from ..progress import log
-from ..tables import ORIGINAL, PROMPT, REWRITTEN, read_named
 from ..text.keywords import keyword_stems
 from ..text.words import stem, words
 from . import inputs
@@ -37,7 +34,7 @@ from .weights import AXES, SHARPNESS, SHIPPED, STATUSES, read_weights, write_wei
 _LOSS_SHARES = {"intents": 0.5, "family": 0.5, "vector": 6, "query": 0.6, "status": 2, "words": 0.3}
 _NEGATIVES = 4_096  # prompts that a step's queries must tell their own from
 _STEPS_A_DRAW = 8  # their examples are sorted by length together, so that little is padding
-_PARTS = 4  # of a step's batch, each of like lengths
+PARTS = 4  # of a step's batch, each of like lengths
 _MASKED, _MASK = 0.05, 103  # the share of tokens that are hidden, and MiniLM's id for those
 _WARM_UP, _NEW_LAYERS = 0.06, 5  # the share of the steps, and how much faster new layers learn
 _TEACHER_SHARE = 0.65  # of the labels of a pair that a teacher has judged
@@ -57,8 +54,7 @@ class Run:
     """What decides the result. An interrupted run resumes only if all of it is the same."""
 
     start: str = str(SHIPPED)  # a weights file, or "base"
-    pairs: Sequence[str] = ()  # tables of further pairs
-    share: float = 0.25  # of the draws, that those tables get
+    share: float = 0.25  # of the draws, that go to tables of further pairs
     teacher: str = ""  # a Parquet table of other models' intents and estimates for some pairs
     steps: int = 1_500
     batch: int = 64
@@ -95,13 +91,12 @@ class Teacher:
 
 
 class Trainer:
-    def __init__(self, run: Run, device: str) -> None:
+    def __init__(self, run: Run, device: str, tables: Sequence[pl.DataFrame] = ()) -> None:
         torch.manual_seed(run.seed)
-        tables = [read_named(path, {}, [ORIGINAL, REWRITTEN, PROMPT]) for path in run.pairs]
         self.run, self.device, self.examples = run, device, Examples(tables, run.share)
         self.splitter, self.network = Splitter(Encoder(MINI_LM, "cpu").tokenizer), Network()
         prompts = self.examples.prompts
-        vectors = torch.tensor(of_prompts(prompts, Scorer(), cache_folder()))
+        vectors = torch.tensor(Scorer().encode_cached(prompts, cache_folder()))
         if run.start == "base":
             _fit_axes(self.network, vectors)
         else:
@@ -125,7 +120,7 @@ class Trainer:
         drawn = [self.examples.draw(random) for _ in range(_STEPS_A_DRAW * self.run.batch)]
         given = inputs.pair_inputs(self.splitter, [(e.original, e.rewritten) for e in drawn])
         parts = []
-        for rows in np.array_split(given.lengths.argsort(kind="stable"), _STEPS_A_DRAW * _PARTS):
+        for rows in np.array_split(given.lengths.argsort(kind="stable"), _STEPS_A_DRAW * PARTS):
             rows, length = rows.tolist(), int(given.lengths[rows[-1]])
             examples = [drawn[row] for row in rows]
             parts.append(Part(examples, given.arrays(rows, length), given.spans[rows, :length]))
@@ -192,9 +187,9 @@ class Trainer:
         return torch.tensor(np.asarray(values), device=self.device)
 
 
-def train(run: Run, out: Path, device: str) -> None:
+def train(run: Run, out: Path, device: str, tables: Sequence[pl.DataFrame] = ()) -> None:
     """Write the weights to `out`. A checkpoint in the cache lets the same run resume."""
-    trainer = Trainer(run, device)
+    trainer = Trainer(run, device, tables)
     start = run.start if run.start == "base" else file_digest(Path(run.start))
     rows = trainer.examples.table.hash_rows().to_numpy().tobytes()
     checkpoint = cache_folder() / f"training-{digest(repr(asdict(run)), start, rows)}.pt"
@@ -240,35 +235,3 @@ def _has_bfloat16(device: str) -> bool:
     if device == "cuda":
         return torch.cuda.is_bf16_supported(including_emulation=False)
     return torch.cpu._is_avx512_bf16_supported()
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser("scripts/train", description="Train the pair encoder.")
-    add, usual = parser.add_argument, Run()
-    add("-o", "--out", type=Path, default=SHIPPED, help="default: replace the shipped weights")
-    add("--start", default=usual.start, help='a weights file, or "base"; default: those shipped')
-    add("--pairs", action="append", default=[], help="a table of further pairs; may be repeated")
-    add("--share", type=float, default=usual.share, help="of the draws, for those tables")
-    add("--teacher", default="", help="a Parquet table of soft labels")
-    for name in ("steps", "batch", "rate", "seed"):
-        default = getattr(usual, name)
-        add(f"--{name}", type=type(default), default=default, help=f"default: {default}")
-    add("--device", choices=["cpu", "cuda"], default="cuda" if torch.cuda.is_available() else "cpu")
-    options = vars(parser.parse_args())
-    out, device, run = options.pop("out"), options.pop("device"), Run(**options)
-    logging.basicConfig(format="%(asctime)s %(message)s", datefmt="%X")
-    log.setLevel(logging.INFO)
-    try:
-        if not (0 <= run.share < 1 and run.batch >= _PARTS):
-            raise InputError(f"Give a --share from 0 to under 1, and a --batch from {_PARTS} up.")
-        if not out.parent.is_dir():
-            raise InputError(f"{out.parent} is no folder. Make it, or give another --out.")
-        train(run, out, device)
-    except (UnpromptError, OSError) as error:
-        parser.exit(1, f"{error}\n")
-    except KeyboardInterrupt:
-        parser.exit(130, "Stopped. The same command goes on from the last checkpoint.\n")
-
-
-if __name__ == "__main__":
-    main()

@@ -2,9 +2,9 @@
 
 import re
 
+from ..pair import Pair
 from ..text.keywords import keywords
 from ..text.lexicon import lemmas
-from ..text.pair import Pair
 from .asked import asked
 from .table import ID_OF
 

@@ -6,9 +6,9 @@ from itertools import groupby
 
 import numpy as np
 
+from ..pair import Pair
 from ..text.keywords import keywords
 from ..text.lexicon import is_english, lemmas
-from ..text.pair import Pair
 from ..text.words import FUNCTION_WORDS, stem
 from .stated import as_form
 

@@ -39,6 +39,11 @@ class Model:
     gpu_precision: Precision = "float32"
     lengths: tuple[int, ...] = ()  # of a single text, that each get a CUDA graph
 
+    @property
+    def short_digest(self) -> str:
+        """Names this model's vectors in a cache."""
+        return digest(self.folder.name, self.revision)[:12]
+
     def graph(self, precision: Precision) -> Path:
         if build := self.build:
 

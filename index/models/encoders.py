@@ -7,10 +7,10 @@ from pathlib import Path
 import numpy as np
 from tokenizers import Tokenizer
 
+from ..devices import Device, gpu_for
 from ..progress import task
 from ..text.windows import windows
 from ..vectors.arithmetic import unit
-from .devices import Device, gpu_for
 from .download import Model, prepare
 from .runtime import Runtime
 
@@ -31,6 +31,11 @@ class LazyModel:
     @cached_property
     def runtime(self) -> Runtime:
         return Runtime(self.model, self._device, self._exact)
+
+    @property
+    def on_gpu(self) -> bool:
+        """Under `cpu` this loads nothing."""
+        return self._device != "cpu" and self.runtime.on_gpu
 
     @cached_property
     def tokenizer(self) -> Tokenizer:

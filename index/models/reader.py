@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 from tokenizers import Encoding, Tokenizer
 
+from ..devices import Device
 from ..text.windows import windows
 from ..vectors.arithmetic import log_softmax
-from .devices import Device
 from .download import prepare
 from .runtime import Runtime
 

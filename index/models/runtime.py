@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
+from ..devices import Device, cuda_failed, first_gpu, gpu_for
 from ..errors import first_line, install_command
 from ..progress import check_stop, log
 from .cuda_graphs import CudaGraphs, filled
-from .devices import Device, cuda_failed, first_gpu, gpu_for
 from .download import Model, Precision
 
 Forward = Callable[..., np.ndarray]

@@ -17,7 +17,13 @@ _LETTER = rf"(?:[^\W_{_UNSPACED}]|[{_MARKS}])"
 
 # Scripts without spaces are read a character at a time; `words` adds their bigrams.
 WORD = re.compile(rf"{_LETTER}+(?:['’]{_LETTER}+)*|[{_UNSPACED}{EMOJI}]")
-TOKEN = re.compile(rf"{WORD.pattern}|\n|\S")
+# One picture can be several code points: a flag is two letters, and a skin tone, a keycap, a tag or
+# a joiner makes one emoji of its neighbours.
+ONE_EMOJI = re.compile(
+    f"[\U0001f1e6-\U0001f1ff]{{2}}|(?:[{EMOJI}]|\\S(?=[\ufe0f\u20e3]))"
+    "(?:[\ufe0f\u20e3\U0001f3fb-\U0001f3ff\U000e0020-\U000e007f]|\u200d\\S)*"
+)
+TOKEN = re.compile(rf"{ONE_EMOJI.pattern}|{WORD.pattern}|\n|\S")
 # Most texts are plain English, which str's and bytes' own methods split several times as fast.
 _IN_WORDS = frozenset(string.ascii_letters + string.digits + "' ")
 _ONLY_WORDS = bytes(code if chr(code) in _IN_WORDS else ord(" ") for code in range(256))

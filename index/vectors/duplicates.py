@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..models.devices import Device
+from ..devices import Device
 from .faiss_index import FaissIndex
 
 _BLOCK = 4096

@@ -11,8 +11,8 @@ from typing import Any
 
 import numpy as np
 
+from ..devices import Device, cuda_failed, gpu_for
 from ..errors import first_line
-from ..models.devices import Device, cuda_failed, gpu_for
 from ..progress import log
 from .arithmetic import PADDING
 from .fixed_point import PRODUCT_SCALE, to_fixed

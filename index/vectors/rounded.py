@@ -14,7 +14,7 @@ class Rounded:
     steps: np.ndarray
 
     @classmethod
-    def of(cls, vectors: np.ndarray) -> "Rounded":
+    def from_vectors(cls, vectors: np.ndarray) -> "Rounded":
         means = vectors.mean(axis=0)
         spreads = vectors.std(axis=0) / _STEPS, np.abs(vectors - means).max(axis=0) / 127
         steps = np.maximum(*spreads) + np.float32(1e-12)

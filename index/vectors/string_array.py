@@ -12,7 +12,7 @@ class StringArray:
     starts: np.ndarray
 
     @classmethod
-    def of(cls, texts: Iterable[str]) -> "StringArray":
+    def from_texts(cls, texts: Iterable[str]) -> "StringArray":
         data, starts = bytearray(), [0]
         for text in texts:
             data += text.encode()

@@ -10,10 +10,10 @@ from typing import Protocol
 import numpy as np
 
 from ...index.models.scorer import Scorer
-from ...index.text.kind import kind_of
-from ...index.text.pair import Pair
+from ...index.pair import Pair
 from ..answer import Answer
 from ..confidence import MOST_CONFIDENT
+from ..text_kind import kind_of
 from . import priors
 from .layout import Boilerplate, as_prose
 from .regularity import Found, Observed, Regularity, Tried, share
@@ -46,6 +46,10 @@ class Instruction:
     @classmethod
     def infer(cls, pairs: Sequence[Observed], answer: Answer, models: Models) -> "Instruction":
         """`answer` is the reranker's for the group."""
+        if len(pairs) == 1:  # a lone pair has no regularities, so its answer stands as it is
+            best = answer.candidates[0]
+            only = Regularity(best.prompt, lambda _: True, REQUEST)
+            return cls([(only, best.confidence)], [], "text")
         found = candidates(pairs, answer, models)
         chances = map(priors.probability, priors.describe(found, pairs))
         parts, observed = choose([(t.part, p) for t, p in zip(found, chances, strict=True)])

@@ -8,7 +8,7 @@ import numpy as np
 
 from ...index.text.shape import BULLET, NUMBERED
 from ...index.text.side import SENTENCE_END, Side
-from ...index.text.words import EMOJI
+from ...index.text.words import ONE_EMOJI
 from .layout import items
 from .regularity import Observed, Regularity
 
@@ -17,10 +17,6 @@ Measure = Callable[[Side], int]
 _NUMBERS = "no one two three four five six seven eight nine ten".split()
 _WORD_CAPS = (10, 12, 15, 20, 25, 30, 35, 40, 50, 60, 75, 80, 100, 120, 150, 200, 250, 300, 500)
 _CROWDED = 0.6  # of a cap, that the median length must reach
-# A flag is two letters, and a skin tone or a joiner makes one picture of several.
-_ONE_EMOJI = re.compile(
-    f"[\U0001f1e6-\U0001f1ff]{{2}}|[{EMOJI}](?:[\ufe0f\U0001f3fb-\U0001f3ff]|\u200d[{EMOJI}])*"
-)
 
 
 def _words(side: Side) -> int:
@@ -43,7 +39,7 @@ _COUNTED: list[tuple[str, Measure, int, str, str]] = [
     ("bullet point", lambda side: len(BULLET.findall(side.text)), 2, "list", ""),
     ("numbered point", lambda side: len(NUMBERED.findall(side.text)), 2, "list", ""),
     ("hashtag", lambda side: len(re.findall(r"(?<!\w)#[^\W\d]", side.text)), 1, "hashtags", ""),
-    ("emoji", lambda side: len(_ONE_EMOJI.findall(side.text)), 1, "emoji count", ""),
+    ("emoji", lambda side: len(ONE_EMOJI.findall(side.text)), 1, "emoji count", ""),
     ("sentence", _prose_sentences, 1, "sentences", "poem, fields"),
 ]
 

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
-from ...index.text.pair import Pair
+from ...index.pair import Pair
 from ...index.text.sentences import sentences
 from ...index.text.shape import BULLET
 from ...index.text.side import Side

@@ -6,10 +6,10 @@ from functools import cached_property
 
 import numpy as np
 
-from ...index.intents.checks import Edits
-from ...index.text.pair import Pair
+from ...index.pair import Pair
 from ...index.text.words import words
 from ..degree import Change, measure_change
+from ..evidence.checks import Edits
 
 MOSTLY = 0.74  # the share of the pairs that could show a part, and must
 _FEWEST = 0.25  # of all pairs; among many, some rare word always happens to go

@@ -4,22 +4,15 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
-from ...index.intents.checks.grammar import (
-    FIRST_PLURAL,
-    FIRST_SINGULAR,
-    PAST,
-    PRESENT,
-    SECOND,
-    THIRD,
-)
-from ...index.intents.checks.wording import HEDGES, NUMBER_WORDS
 from ...index.text.lexicon import is_english, verb_forms
 from ...index.text.sentences import sentences
 from ...index.text.shape import BULLET, NUMBERED
 from ...index.text.side import Side
-from ...index.text.swaps import spelling_of
-from ...index.text.word_classes import by_class
 from ...index.text.words import EMOJI, FUNCTION_WORDS, words
+from ..evidence.checks.grammar import FIRST_PLURAL, FIRST_SINGULAR, PAST, PRESENT, SECOND, THIRD
+from ..evidence.checks.wording import HEDGES, NUMBER_WORDS
+from ..evidence.swaps import spelling_of
+from ..evidence.word_classes import by_class
 from .layout import is_titled, items, labelled
 from .regularity import Observed, Regularity, share
 

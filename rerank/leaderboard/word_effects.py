@@ -44,4 +44,6 @@ class WordEffects:
         bags = normalize(present.transform(rows))
         gram = (bags.T @ bags).toarray() + 0.3 * np.eye(len(vocabulary))
         effects = np.linalg.solve(gram, bags.T @ (vectors[::step] - vectors.mean(axis=0)))
-        return cls(StringArray.of(vocabulary), to_fixed(effects / (lengths(effects) + 0.05)))
+        return cls(
+            StringArray.from_texts(vocabulary), to_fixed(effects / (lengths(effects) + 0.05))
+        )

@@ -3,8 +3,8 @@
 import re
 from dataclasses import dataclass
 
+from ...index.pair import Pair
 from ...index.text.keywords import keyword_stems
-from ...index.text.pair import Pair
 from ...index.text.words import words
 from .model import LanguageModel, quoted
 

@@ -5,8 +5,8 @@ from itertools import accumulate, takewhile
 from pathlib import Path
 from typing import Any
 
+from ...index.devices import Device, cuda_failed, gpu_for
 from ...index.errors import MissingExtra, ModelError, first_line, install_command
-from ...index.models.devices import Device, cuda_failed, gpu_for
 from ...index.models.runtime import threads
 from .locate import DEFAULT_MODEL, Consent, locate
 

@@ -4,17 +4,17 @@ from dataclasses import astuple, replace
 
 import numpy as np
 
+from ...index.devices import Device
 from ...index.encoder.weights import prompt_space
 from ...index.errors import require_range
 from ...index.intents.table import NO_INTENT
-from ...index.models.devices import Device
 from ...index.models.scorer import Scorer
 from ...index.vectors.arithmetic import unit
 from ..answer import Answer, Candidate
 from ..beliefs import Beliefs
 from ..candidates import Candidates
-from ..expected_score import HIGHEST
 from ..readable.choice import line_up
+from ..readable.expected_score import HIGHEST
 from ..readable.wording import Wording
 from .locate import DEFAULT_MODEL, Consent
 from .model import LanguageModel

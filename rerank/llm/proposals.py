@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from functools import partial
 
 from ...index.intents.asked import asked
-from ...index.intents.checks import disproves
 from ...index.intents.table import FAMILY, ID_OF
+from ...index.pair import Pair
 from ...index.text.keywords import keyword_stems, keywords
-from ...index.text.pair import Pair
 from ...index.text.sentences import sentences, unshared
 from ...index.text.words import words
-from ..evidence import Evidence
+from ..evidence.checks import disproves
+from ..evidence.report import Evidence
 from .model import LanguageModel, quoted
 
 TEXT_TOKENS = 100  # of each text: the opening shows the style, and each token costs time
@@ -72,7 +72,7 @@ def candidates(likely: list[str], answer: str) -> list[str]:
 
 def findings(pair: Pair, asks: Sequence[int]) -> list[str]:
     """The answer's intents, each with what its check found, and then the measured changes."""
-    evidence = Evidence.of(pair.original, pair.rewritten, asks)
+    evidence = Evidence.from_texts(pair.original, pair.rewritten, asks)
     claims = [": ".join(filter(None, (part.text, part.finding))) for part in evidence.parts]
     told = {part.finding for part in evidence.parts}
     return [*claims, *(change for change in evidence.changes if change not in told)][:_FINDINGS]

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...index.bank.intent_index import FIRST_WORDING, WORDINGS
+from ...index.intents.arrays import FIRST_WORDING, WORDINGS
 from ...index.intents.asked import MOST_INTENTS, Asked
 from ...index.intents.table import FAMILIES, FAMILY, FIRST_FORM, ID_OF, INTENTS, NO_INTENT
 from ...index.intents.titled import FAINT

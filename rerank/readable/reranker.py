@@ -11,7 +11,6 @@ from typing import NamedTuple
 import numpy as np
 
 from ...index.encoder.weights import prompt_space
-from ...index.intents.checks import OF_GRAMMAR
 from ...index.intents.table import FAMILY, NO_INTENT
 from ...index.vectors.arithmetic import (
     by_intent,
@@ -25,6 +24,7 @@ from ...index.vectors.arithmetic import (
 )
 from ..beliefs import Beliefs
 from ..candidates import Candidates, Source
+from ..evidence.checks import OF_GRAMMAR
 from ..logistic import fit_logistic
 from .grader import Grader
 from .proposals import PLAIN

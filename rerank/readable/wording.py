@@ -7,15 +7,15 @@ import numpy as np
 
 from ...index.intents.asked import about
 from ...index.intents.table import NO_INTENT
-from ...index.text.kind import kind_of
-from ...index.text.pair import Pair
+from ...index.pair import Pair
 from ..answer import Answer, Candidate
 from ..beliefs import Beliefs
 from ..candidates import Candidates, Source
 from ..confidence import UNRELATED, Confidence
-from ..expected_score import ExpectedScore
 from ..foreign import DEFAULT_FALSE_ALARMS
+from ..text_kind import kind_of
 from .choice import Chooser
+from .expected_score import ExpectedScore
 
 FOREIGN = "none of the bank's prompts: this is only the nearest"
 _IF_FOREIGN, _IF_UNLIKE = 0.1, 0.4  # the most confidence, with and without the flag
@@ -37,7 +37,8 @@ class Wording:
     ) -> list[Answer]:
         """For each belief, an answer with at most `count` candidates."""
         choice = self.chooser.choose(beliefs, self.table, self.open, count)
-        chosen, confidences = choice.candidates, self.confidence.predict(beliefs, choice)
+        chosen = choice.candidates
+        confidences = self.confidence.predict(beliefs, choice.chances, chosen.sources)
         is_foreign = (beliefs.typicality <= false_alarms) & (not self.open)
         if not self.open:
             most = np.where(beliefs.typicality <= DEFAULT_FALSE_ALARMS, _IF_UNLIKE, 1)

@@ -12,36 +12,24 @@ import polars as pl
 
 from ...index.bank import derived
 from ...index.bank.source import Bank, Settings, StarterUse, claim, locked
-from ...index.bank.training_set import corrected, learned_prompts
+from ...index.columns import ID, ORIGINAL, PROMPT, REWRITTEN
+from ...index.devices import Device
 from ...index.errors import InputError, require_choice
 from ...index.files import StrPath, remove_folder
-from ...index.models.devices import Device
 from ...index.models.download import model_name
+from ...index.pair import normalize
 from ...index.progress import log
-from ...index.tables import (
-    ID,
-    ORIGINAL,
-    PROMPT,
-    REWRITTEN,
-    Reading,
-    Source,
-    holds_pairs,
-    label,
-    named,
-    parts,
-    read_table,
-    stacked,
-)
-from ...index.tables.columns import find
-from ...index.tables.fields import Field
-from ...index.tables.stacking import appended
-from ...index.text.pair import normalize
+from ..fitting.locations import cached_folder
+from ..fitting.models import Models
+from ..fitting.open import OpenBank
+from ..fitting.refresh import fit_and_store, open_or_fit
+from ..fitting.training_set import corrected, learned_prompts
+from ..tables import Reading, Source, holds_pairs, label, named, parts, read_table, stacked
+from ..tables.columns import find
+from ..tables.fields import Field
+from ..tables.stacking import appended
 from .ids import row_ids, rows_with_id
 from .info import Info, describe
-from .locations import cached_folder
-from .models import Models
-from .open import OpenBank
-from .refresh import fit_and_store, open_or_fit
 
 _LISTED = 20  # removed rows that are named
 

@@ -6,20 +6,20 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...index.bank.source import Bank
-from ...index.bank.training_set import ROW, TrainingSet
+from ...index.columns import ORIGINAL
+from ...index.devices import Device
 from ...index.errors import InputError
 from ...index.files import StrPath
-from ...index.models.devices import Device
 from ...index.progress import task
-from ...index.tables import ORIGINAL
 from ...rerank.candidates import Candidates
-from .cross_validation import folds, try_pairs
-from .fit import index_prompts
+from ..fitting.cross_validation import folds, try_pairs
+from ..fitting.fit import index_prompts
+from ..fitting.known_pairs import KnownPairs, sample_of
+from ..fitting.models import Models
+from ..fitting.pretrain import pretrained
+from ..fitting.refresh import open_or_fit
+from ..fitting.training_set import ROW, TrainingSet
 from .ids import row_ids
-from .known_pairs import KnownPairs, sample_of
-from .models import Models
-from .pretrain import pretrained
-from .refresh import open_or_fit
 
 _FOLDS, _MOST_TRIED = 5, 1_000  # pairs in a fold
 _LISTED = 20
@@ -54,7 +54,7 @@ def check(bank: StrPath, *, device: Device = "auto") -> Check:
     source, models = Bank.open(bank), Models(device)
     opened, rows = open_or_fit(bank, models), source.rows()
     cache = opened.folder.parent
-    training = TrainingSet.of_bank(rows, source.settings.starter, models.cached_embed(cache))
+    training = TrainingSet.from_bank(rows, source.settings.starter, models.cached_embed(cache))
     by_original = folds(training.rows[ORIGINAL].gather(sample_of(training)), _FOLDS)
     if len(set(by_original)) < 2:
         raise InputError(f"{bank} has too few pairs to check. Add some with `bank add`.")
@@ -67,7 +67,7 @@ def check(bank: StrPath, *, device: Device = "auto") -> Check:
             kept, held = np.flatnonzero(by_original != fold), np.flatnonzero(by_original == fold)
             tried = np.random.default_rng(fold).permutation(held)[:_MOST_TRIED]
             pairs = try_pairs(known, table, intents, kept, tried)
-            found = opened.fitted.ranker.predict(pairs.shortlists, pairs.signals)
+            found = opened.fitted.ranker.predict(pairs.shortlists)
             best = pairs.shortlists.ids[np.arange(len(found)), found.argmax(axis=1)]
             results += map(
                 Suspect,

@@ -9,24 +9,25 @@ import polars as pl
 
 from ...index import starter
 from ...index.bank.source import DERIVED, Bank
-from ...index.bank.training_set import TrainingSet
+from ...index.columns import ORIGINAL, PROMPT, REWRITTEN
+from ...index.devices import Device
 from ...index.encoder.status import screen
 from ...index.errors import InputError, require_range
 from ...index.files import StrPath, digest
-from ...index.models.devices import Device
+from ...index.pair import Pair
 from ...index.progress import log, task
-from ...index.tables import ORIGINAL, PROMPT, REWRITTEN, Reading, Source, label, read_named
-from ...index.text.pair import Pair
 from ...rerank.llm.harder_prompts import METHODS, evolve_prompt, write_rewrite
 from ...rerank.llm.locate import DEFAULT_MODEL, Consent
 from ...rerank.llm.model import LanguageModel
 from ..batch.pieces import checkpoint
+from ..fitting.fit import fit
+from ..fitting.open import OpenBank
+from ..fitting.pretrain import pretrained
+from ..fitting.training_set import TrainingSet
 from ..recoverer import Recoverer
 from ..score import Metric
+from ..tables import Reading, Source, label, read_named
 from .build import add
-from .fit import fit
-from .open import OpenBank
-from .pretrain import pretrained
 
 _COLUMNS = (ORIGINAL, REWRITTEN, PROMPT, "origin", "evolved_from")
 _SHORT = 60, 400  # characters of an original that the model rewrites
@@ -75,18 +76,19 @@ def evolve(
     )
     models, cache = recoverer.models, source.folder / DERIVED
     embed = models.cached_embed(cache)
-    parents = TrainingSet.of_bank(rows, "learn", embed).prompts
+    parents = TrainingSet.from_bank(rows, "learn", embed).prompts
     originals = _short(rows) or _short(starter.pairs(starter.FOLDER))
 
     def score(extra: pl.DataFrame) -> float:
         current, encoder = recoverer, recoverer.banks[0].text_encoder
         if len(extra):
             both = pl.concat([rows, extra[roles]])
-            training = TrainingSet.of_bank(both, source.settings.starter, embed)
+            training = TrainingSet.from_bank(both, source.settings.starter, embed)
             fitted = fit(training, pretrained(models), models, encoder, cache)
             current = Recoverer([OpenBank(source, Path(), fitted, models.scorer, encoder)], models)
         results = current.recover_many(test.select(ORIGINAL, REWRITTEN).rows(), top=1)
-        return float(metric([result.prompt for result in results], test[PROMPT].to_list()).mean())
+        answers = [result.prompt for result in results]
+        return float(metric.scores(answers, test[PROMPT].to_list()).mean())
 
     job = digest(source.rows_digest, str(writer.path), repr((prompts, seed)))
     with checkpoint(Path(bank) / "evolve", job) as done:

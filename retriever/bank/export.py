@@ -6,7 +6,7 @@ from ...index import starter
 from ...index.bank.source import Bank
 from ...index.errors import BankError
 from ...index.files import StrPath
-from ...index.tables import check_output, stacked, write_table
+from ..tables import check_output, stacked, write_table
 
 
 def export(

@@ -2,10 +2,11 @@
 
 import polars as pl
 
+from ...index.columns import ID, ORIGINAL, PROMPT, REWRITTEN
 from ...index.errors import InputError
-from ...index.tables import ID, ORIGINAL, PROMPT, REWRITTEN, column
-from ...index.tables.columns import find
-from ...index.tables.stacking import as_text
+from ..tables import column
+from ..tables.columns import find
+from ..tables.stacking import as_text
 
 
 def row_ids(rows: pl.DataFrame, id_columns: list[str] | None) -> pl.Series:

@@ -6,15 +6,15 @@ import polars as pl
 
 from ...index import starter
 from ...index.bank.source import FORMAT, Bank, Settings
-from ...index.bank.training_set import TrainingSet
+from ...index.devices import Device
 from ...index.errors import MissingExtra
 from ...index.files import StrPath
-from ...index.models.devices import Device
 from ...index.models.published import SCORER
+from ..fitting.models import Models
+from ..fitting.open import OpenBank
+from ..fitting.refresh import open_or_fit
+from ..fitting.training_set import TrainingSet
 from .export import starter_rows
-from .models import Models
-from .open import OpenBank
-from .refresh import open_or_fit
 
 
 @dataclass(frozen=True)
@@ -46,8 +46,8 @@ def info(bank: StrPath | None = None, *, device: Device = "auto") -> Info:
 
 def _unfitted(bank: Bank, rows: pl.DataFrame, models: Models, reason: str) -> Info:
     """Of a bank whose `--encoder` cannot run here."""
-    training = TrainingSet.of_bank(rows, bank.settings.starter, models.encoder.embed)
-    others = TrainingSet.of_starter(starter.FOLDER).prompts if training.open else []
+    training = TrainingSet.from_bank(rows, bank.settings.starter, models.encoder.embed)
+    others = TrainingSet.from_starter(starter.FOLDER).prompts if training.open else []
     return Info(
         folder=str(bank.folder),
         format=FORMAT,

@@ -16,20 +16,20 @@ import polars as pl
 from ...index import starter
 from ...index.bank import derived
 from ...index.bank.source import DERIVED
+from ...index.columns import ORIGINAL, PROMPT, REWRITTEN
 from ...index.errors import InputError, ModelError
 from ...index.files import StrPath
 from ...index.models.download import Model, Precision, model_folder, write_card
 from ...index.progress import log, task
-from ...index.tables import ORIGINAL, PROMPT, REWRITTEN
 from ...index.vectors.string_array import StringArray
-from .locations import PACKED_STARTER, fingerprint
-from .models import Models
-from .pretrained import shipped_file
-from .refresh import open_or_fit
+from ..fitting.locations import PACKED_STARTER, fingerprint
+from ..fitting.models import Models
+from ..fitting.pretrained import shipped_file
+from ..fitting.refresh import open_or_fit
 
 # All that answering imports. Building needs more, and is not for a pack.
 _NEEDS = (
-    "filelock joblib lemminflect numpy platformdirs polars py3langid pystemmer rapidfuzz "
+    "filelock joblib lemminflect narwhals numpy platformdirs polars py3langid pystemmer rapidfuzz "
     "safetensors threadpoolctl tokenizers"
 ).split()
 _CUDA_12 = "onnxruntime-gpu>=1.23.2,<1.27"  # Kaggle has CUDA 12.8, and later releases need 13
@@ -74,7 +74,7 @@ def pack(
             no_rows = pl.DataFrame(schema=dict.fromkeys((ORIGINAL, REWRITTEN, PROMPT), pl.String))
             source = replace(source, folder=parent.parent, settings=settings).with_rows(no_rows)
             source.commit()
-            blank = StringArray.of([""] * len(fitted.pairs.originals))
+            blank = StringArray.from_texts([""] * len(fitted.pairs.originals))
             fitted = replace(fitted, pairs=replace(fitted.pairs, originals=blank, rewrites=blank))
         derived.save(parent / fingerprint(source, opened.text_encoder), fitted)
         packages = Path(starter.__file__).parents[2]

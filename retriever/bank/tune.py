@@ -10,16 +10,17 @@ from typing import Any, Unpack
 import numpy as np
 
 from ...index.bank.source import MANIFEST, Bank, locked
+from ...index.columns import PROMPT
+from ...index.devices import Device
 from ...index.errors import BankError, InputError, require_range
 from ...index.files import StrPath, replacing
-from ...index.models.devices import Device
 from ...index.models.scorer import Scorer
 from ...index.progress import task
-from ...index.tables import PROMPT, Reading, Source, check_output, label, read_named
 from ...index.vectors.arithmetic import unit
 from ...rerank.leaderboard.tuned_texts import carried_vectors, carriers, mean_prompts
-from .models import Models
-from .refresh import open_or_fit
+from ..fitting.models import Models
+from ..fitting.refresh import open_or_fit
+from ..tables import Reading, Source, check_output, label, read_named
 
 _MEAN_PROMPT_TIME = 0.3  # of the budget; the carrier has the rest
 _SAVE_SECONDS = 20

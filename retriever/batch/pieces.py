@@ -15,7 +15,7 @@ from filelock import FileLock, Timeout
 from ...index.errors import InputError
 from ...index.files import digest, remove_folder, replacing
 from ...index.progress import log
-from ...index.tables import stacked
+from ..tables import stacked
 
 
 @dataclass

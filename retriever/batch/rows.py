@@ -6,23 +6,14 @@ from dataclasses import replace
 
 import polars as pl
 
-from ...index.tables import (
-    ID,
-    ORIGINAL,
-    PROMPT,
-    REWRITTEN,
-    Reading,
-    Source,
-    identified,
-    named_batches,
-    stacked,
-)
-from ...index.tables.names import NUMBER
-from ...index.tables.stacking import as_text
+from ...index.columns import ID, ORIGINAL, PROMPT, REWRITTEN
 from ...rerank.readable.wording import FOREIGN
 from ..groups import Group
 from ..options import Options
 from ..results import Recovery, answer_columns
+from ..tables import Reading, Source, identified, named_batches, stacked
+from ..tables.names import NUMBER
+from ..tables.stacking import as_text
 
 HINT, _GROUP, _PROBLEM, _KEEP = "#hint", "#group", "#problem", "#keep "
 

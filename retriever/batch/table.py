@@ -11,21 +11,22 @@ from typing import Any, Unpack, overload
 import polars as pl
 
 from ...index.counting import counted
+from ...index.devices import Device
 from ...index.errors import refuse_ignored, require_range
 from ...index.files import StrPath, digest
-from ...index.models.devices import Device
 from ...index.progress import Advance, log, task
-from ...index.tables import Reading, Source, check_output, check_sheet, extension, write_frames
 from ...rerank.foreign import DEFAULT_FALSE_ALARMS
 from ...rerank.llm.locate import DEFAULT_MODEL, Consent
 from ...rerank.llm.polish import Polisher
-from ..bank.columns import by_prompt
 from ..options import SMALLEST_BATCH, Mode, Options
 from ..recoverer import Banks, Recoverer
+from ..tables import Reading, Source, check_output, check_sheet, extension, write_frames
+from ..tables.frames import of_same_kind
+from ..workers.pool import count_workers, in_workers
 from . import rows
+from .bank_columns import by_prompt
 from .pieces import Pieces, Spool, checkpoint, frames, spool
 from .schedule import Schedule
-from .workers import count_workers, in_workers
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,7 @@ class Counts:
 
 
 @overload
-def recover(pairs: Source, out: None = None, **options: Any) -> pl.DataFrame: ...
+def recover(pairs: Source, out: None = None, **options: Any) -> Any: ...
 @overload
 def recover(pairs: Source, out: StrPath, **options: Any) -> Counts: ...
 def recover(  # pyright: ignore[reportInconsistentOverload]
@@ -66,8 +67,33 @@ def recover(  # pyright: ignore[reportInconsistentOverload]
     yes: Consent = False,
     json: bool = False,
     **reading: Unpack[Reading],
-) -> pl.DataFrame | Counts:
-    """One answer a row, in order: a frame or, if `out` takes the rows, their counts."""
+) -> Any:
+    """Recover the prompt of each row of a table.
+
+    Args:
+        pairs: A table of originals and rewrites.
+        out: Where to write the answers. A run that was stopped goes on where it was.
+        bank: A bank's folder, several for an ensemble, or a `Recoverer`. None is the starter bank.
+        mode: "readable" for a prompt that a person could type, or "leaderboard" for the best score.
+        device: "cpu", "cuda" or "auto".
+        top: How many answers each row gets. They differ in intent.
+        group_by: A column. The rows of each of its values get one answer together.
+        effort: The scorer calls that a pair may use in leaderboard mode.
+        time_limit: Seconds for the whole table. The effort is lowered to keep to them.
+        hint: A column of guesses at the prompts.
+        keep_columns: The table's columns to repeat beside each answer.
+        bank_columns: The bank's columns to give with each answer.
+        false_alarms: The share of a closed bank's own rows that may be called none of its.
+        expected_score: Whether to add a column with each answer's expected score.
+        polish, model, polish_below, yes: Whether a local language model words the answers, which
+            model, under what confidence, and whether it may be downloaded.
+        json: Whether standard output gets JSON, and not CSV.
+        reading: The columns to read, and how to read a file.
+
+    Returns:
+        A row for each of the table's, in the kind of table that was given, or in a polars frame
+        for a file. With `out`, only the counts of the rows.
+    """
     started = time.monotonic()
     options = Options(mode, top, effort, None, false_alarms, expected_score)
     require_range("--time-limit", time_limit or 0, 0, 10**8)
@@ -107,7 +133,7 @@ def recover(  # pyright: ignore[reportInconsistentOverload]
         answers = rows.finished(frames(done, len(sizes)), bool(group_by), problems)
         answers = (rows.labelled(frame, labels) for frame in answers)
         if out is None:
-            return pl.concat(answers)
+            return of_same_kind(pl.concat(answers), pairs)
         write_frames(answers, out, reading | {"id_column": None}, "json" if json else "csv")
         return Counts(sum(sizes), dict(problems))
 

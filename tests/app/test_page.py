@@ -1,3 +1,4 @@
+import html
 import re
 
 import polars as pl
@@ -75,7 +76,7 @@ def test_the_prompt_and_an_alternative_are_copied_by_keyboard_alone(page):
         page.keyboard.insert_text(text)
     page.keyboard.press("Control+Enter")
     expect(page.locator("#prompt")).to_contain_text("pirate")
-    for tabs, prompt in ((2, "#prompt"), (2, "#alternatives .prompt")):
+    for tabs, prompt in ((3, "#prompt"), (2, "#alternatives .prompt")):
         for _ in range(tabs):
             page.keyboard.press("Tab")
         page.keyboard.press("Enter")
@@ -116,9 +117,49 @@ def test_a_double_click_removes_one_pair_and_its_answer_and_undo_brings_it_back(
     expect(page.locator("#answer")).to_be_visible()
     page.get_by_role("button", name="Remove pair 1").dblclick()
     assert (typed(page), page.locator("#answer").count()) == (list("cdef"), 0)
-    fill(page, "E", "F")
     press(page, "Undo")
-    assert typed(page) == list("abcdEF")
+    assert typed(page) == list("abcdef")
+
+
+def test_undo_goes_back_through_every_state_and_redo_comes_forward_again(page):
+    press(page, "Audit several")
+    states = [typed(page)]
+    for change in (
+        lambda: press(page, "Five support replies"),
+        lambda: press(page, "Add a pair"),
+        lambda: page.get_by_role("textbox", name="Original").last.press_sequentially("mine"),
+        lambda: press(page, "Remove pair 6"),
+    ):
+        change()
+        states.append(typed(page))
+    for name, expected in (("Undo", states[-2::-1]), ("Redo", states[1:])):
+        for state in expected:
+            press(page, name)
+            assert typed(page) == state
+        expect(page.get_by_role("button", name=name)).to_be_disabled()
+
+
+def test_undo_in_the_first_tab_reaches_texts_before_the_last_two(page):
+    for word in ("first", "second", "third"):
+        page.get_by_role("textbox", name="Original").fill(word)
+        press(page, "Arr")
+    seen = []
+    while page.get_by_role("button", name="Undo").is_enabled():
+        press(page, "Undo")
+        seen.append(typed(page)[0])
+    assert seen[::2] == ["third", "second", "first"]
+
+
+@pytest.mark.parametrize("count", [1, 8])
+def test_the_screen_and_the_report_give_one_instruction_and_confidence(page, root, pairs_of, count):
+    enter_several(page, pairs_of(pl.read_csv(root / "examples/support-replies.csv"))[:count])
+    press(page, "Audit the pairs")
+    expect(page.locator("#degree")).to_contain_text("of the wording changes")
+    with page.expect_download() as download:
+        press(page, "Download the report")
+    report, percent = download.value.path().read_text(), page.locator("#confidence").inner_text()
+    assert f"<h2>{html.escape(page.locator('#prompt').inner_text())}</h2>" in report
+    assert f"confidence {int(percent.partition('%')[0]) / 100:.2f}" in report
 
 
 def test_a_long_text_is_folded_and_its_changes_are_stepped_through(page):
@@ -198,6 +239,7 @@ def test_a_question_s_answer_is_marked_and_goes_with_any_edit(page, edited):
     page.keyboard.press("Enter")
     expect(page.locator("#passages mark")).to_have_text(re.compile("^(Dear )?Captain Moreau$"))
     expect(page.locator("#passages")).to_contain_text("Dear Captain Moreau, I write")
+    expect(page.locator("#passages")).not_to_contain_text("%")
     page.get_by_role("textbox", name=edited).press("x")
     assert page.locator("#passages li").count() == 0
 

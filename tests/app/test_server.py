@@ -7,6 +7,7 @@ import httpx
 import pytest
 from fastapi.testclient import TestClient
 from unprompt.app.server.routes import create_app
+from unprompt.retriever import ModelError, compare
 
 PAIR = {"original": "We leave at six. SECRET", "rewritten": "Arr, we set sail at six bells, matey!"}
 
@@ -33,8 +34,39 @@ def test_a_batch_and_a_group(client):
     assert client.post("/api/group", json=body).json()["prompt"] == first["prompt"]
 
 
+def test_an_id_comes_back_and_a_null_text_costs_only_its_row(client):
+    body = {"pairs": [PAIR | {"id": 2**70}, {"id": "007", "original": None, "rewritten": "x"}]}
+    results = client.post("/api/batch", json=body).json()["results"]
+    assert [(r["id"], r["confidence"] > 0) for r in results] == [(2**70, True), ("007", False)]
+    assert client.post("/api/recover", json=body["pairs"][1]).json()["id"] == "007"
+    assert client.post("/api/group", json=body).json()["ids"] == [2**70, "007"]
+    assert client.post("/api/audit", json=body).json()["audit"]["left_out"] == {"007": "empty text"}
+
+
+def test_two_sets_are_compared_as_in_python(client, starter, five, pairs_of):
+    sets = {"first": five[:8], "second": five[-8:]}
+    body = {k: [dict(zip(PAIR, p, strict=True)) for p in pairs_of(v)] for k, v in sets.items()}
+    reply, found = (
+        client.post("/api/compare", json=body).json(),
+        compare(*sets.values(), bank=starter),
+    )
+    assert (reply["p_value"], reply["instructions"]) == (found.p_value, found.instructions)
+    assert client.post("/api/compare", json=body | {"first": [PAIR]}).status_code == 400
+
+
+def test_a_failure_of_the_machine_names_no_path_or_command_to_a_client(small, monkeypatch, notices):
+    def fail(*_, **__):
+        raise ModelError("Run: /opt/env/bin/python -m pip install it")
+
+    monkeypatch.setattr("unprompt.retriever.ask", fail)
+    client = TestClient(create_app(small), "http://localhost")
+    reply = client.post("/api/ask", json={"question": "Who?", "texts": {}})
+    assert (reply.status_code, "pip" in reply.text, "pip" in notices.text) == (500, False, True)
+
+
 def test_the_description_lists_every_route(client):
     routes = {"health", "examples", "recover", "batch", "group", "audit", "ask", "table"}
+    routes |= {"compare", "table/compare"}
     assert set(client.get("/openapi.json").json()["paths"]) == {f"/api/{name}" for name in routes}
 
 

@@ -4,8 +4,8 @@ from functools import partial
 import polars as pl
 from unprompt.index import starter as starter_text
 from unprompt.index.encoder.status import screen
-from unprompt.index.tables.cleaning import clean
 from unprompt.retriever.demo import EXAMPLES
+from unprompt.retriever.tables.cleaning import clean
 
 ROOMS = {
     room: starter_text.pairs(starter_text.FOLDER, room) for room in ("pairs", "training", "unseen")

@@ -2,8 +2,8 @@ import polars as pl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from unprompt.index.tables import read_table
 from unprompt.retriever import InputError, data
+from unprompt.retriever.tables import read_table
 
 PROMPT = "rewrite_prompt"
 MESSY = pl.DataFrame(

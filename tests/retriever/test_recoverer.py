@@ -9,9 +9,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from unprompt.bench.methods import fetch_all
 from unprompt.bench.naming import names_an_intent
+from unprompt.index.devices import first_gpu
 from unprompt.index.intents.asked import asked
 from unprompt.index.intents.table import FAMILY
-from unprompt.index.models.devices import first_gpu
 from unprompt.retriever import InputError, Recoverer, demo, score
 from unprompt.retriever.demo import EXAMPLES
 

@@ -16,7 +16,7 @@ from unprompt.index.encoder.pair_encoder import PairEncoder
 from unprompt.index.encoder.tokens import Splitter
 from unprompt.index.intents.table import INTENTS
 from unprompt.index.models import runtime
-from unprompt.index.text.pair import Pair
+from unprompt.index.pair import Pair
 from unprompt.index.vectors.arithmetic import sigmoid
 
 PAGE = " ".join(f"Entry {number} of the ledger was checked." for number in range(120))

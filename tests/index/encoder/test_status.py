@@ -2,7 +2,7 @@
 
 import polars as pl
 import pytest
-from unprompt.index.text.pair import CUT_OFF, ERROR, REFUSAL
+from unprompt.index.pair import CUT_OFF, ERROR, REFUSAL
 from unprompt.retriever import audit, bank, data
 
 FAILED = {

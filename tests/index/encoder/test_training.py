@@ -8,8 +8,8 @@ from unprompt.index.encoder import training
 from unprompt.index.encoder.examples import MECHANICAL, Examples
 from unprompt.index.encoder.weights import SHIPPED, STATUSES, read_weights
 from unprompt.index.intents.asked import asked
-from unprompt.index.intents.checks import disproves
-from unprompt.index.text.pair import Pair
+from unprompt.index.pair import Pair
+from unprompt.rerank.evidence.checks import disproves
 
 
 @pytest.fixture

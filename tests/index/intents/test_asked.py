@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 from unprompt.index.intents.asked import asked
 from unprompt.index.intents.stated import stated_prompt
 from unprompt.index.intents.table import FAMILY, INTENTS
-from unprompt.index.text.pair import Pair
+from unprompt.index.pair import Pair
 
 
 @pytest.mark.parametrize(

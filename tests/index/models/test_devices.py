@@ -6,12 +6,12 @@ import numpy as np
 import polars as pl
 import pytest
 from unprompt import bench
+from unprompt.index.devices import first_gpu
 from unprompt.index.encoder.inputs import pair_inputs
 from unprompt.index.encoder.pair_encoder import PairEncoder
 from unprompt.index.errors import DeviceError, install_command
 from unprompt.index.models import runtime
 from unprompt.index.models.cuda_graphs import CudaGraphs, filled
-from unprompt.index.models.devices import first_gpu
 from unprompt.index.models.runtime import Runtime
 from unprompt.index.models.scorer import Scorer
 from unprompt.index.vectors import faiss_index

@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from unprompt.index.encoder.pair_encoder import PairEncoder
-from unprompt.index.text.pair import Pair
+from unprompt.index.pair import Pair
 
 CONTENT = b"weights" * 100
 FETCH = """

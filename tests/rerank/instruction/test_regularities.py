@@ -1,7 +1,7 @@
 """Each kind of regularity is found where it is planted, and none where nothing is."""
 
 import pytest
-from unprompt.index.text.pair import Pair
+from unprompt.index.pair import Pair
 from unprompt.rerank.instruction import search
 from unprompt.rerank.instruction.layout import Boilerplate
 from unprompt.rerank.instruction.regularity import Observed

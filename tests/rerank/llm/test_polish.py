@@ -7,7 +7,7 @@ import pytest
 from tokenizers import Tokenizer
 from unprompt.index.errors import DeviceError, ModelError, install_command
 from unprompt.index.models.hub import fetch
-from unprompt.index.text.pair import Pair
+from unprompt.index.pair import Pair
 from unprompt.rerank.llm import proposals
 from unprompt.rerank.llm.locate import locate
 from unprompt.rerank.llm.model import LanguageModel, Reply

@@ -58,8 +58,8 @@ def test_a_full_encoder_can_read_the_pairs(known, fresh, tmp_path):
 
 
 def test_a_bank_too_large_to_hold_is_read_in_chunks(five, fresh, tmp_path, monkeypatch):
-    monkeypatch.setattr("unprompt.retriever.bank.known_pairs.MOST_SAMPLED", 80)
-    monkeypatch.setattr("unprompt.retriever.bank.known_pairs._CHUNK", 70)
+    monkeypatch.setattr("unprompt.retriever.fitting.known_pairs.MOST_SAMPLED", 80)
+    monkeypatch.setattr("unprompt.retriever.fitting.known_pairs._CHUNK", 70)
     rest = five.join(fresh, "id", "anti")
     bank.build(rest, tmp_path / "b", starter="none")
     recoverer = Recoverer.load(tmp_path / "b")
@@ -189,7 +189,7 @@ def test_a_read_only_bank_is_derived_in_the_cache_and_leaves_no_text_there(
     before, access = sorted(own_bank.iterdir()), os.access
     monkeypatch.setattr(os, "access", lambda path, mode: path != own_bank and access(path, mode))
     monkeypatch.setattr(
-        "unprompt.retriever.bank.locations.cache_folder", lambda: tmp_path / "cache"
+        "unprompt.retriever.fitting.locations.cache_folder", lambda: tmp_path / "cache"
     )
     assert accuracy(own_bank, fresh) >= 0.9
     assert sorted(own_bank.iterdir()) == before

@@ -2,8 +2,11 @@
 
 import polars as pl
 import pytest
-from unprompt.index.bank.training_set import CORRECTED
+from unprompt.index import starter as starter_text
+from unprompt.index.pair import Pair
+from unprompt.rerank.degree import measure_change
 from unprompt.retriever import InputError, Recoverer, bank, discover, recover, score
+from unprompt.retriever.fitting.training_set import CORRECTED
 
 PROMPT = "rewrite_prompt"
 
@@ -24,7 +27,7 @@ def test_rows_of_another_prompt_are_called_none_of_the_banks(templates, log):
     answers, foreign = recover(log, bank=templates), log[PROMPT].str.contains("pirate")
     flagged = answers["note"].str.contains("none of the bank's prompts")
     assert flagged.filter(foreign).mean() >= 0.7
-    assert flagged.filter(~foreign).mean() <= 0.1
+    assert flagged.filter(~foreign).sum() <= 5  # of 48; a rate of 5% seldom gives more
     assert answers.filter(flagged)["confidence"].max() <= 0.1
     assert not recover(log, bank=templates, false_alarms=0)["note"].str.contains("none of").any()
     assert score(answers, log).exact == (answers[PROMPT] == log[PROMPT]).mean() > 0.75
@@ -77,3 +80,24 @@ def test_remove_takes_only_the_rows_that_were_named(own_bank, known):
         with pytest.raises(InputError, match=message):
             bank.remove(own_bank, **options)
     assert bank.export(own_bank).equals(known[:-2].filter(pl.col(PROMPT) != known[PROMPT][0]))
+
+
+def test_a_bank_of_light_edits_flags_heavy_ones(root, tmp_path):
+    written = starter_text.instructions(starter_text.FOLDER / "instructions")
+    pairs = [
+        pair for known in written if known.parts == ["polish the text"] for pair in known.pairs
+    ]
+    light, heavy = (
+        [pair for pair in pairs if low < measure_change(Pair.read(*pair)).wording < high]
+        for low, high in ((0, 0.15), (0.5, 1))
+    )
+    rows = [(*pair, "Polish this lightly.") for pair in light[15:]]
+    table = pl.DataFrame(rows, ["original", "rewritten", PROMPT], orient="row")
+    bank.build(table, tmp_path / "bank", starter="none")
+    recoverer = Recoverer.load(tmp_path / "bank")
+    own, other = (
+        ["none of" in answer.note for answer in recoverer.recover_many(some)]
+        for some in (light[:15], heavy[:20])
+    )
+    assert sum(own) <= 3
+    assert sum(other) >= 18

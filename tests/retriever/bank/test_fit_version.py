@@ -16,7 +16,7 @@ import pytest
 from unprompt.index.bank import text_vectors
 from unprompt.index.models.runtime import Runtime
 from unprompt.retriever import Recoverer, bank
-from unprompt.retriever.bank import known_pairs, pretrained, refresh
+from unprompt.retriever.fitting import known_pairs, pretrained, refresh
 
 RECORD = Path(__file__).with_name("fit_version.json")
 MINI_LM = "sentence-transformers/all-MiniLM-L6-v2"
@@ -52,9 +52,11 @@ def summary(folder):
     found = {}
     for name, value in sorted(parts.items()):
         array = np.array(list(value.encode()) if isinstance(value, str) else value, float)
-        squares = np.square(array).ravel()
-        weights = 1 + np.sin(np.arange(len(squares)))
-        found[name] = [*array.shape, float(f"{np.sqrt((squares * weights).sum()):.7g}")]
+        size = np.linalg.norm(array)
+        # The size alone would miss a change of order, and is constant for unit vectors.
+        direction = array.ravel() @ np.sin(np.arange(array.size)) / max(size, 1e-9)
+        direction = 0 if AFTER_TIES.search(name) else round(direction / 10, 4)
+        found[name] = [*array.shape, float(f"{size:.7g}"), direction]
     return found
 
 

@@ -1,19 +1,19 @@
 import numpy as np
 from unprompt.index import starter as starter_text
 from unprompt.index.bank import derived
-from unprompt.index.bank.intent_index import padded
-from unprompt.index.bank.training_set import TrainingSet
+from unprompt.index.intents.arrays import padded
 from unprompt.index.intents.asked import asked
 from unprompt.index.vectors.arithmetic import unit
 from unprompt.retriever import Recoverer
-from unprompt.retriever.bank.known_pairs import read_pairs
-from unprompt.retriever.bank.pretrained import Pretrained, shipped_file, source_digest
+from unprompt.retriever.fitting.known_pairs import read_pairs
+from unprompt.retriever.fitting.pretrained import Pretrained, shipped_file, source_digest
+from unprompt.retriever.fitting.training_set import TrainingSet
 
 
 def test_what_ships_is_what_the_starter_text_gives_today(starter):
     """If this fails, run scripts/pretrain."""
     shipped = derived.load_archive(shipped_file(), Pretrained)
-    text, vectors = TrainingSet.of_starter(starter_text.FOLDER), shipped.vectors
+    text, vectors = TrainingSet.from_starter(starter_text.FOLDER), shipped.vectors
     assert shipped.source == source_digest()
     assert shipped_file().stat().st_size < 20e6
 

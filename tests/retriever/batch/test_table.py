@@ -7,13 +7,13 @@ from pathlib import Path
 import polars as pl
 import pytest
 from unprompt.index.encoder.pair_encoder import PairEncoder
-from unprompt.index.tables import read_table
 from unprompt.retriever import InputError, Recoverer, bank, options, recover
-from unprompt.retriever.bank.models import Models
-from unprompt.retriever.batch import workers
+from unprompt.retriever.fitting.models import Models
 from unprompt.retriever.options import Options
 from unprompt.retriever.pipeline import Pipeline
 from unprompt.retriever.results import Recovery
+from unprompt.retriever.tables import read_table
+from unprompt.retriever.workers import pool as workers
 
 PROMPT = "rewrite_prompt"
 

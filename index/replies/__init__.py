@@ -1,0 +1,1 @@
+"""Find the rewrite inside a chat model's reply."""

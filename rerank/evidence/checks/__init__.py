@@ -1,0 +1,40 @@
+"""Checks: what a pair's aligned edits prove or disprove.
+
+To add one, write a function in the file of its topic, name it in an intent's row, and raise
+FIT_VERSION. A check runs only on pairs for which the encoder finds its intent probable.
+"""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from ....index.intents.asked import asked
+from ....index.intents.table import INTENTS
+from ....index.pair import Pair
+from . import grammar, layout, wording
+from .finding import UNKNOWN, Edits, Finding
+
+_FUNCTIONS = vars(grammar) | vars(layout) | vars(wording)
+NAMES = sorted({intent.check for intent in INTENTS} - {""})
+_CHECKS = [_FUNCTIONS[name] for name in NAMES]
+# By intent. The position past the last check stands for none.
+CHECK_OF = np.array([[*NAMES, ""].index(intent.check) for intent in INTENTS])
+OF_GRAMMAR = np.array([*(intent.check in vars(grammar) for intent in INTENTS), False])
+
+
+def run_checks(edits: Edits) -> list[Finding]:
+    """In the order of NAMES, and then one for the intents that have no check."""
+    return [check(edits) for check in _CHECKS] + [UNKNOWN]
+
+
+def check_intents(edits: Edits, intents: Iterable[int]) -> dict[int, Finding]:
+    """The findings of those intents that have a check."""
+    checks = {intent: int(CHECK_OF[intent]) for intent in intents if INTENTS[intent].check}
+    findings = {check: _CHECKS[check](edits) for check in set(checks.values())}
+    return {intent: findings[check] for intent, check in checks.items()}
+
+
+def disproves(pair: Pair, prompt: str) -> bool:
+    """Whether the prompt asks for something that the rewrite plainly lacks."""
+    findings = check_intents(Edits(pair.original, pair.rewritten), asked(prompt).intents)
+    return any(finding.strength < 0 for finding in findings.values())

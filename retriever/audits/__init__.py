@@ -1,0 +1,1 @@
+"""Questions about many pairs at once: `audit`, `compare`, `discover` and `ask`."""

@@ -1,0 +1,95 @@
+"""Group a table's rows by how their pairs changed."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...index.vectors.arithmetic import top
+from ...index.vectors.clusters import (
+    GENEROUS,
+    STRICT,
+    UNEXPLAINED,
+    Caution,
+    Clusters,
+    count_clusters,
+    likeness,
+)
+from ...rerank.profiles import profile_scales
+from .survey import Survey
+
+_SAMPLE = 3_000  # rows that the clusters are fitted on; the rest are assigned to them
+_CHUNK = 10_000
+# The next four were tuned on draws from templates_dev and polish_dev.
+_WEIGHT = 0.7  # of the queries, and of the intents, where the measures have 1
+_NEARLY_APART = 0.9  # the likeness of two clusters' intents, under which they may be two prompts
+_LEAST_HALF, _FEWEST_IN_HALF = 0.2, 10  # of a group's rows, as a share and as a number
+
+
+@dataclass(frozen=True)
+class Clustering:
+    survey: Survey
+    seed: int = 0
+
+    def is_mixed(self, rows: np.ndarray) -> bool:
+        """Whether these rows plainly have more than one instruction."""
+        return len(rows) > 0 and self._count(rows, 5, STRICT) > 1
+
+    def count(self, rows: np.ndarray, most: int) -> int:
+        """How many instructions they seem to have. Among several, some often shade into others."""
+        plain = self._count(rows, most, STRICT)
+        return max(self._count(rows, most, GENEROUS), plain) if plain > 2 else plain
+
+    def _count(self, rows: np.ndarray, most: int, caution: Caution) -> int:
+        sample = self._sample(rows)
+        points, intents = self._points(sample), self.survey.intents[sample].astype(np.float32)
+        return count_clusters(points * _scales(points, intents), intents, most, self.seed, caution)
+
+    def halves(self, groups: list[np.ndarray]) -> list[list[np.ndarray]]:
+        """For each group of rows, the two parts that it would have with one more group in all.
+
+        There are none for a group that would stay whole, or whose parts would ask for the same.
+        """
+        if not groups:
+            return []
+        labels, _ = self.cluster(np.concatenate(groups), len(groups) + 1)
+        found = []
+        for rows, own in zip(
+            groups, np.split(labels, np.cumsum(list(map(len, groups)))), strict=False
+        ):
+            sizes = np.bincount(own[own != UNEXPLAINED], minlength=2)
+            first, second = top(sizes, 2)
+            inside = (own == first) | (own == second)
+            intents = self.survey.intents[rows[inside]].astype(np.float32)
+            is_two = (
+                sizes[second] >= max(_LEAST_HALF * len(rows), _FEWEST_IN_HALF)
+                and likeness(own[inside], intents).max() < _NEARLY_APART
+            )
+            found.append([rows[own == first], rows[own == second]] if is_two else [])
+        return found
+
+    def cluster(self, rows: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+        """For each of the rows, its cluster or UNEXPLAINED, and how surely it belongs there."""
+        sample = self._sample(rows)
+        points = self._points(sample)
+        clusters = Clusters.fit(
+            points, _scales(points, self.survey.intents[sample]), count, self.seed
+        )
+        chunks = np.array_split(rows, len(rows) // _CHUNK + 1)
+        parts = zip(*(clusters.assign(self._points(chunk)) for chunk in chunks), strict=True)
+        labels, probabilities = map(np.concatenate, parts)
+        sizes = np.bincount(labels - UNEXPLAINED)[labels - UNEXPLAINED]
+        least = min(3, len(rows) // count)
+        return np.where(sizes >= least, labels, UNEXPLAINED), probabilities
+
+    def _points(self, rows: np.ndarray) -> np.ndarray:
+        return np.hstack([self.survey.profiles(rows), np.sqrt(self.survey.intents[rows])])
+
+    def _sample(self, rows: np.ndarray) -> np.ndarray:
+        return self.survey.distinct(self.survey.ordered(rows))[:_SAMPLE]
+
+
+def _scales(points: np.ndarray, intents: np.ndarray) -> np.ndarray:
+    """Standardize within the table, so that what differs among its own pairs counts most."""
+    profiles, roots = np.split(points - points.mean(axis=0), [-intents.shape[1]], axis=1)
+    by_intent = np.full(roots.shape[1], _WEIGHT / np.sqrt(roots.var(axis=0).sum() + 1e-3))
+    return np.append(profile_scales(profiles, _WEIGHT), by_intent) / np.sqrt(1 + 2 * _WEIGHT**2)

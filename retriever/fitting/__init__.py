@@ -1,0 +1,1 @@
+"""Fit a bank to its rows, store the result, and open it."""

@@ -1,0 +1,122 @@
+"""A bank's pairs, embedded once, from which its head and its pair index are fitted."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from ...index.bank.head import Head
+from ...index.bank.pair_index import KnownRows, PairIndex
+from ...index.bank.prompt_index import PromptIndex
+from ...index.bank.text_vectors import PairCache
+from ...index.columns import ORIGINAL, PROMPT, REWRITTEN
+from ...index.encoder.changes import Changes
+from ...index.encoder.pair_encoder import PairEncoder
+from ...index.encoder.weights import AXES, prompt_space
+from ...index.models.encoders import Encoder
+from ...index.pair import Pair
+from ...index.progress import task
+from .pretrained import FIT_VERSION
+from .training_set import TrainingSet, prompt_ids
+
+MOST_SAMPLED = 16_000  # rows that are held in memory, to fit the head and to cross-validate
+_CHUNK = 16_000  # rows of a larger bank that are read at once
+
+
+def sample_of(training: TrainingSet) -> np.ndarray:
+    return np.sort(np.random.default_rng(0).permutation(len(training.rows))[:MOST_SAMPLED])
+
+
+def read_pairs(rows: pl.DataFrame) -> list[Pair]:
+    pairs = []
+    with task("Reading pairs", len(rows)) as advance:
+        for texts in rows.select(ORIGINAL, REWRITTEN).iter_rows():
+            pairs.append(Pair.read(*texts))
+            advance(1)
+    return pairs
+
+
+@dataclass(frozen=True, kw_only=True)
+class KnownPairs:
+    """The methods take *positions* in the sample, not row numbers of the training set."""
+
+    training: TrainingSet
+    prompts: PromptIndex
+    before: KnownRows  # the starter bank's, if its prompts can be answers
+    row_ids: np.ndarray  # the id of each row's prompt
+    sample: np.ndarray  # row numbers
+    changes: Changes  # of the sample, as are the differences
+    differences: np.ndarray
+    encoder: PairEncoder
+    cache: PairCache
+
+    @classmethod
+    def read(
+        cls,
+        training: TrainingSet,
+        prompts: PromptIndex,
+        before: KnownRows,
+        encoder: PairEncoder,
+        text_encoder: Encoder | None,
+        folder: Path,
+    ) -> "KnownPairs":
+        """`folder` keeps the vectors from one fit to the next."""
+        sample, cache = sample_of(training), PairCache(folder, FIT_VERSION)
+        pairs = read_pairs(training.rows[sample])
+        return cls(
+            training=training,
+            prompts=prompts,
+            before=before,
+            row_ids=prompt_ids(training.rows[PROMPT], list(prompts.texts)),
+            sample=sample,
+            changes=Changes(pairs, cache.embeddings(pairs, encoder)),
+            differences=cache.differences(pairs, text_encoder),
+            encoder=encoder,
+            cache=cache,
+        )
+
+    @property
+    def ids(self) -> np.ndarray:
+        """Of each sampled row's prompt."""
+        return self.row_ids[self.sample]
+
+    def head(self, positions: np.ndarray) -> Head:
+        """A closed bank's prompts are told apart as classes. An open one has too many."""
+        ids = self.ids[positions]
+        coordinates = prompt_space().coordinates(self.prompts.compact[ids])
+        classes = ids[:0] if self.training.open else ids
+        return Head.fit(
+            self.changes.take(positions), self.differences[positions], coordinates, classes
+        )
+
+    def index(self, positions: np.ndarray) -> PairIndex:
+        """Of some of the sample. It is searched once, so clustering it would not pay."""
+        changes = self.changes.take(positions)
+        rows = self._rows(self.sample[positions], changes.embeddings.queries, changes.checksums)
+        return PairIndex.build(rows, len(self.prompts), exact=True)
+
+    def whole_index(self) -> PairIndex:
+        """Of all rows. Those outside the sample are read a chunk at a time."""
+        rows = np.arange(len(self.row_ids))
+        queries, checksums = np.zeros((len(rows), AXES), np.float32), np.zeros(len(rows), np.int64)
+        queries[self.sample] = self.changes.embeddings.queries
+        checksums[self.sample] = self.changes.checksums
+        others = np.setdiff1d(rows, self.sample)
+        with task("Indexing pairs", len(others)) as advance:
+            for start in range(0, len(others), _CHUNK):
+                chunk = others[start : start + _CHUNK]
+                pairs = read_pairs(self.training.rows[chunk])
+                queries[chunk] = self.cache.queries(pairs, self.encoder)
+                checksums[chunk] = [pair.checksum for pair in pairs]
+                advance(len(chunk))
+        return PairIndex.build(self._rows(rows, queries, checksums), len(self.prompts))
+
+    def _rows(self, rows: np.ndarray, queries: np.ndarray, checksums: np.ndarray) -> KnownRows:
+        own = KnownRows(
+            prompt_ids=self.row_ids[rows],
+            snippets=self.training.snippets[rows],
+            queries=queries,
+            checksums=checksums,
+        )
+        return self.before.followed_by(own)

@@ -1,0 +1,161 @@
+"""The rules that set rows aside, for `data clean` and for what a bank learns from."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, get_args
+
+import polars as pl
+
+from ...index.batches import batches
+from ...index.columns import ORIGINAL, PROMPT, REWRITTEN
+from ...index.counting import counted
+from ...index.errors import require_choice, require_range
+from ...index.pair import CUT_OFF, EMPTY, Pair, is_null, normalize
+from ...index.progress import task
+from ...index.replies.unwrapping import unframed, unwrap
+
+Openings = Literal["strip", "drop", "keep"]
+Screen = Callable[[Sequence[Pair]], list[str]]  # each reply's status, or nothing for a rewrite
+
+REASON = "reason"
+MAX_PROMPT_CHARACTERS = 2_000
+NULL, DUPLICATE, OPENING = "null", "duplicate", "opening line"
+CUT = "kept, with the reply's wrapping cut off"
+UNFINISHED = "kept, though the reply seems to stop early"
+JUNK, SHORT, LONG_PROMPT = "junk in prompt", "short prompt", "prompt over 2,000 characters"
+
+_BATCH = 1_024  # rows
+_LEAST_KEPT = 0.6  # of a reply past its opening
+_JUNK = re.compile(
+    r"[\ufffd\x00-\x08\x0e-\x1f]|â€|</?s>|<(?:pad|unk|eos|bos)>|<\||([^\w\s.\"'*#])\1{4}"
+)
+_NO_LETTERS = re.compile(r"[\W\d_]*")
+_QUOTES = " \t\n:\"'`“”«»"
+_UNSPACED = re.compile(r"[\u3040-\u30ff\u4e00-\u9fff]{1,2}|[^\s\u3040-\u30ff\u4e00-\u9fff]+")
+
+
+@dataclass(frozen=True)
+class Cleaned:
+    kept: pl.DataFrame
+    removed: pl.DataFrame  # as they came, with a `reason`
+    counts: dict[str, int]  # rows that each rule took
+    cut: pl.DataFrame  # the kept rows whose reply lost its wrapping, in the form of `removed`
+    unfinished: pl.DataFrame  # those whose reply was cut off, in the same form
+
+    @property
+    def stripped(self) -> int:
+        return len(self.cut)
+
+    def __str__(self) -> str:
+        lines = [f"{counted(len(self.kept) + len(self.removed), 'row')} in"]
+        lines += [f"{count:,} {rule}" for rule, count in self.counts.items()]
+        stripped = f" ({self.stripped:,} with a reply's wrapping cut off)" if self.stripped else ""
+        lines.append(f"{len(self.kept):,} kept{stripped}")
+        if len(self.unfinished):
+            lines.append(f"{len(self.unfinished):,} {UNFINISHED}")
+        return "\n".join(lines)
+
+
+def clean(
+    frame: pl.DataFrame,
+    screen: Screen,
+    openings: Openings = "strip",
+    min_words: int = 0,
+    junk: bool = True,
+    is_log: bool = False,
+) -> Cleaned:
+    """A row goes to the first rule that takes it. One with only a prompt is judged by that.
+
+    A row of a chat log need not have a prompt.
+    """
+    require_choice("--openings", openings, get_args(Openings))
+    require_range("--min-words", min_words, 0, 1000)
+    roles = [role for role in (ORIGINAL, REWRITTEN, PROMPT) if role in frame.columns]
+    reasons: list[str | None] = []
+    rewrites: list[str | None] = []  # where one takes the place of its reply
+    seen: set[int] = set()
+    is_unfinished: list[bool] = []
+    with task("Checking rows", len(frame)) as advance:
+        for rows in batches(frame.select(roles).iter_rows(named=True), _BATCH):
+            for row, texts, reason, status in _judged(rows, screen, min_words, junk, is_log):
+                rewrite = None
+                if not reason and texts.get(REWRITTEN):
+                    bare = _rewrite_in(row[REWRITTEN], texts[ORIGINAL], texts.get(PROMPT, ""))
+                    # Quotation marks alone are left to a user's text.
+                    if normalize(bare) != unframed(texts[REWRITTEN]):
+                        rewrite, texts[REWRITTEN] = bare, normalize(bare)
+                        reason = OPENING if openings == "drop" else None
+                if not reason:
+                    key = hash(tuple(texts.values()))
+                    reason = DUPLICATE if key in seen else None
+                    seen.add(key)
+                reasons.append(reason)
+                is_unfinished.append(status == CUT_OFF and not reason)
+                rewrites.append(rewrite if openings == "strip" and not reason else None)
+            advance(len(rows))
+
+    name = REASON if REASON not in frame.columns else f"clean_{REASON}"
+    why, bare = pl.Series(name, reasons, pl.String), pl.Series(rewrites, dtype=pl.String)
+    removed = frame.with_columns(why).filter(why.is_not_null())
+    cut = frame.filter(bare.is_not_null()).with_columns(pl.lit(CUT).alias(name))
+    unfinished = frame.filter(pl.Series(is_unfinished, dtype=pl.Boolean))
+    unfinished = unfinished.with_columns(pl.lit(UNFINISHED).alias(name))
+    if len(cut):
+        frame = frame.with_columns(pl.coalesce(bare, REWRITTEN).alias(REWRITTEN))
+    counts = dict(sorted(why.drop_nulls().value_counts().rows()))
+    return Cleaned(frame.filter(why.is_null()), removed, counts, cut, unfinished)
+
+
+def _judged(
+    rows: list[dict[str, Any]], screen: Screen, min_words: int, junk: bool, is_log: bool
+) -> Iterator[tuple[dict[str, Any], dict[str, str], str | None, str]]:
+    """Each row, its normalized texts, why it is set aside if it is, and its reply's status."""
+    read = []
+    for row in rows:
+        texts = {role: normalize(text) for role, text in row.items()}
+        if is_log and not texts.get(PROMPT):
+            texts.pop(PROMPT, None)
+        sides = texts.get(ORIGINAL), texts.get(REWRITTEN)
+        has_pair = any(sides) or PROMPT not in texts
+        read.append((texts, Pair.read(*sides, texts.get(PROMPT, "")) if has_pair else None))
+    found = iter(screen([pair for _, pair in read if pair and not pair.problem]))
+    for row, (texts, pair) in zip(rows, read, strict=True):
+        status = (pair.problem or next(found)) if pair else ""
+        problem = "" if status == CUT_OFF else status  # such a reply is still most of a rewrite
+        if problem == EMPTY or (PROMPT in texts and is_null(texts[PROMPT])):
+            yield row, texts, NULL, status
+        else:
+            yield row, texts, problem or _fault_of_prompt(texts, min_words, junk), status
+
+
+def _rewrite_in(reply: str, original: str, prompt: str) -> str:
+    """A cut here is for good. So where it would take most of the text, only the opening goes."""
+    original = unframed(original)
+    inmost = unwrap(original, reply, prompt).text
+    if len(inmost) >= _LEAST_KEPT * len(reply):
+        return inmost
+    opened = unwrap(original, reply, prompt, only_openings=True).text
+    return inmost if len(inmost) >= _LEAST_KEPT * len(opened) else opened
+
+
+def _fault_of_prompt(texts: dict[str, str], min_words: int, junk: bool) -> str | None:
+    if PROMPT not in texts:
+        return None
+    original, rewritten = texts.get(ORIGINAL, ""), texts.get(REWRITTEN, "")
+    prompt = bare_prompt(texts[PROMPT], original)
+    if len(prompt) > MAX_PROMPT_CHARACTERS:
+        return LONG_PROMPT
+    # What a prompt shares with its texts, it asks for or about.
+    odd = (match[0] not in original + rewritten for match in _JUNK.finditer(prompt))
+    if junk and (any(odd) or _NO_LETTERS.fullmatch(prompt)):
+        return JUNK
+    return SHORT if min_words and len(_UNSPACED.findall(prompt)) < min_words else None
+
+
+def bare_prompt(prompt: str, original: str) -> str:
+    """The prompt without the original, which some data sets quote in it whole."""
+    if len(original) < 20 or original not in prompt:
+        return prompt
+    before, _, after = prompt.partition(original)
+    return f"{before.rstrip(_QUOTES)} {after.lstrip(_QUOTES)}".strip() or prompt

@@ -1,0 +1,129 @@
+"""Tables that a program holds in memory: into polars, and the answers back into the same kind."""
+
+from collections.abc import Mapping
+from datetime import date
+from typing import Any
+
+import narwhals as nw
+import numpy as np
+import polars as pl
+
+from ...index.columns import PROMPT, TEXTS
+from ...index.errors import InputError, first_line
+from ...index.pair import is_missing
+from ...index.progress import log
+from .names import INDEX, header_names, may_hold_ids
+from .stacking import series_of
+
+KINDS = (
+    "a path or a list of paths, a pandas, polars or Arrow table, a Hugging Face data set, "
+    "or a list of dicts or of pairs"
+)
+
+_COLUMN_TYPES = list, tuple, np.ndarray
+
+
+def is_frame(source: object) -> bool:
+    """Whether it is one table in memory."""
+    if isinstance(source, list | tuple):
+        return bool(source) and isinstance(source[0], Mapping | list | tuple)
+    if isinstance(source, Mapping):
+        return bool(source) and all(isinstance(source[name], _COLUMN_TYPES) for name in source)
+    return _is_data_set(source) or _wrapped(source) is not None
+
+
+def to_polars(source: Any) -> pl.DataFrame:
+    """A pandas index becomes a column, unless it only counts the rows."""
+    if isinstance(source, pl.DataFrame):
+        return source
+    if isinstance(source, list | tuple):
+        rows = list(map(_as_record, source))
+        names = dict.fromkeys(name for row in rows for name in row)
+        source = {name: [row.get(name) for row in rows] for name in names}
+    if isinstance(source, Mapping):
+        return pl.DataFrame([_series(name, cells) for name, cells in source.items()])
+    frame = _collected(source.with_format("arrow")[:] if _is_data_set(source) else source)
+    if (index := nw.maybe_get_index(frame)) is None:
+        return frame.to_polars()
+    columns = [_series(cells.name, cells.to_list()) for cells in frame.iter_columns()]
+    if index.name is not None or index.to_list() != list(range(len(index))):
+        has_ids = any(may_hold_ids(cells.name) for cells in columns)
+        name = INDEX if index.name is None else str(index.name)
+        names = {name} if has_ids or may_hold_ids(name) else {name, INDEX}
+        names -= {cells.name for cells in columns}
+        columns += [_series(name, index.to_list()) for name in sorted(names)]
+    names = header_names([cells.name for cells in columns])
+    return pl.DataFrame(list(map(pl.Series.alias, columns, names)))
+
+
+def of_same_kind(answers: pl.DataFrame, source: Any) -> Any:
+    """The answers, which have a row for each of the source's, as the kind of table that it is."""
+    if isinstance(source, pl.DataFrame) or not is_frame(source):
+        return answers
+    if isinstance(source, pl.LazyFrame):
+        return answers.lazy()
+    if isinstance(source, list | tuple):
+        return answers.to_dicts()
+    if isinstance(source, Mapping):
+        return answers.to_dict(as_series=False)
+    if _is_data_set(source):
+        return type(source)(answers.to_arrow())
+    frame = _collected(source)
+    made = nw.from_dict(answers.to_dict(as_series=False), backend=frame.implementation).to_native()
+    index = nw.maybe_get_index(frame)
+    return made if index is None else made.set_axis(index)
+
+
+def with_answers(batch: Any, answers: pl.DataFrame) -> Any:
+    """A batch of columns or a frame, with more columns. One that is in their way is renamed."""
+    frame = None if isinstance(batch, Mapping) else _collected(batch)
+    names, renames = list(batch if frame is None else frame.columns), {}
+    for name in filter(names.__contains__, answers.columns):
+        renames[name] = name
+        while renames[name] in names:
+            renames[name] = f"input_{renames[name]}"
+        log.info("The input's column %r is kept as %r.", name, renames[name])
+    if frame is None:
+        kept = {renames.get(name, name): batch[name] for name in names}
+        return kept | {cells.name: cells.to_numpy() for cells in answers}
+    added = (nw.new_series(c.name, c.to_list(), backend=frame.implementation) for c in answers)
+    return frame.rename(renames).with_columns(added).to_native()
+
+
+def _is_data_set(source: object) -> bool:
+    """Narwhals does not know Hugging Face's `Dataset`, which holds an Arrow table."""
+    return hasattr(source, "with_format") and isinstance(getattr(source, "num_rows", None), int)
+
+
+def _wrapped(source: Any) -> Any:
+    try:
+        frame = nw.from_native(source, pass_through=True)
+    except nw.exceptions.DuplicateError as error:
+        raise InputError(f"{first_line(error)} Give each column its own name.") from error
+    return frame if isinstance(frame, nw.DataFrame | nw.LazyFrame) else None
+
+
+def _collected(source: Any) -> Any:
+    if (frame := _wrapped(source)) is None:
+        raise InputError(f"A {type(source).__name__} is no frame. Give a batch of columns.")
+    return frame.collect() if isinstance(frame, nw.LazyFrame) else frame
+
+
+def _series(name: object, cells: Any) -> pl.Series:
+    """By way of Python's values: a pandas column may mix types, and may lack pyarrow to convert."""
+    plain = (v.tolist() if isinstance(v, np.ndarray | np.generic) else v for v in cells)
+    values = [None if is_missing(value) else value for value in plain]
+    kinds = {type(value) for value in values if value is not None}
+    if len(kinds) == 1 and issubclass(kinds.pop(), date | bytes):
+        return pl.Series(str(name), values)
+    return series_of(str(name), values)
+
+
+def _as_record(row: object) -> Mapping[Any, Any]:
+    if isinstance(row, Mapping):
+        return row
+    if isinstance(row, list | tuple) and len(row) in (2, 3):
+        return dict(zip([*TEXTS, PROMPT], row, strict=False))
+    raise InputError(
+        f"{row!r:.60} is no row. Give a dict, (original, rewritten), or those and the prompt."
+    )

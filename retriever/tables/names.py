@@ -1,0 +1,108 @@
+"""The names that a table's columns go by."""
+
+import re
+from collections.abc import Sequence
+from typing import TypedDict
+
+from ...index.columns import ID, ORIGINAL, PROMPT, REWRITTEN
+from . import chat_forms
+
+INDEX = "index"  # the column that a data frame's index is read into
+NUMBER = "#number"  # a row's place in its table, counting the blank rows that were skipped
+
+
+class Reading(TypedDict, total=False):
+    """The keyword arguments of everything that reads a table."""
+
+    original_column: str | None
+    rewritten_column: str | None
+    prompt_column: str | None
+    id_column: str | None
+    encoding: str | None
+    sheet: str | None
+    no_header: bool
+    raw: bool
+
+
+# Tiers of names: a match in an earlier tier wins, and two in one tier are ambiguous.
+TIERS = {
+    ID: ["id"],
+    ORIGINAL: [
+        "originaltext",
+        "original originals originalsentence input inputtext sourcetext before",
+        "text",
+        "source",
+    ],
+    REWRITTEN: [
+        "rewrittentext",
+        "rewritten rewrite rewrites rewritetext rewrittensentence resultsentence output outputtext"
+        " after",
+        "response target targettext result",
+        "revised revisedtext revision edited corrected paraphrase completion",
+    ],
+    PROMPT: [
+        "gtrewriteprompt rewritepromptog",  # beside these, rewrite_prompt is someone's prediction
+        "rewriteprompt",
+        "prompt prompts instruction instructions styleprompt",
+    ],
+}
+# These as often head a column of labels, such as "pass" and "fail".
+WEAK = frozenset("text source result response target revised revision edited corrected".split())
+OPTIONS = {ID: "id", ORIGINAL: "original", REWRITTEN: "rewritten", PROMPT: "prompt"}
+
+_ROLES = {name: role for role, tiers in TIERS.items() for name in " ".join(tiers).split()}
+_ID_NAME = re.compile(r"(?i:(?:.*[\W_])?(?:id|uu?id|guid)|(?:row|pair)id)|.*[a-z]I[Dd]")
+_INDEX_NAME = re.compile(r"index|idx|__index_level_0__|unnamed: 0|column_1", re.I)
+
+
+def key(name: str) -> str:
+    return re.sub(r"[\W_]+", "", name).casefold() or name
+
+
+def role_of(name: str) -> str | None:
+    return _ROLES.get(key(name))
+
+
+def chosen(role: str, reading: Reading) -> str | None:
+    return reading.get(f"{OPTIONS[role]}_column")
+
+
+def is_id_name(name: str) -> bool:
+    return bool(_ID_NAME.fullmatch(name[-100:]))
+
+
+def is_index_name(name: str) -> bool:
+    return bool(_INDEX_NAME.fullmatch(name))
+
+
+def may_hold_ids(name: str, id_column: str | None = None) -> bool:
+    return is_id_name(name) or is_index_name(name) or key(name) == key(id_column or ID)
+
+
+def recognized(cells: Sequence[str], reading: Reading) -> list[int]:
+    """The positions of the cells that name a column we use, or hold a field that we use."""
+    names = [name for role in OPTIONS if (name := chosen(role, reading))]
+    known = {
+        *_ROLES,
+        *chat_forms.COLUMNS,
+        *map(key, names),
+        *(key(name.partition(".")[0]) for name in names),
+    }
+    return [at for at, cell in enumerate(cells) if len(cell) < 200 and key(cell) in known]
+
+
+def header_names(cells: Sequence[str]) -> list[str]:
+    """A name for every column: index columns have none, and some come twice."""
+    names: list[str] = []
+    for position, cell in enumerate(cells, 1):
+        name = cell.strip() or f"column_{position}"
+        while name in names:
+            name += "_"  # still the same `key`, so a doubled role is reported as ambiguous
+        names.append(name)
+    return names
+
+
+def check_reading(reading: Reading) -> None:
+    """A misspelt keyword lands among these, and must not pass for a default."""
+    for name in reading.keys() - Reading.__annotations__.keys():
+        raise TypeError(f"unexpected keyword argument {name!r}")

@@ -1,0 +1,1 @@
+"""Answer in several processes."""
