@@ -1,7 +1,6 @@
 """Time the other ways in: a table, the server, `audit`, `discover` and `bank build`."""
 
 import json
-import re
 import subprocess
 import sys
 from collections.abc import Callable
@@ -58,10 +57,10 @@ def _serve(pairs: Pairs, bank: StrPath | None, device: str) -> float:
     command = [sys.executable, "-P", *COMMAND, "serve", *options, "--token=bench"]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
         try:
-            ports = (re.findall(r"http://127.0.0.1:(\d+)", line) for line in server.stderr or [])
+            ports = (line.partition("http://127.0.0.1:")[2] for line in server.stderr or [])
             if not (port := next(filter(None, ports), None)):
                 raise ModelError("The server did not start. Run `unprompt serve` to see why.")
-            connection = HTTPConnection("127.0.0.1", int(port[0]))
+            connection = HTTPConnection("127.0.0.1", int(port))
 
             def ask(original: str, rewritten: str) -> None:
                 body = json.dumps({"original": original, "rewritten": rewritten})

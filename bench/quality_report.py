@@ -83,16 +83,17 @@ def report(
     results = recoverer.recover_many(table.select(ORIGINAL, REWRITTEN).rows(), top=1)
     readable, is_open = frames[READABLE], recoverer.pipeline.wording.open
     exact = readable["answer"] == base["truth"].str.strip_chars()
-    right = (readable["named"] if is_open else exact).to_list()
     facts += [
         "`identified` is how often an answer picks its own prompt out of twenty of the table.",
         "`named` is how often an answer has an intent of the true prompt, by unprompt's own "
         f"reading of both. It finds an intent in {readable['named'].count():,} true prompts.",
         f"Readable mode: exact prompt {exact.mean():.3f}; mean expected score "
         f"{np.mean([result.expected_score for result in results]):.3f}.",
-        f"Confidence, in fifths, and the share {'named' if is_open else 'exact'}: "
-        f"{calibration([result.confidence for result in results], right)}.",
     ]
+    if not is_open:  # an open bank's confidence is of being usable, which only a grader can judge
+        confidences = [result.confidence for result in results]
+        shares = calibration(confidences, exact.to_list())
+        facts.append(f"Confidence, in fifths, and the share exact: {shares}.")
     groups = [group for group in table.partition_by(PROMPT, maintain_order=True) if len(group) >= 3]
     if groups:
         threes = pl.concat(group.head(3) for group in groups)

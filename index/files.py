@@ -2,7 +2,6 @@
 
 import hashlib
 import os
-import re
 import shutil
 import zlib
 from collections.abc import Iterator
@@ -66,7 +65,9 @@ def replacing(path: Path, like: Path | None = None) -> Iterator[Path]:
             shutil.copymode(model, draft)
         draft.replace(path)
     except Exception as error:
-        if not isinstance(error, OSError) and re.search(r"os error \d|\[Errno \d", str(error)):
+        if not isinstance(error, OSError) and any(
+            s in str(error) for s in ("os error ", "[Errno ")
+        ):
             # polars and XlsxWriter report a full disk in types of their own.
             raise OSError(f"Cannot write {path}: {first_line(error)}") from error
         raise

@@ -1,7 +1,6 @@
 """A pair as it will be read: normalized, without the chat, and narrowed to what changed."""
 
 import hashlib
-import re
 import unicodedata
 import zlib
 from dataclasses import dataclass
@@ -24,9 +23,10 @@ UNCHANGED = "unchanged text"
 REFUSAL, ERROR, CUT_OFF = "refusal", "error message", "cut off"
 TOO_LONG = f"text over {MAX_CHARACTERS:,} characters"
 
-_LINE_END, _DIGITS = re.compile(r"\r\n?"), re.compile(r"\d+")
-_NULL = re.compile(r"(?:null|nan|none|#?n/a|<(?:na|none|null|empty|no ?(?:in|out)put)>)?", re.I)
-_SAYS_NO = re.compile(r"n['’]t\b|\b(?:no|not|never|none|nothing|nobody|zero)\b", re.I)
+_NO_DIGITS = str.maketrans("", "", "0123456789")
+_NULLS = {"", "null", "nan", "none", "n/a", "#n/a", "<na>", "<none>", "<null>", "<empty>"}
+_NULLS |= {"<noinput>", "<no input>", "<nooutput>", "<no output>"}
+_NEGATIONS = frozenset("no not never none nothing nobody zero".split())
 
 
 @dataclass(frozen=True)
@@ -84,7 +84,7 @@ class Pair:
         """The same for near copies, such as one form letter with other names and numbers."""
         old, new = map(set, self.words)
         if min(len(old - new), len(new - old)) < _TELLING:
-            return zlib.crc32(_DIGITS.sub("", f"{self.original}\0{self.rewritten}").encode())
+            return zlib.crc32(f"{self.original}\0{self.rewritten}".translate(_NO_DIGITS).encode())
         # The longest kept word tells unlike texts apart that got the same edit.
         kept = max(sorted(filter(str.isalpha, old & new)), key=len, default="")
         return zlib.crc32(" ".join([*sorted(old - new), "", *sorted(new - old), kept]).encode())
@@ -93,7 +93,7 @@ class Pair:
 def normalize(text: str | None) -> str:
     """Remove what depends on how a text was saved, not on what it says."""
     text = encodable(text or "")
-    text = _LINE_END.sub("\n", text).replace("\xa0", " ")
+    text = text.replace("\r\n", "\n").replace("\r", "\n").replace("\xa0", " ")
     return unicodedata.normalize("NFC", text).lstrip("\ufeff").strip()
 
 
@@ -105,6 +105,7 @@ def is_missing(value: object) -> bool:
 
 def is_null(text: str, original: str = "") -> bool:
     """Whether a text stands for a missing one. "None" is a true rewrite of "Not one of them"."""
-    if len(text) > 12 or not _NULL.fullmatch(text):
+    if len(text) > 12 or text.lower() not in _NULLS:
         return False
-    return not (text.lower() == "none" and len(original) <= 80 and _SAYS_NO.search(original))
+    said = words(original) if text.lower() == "none" and len(original) <= 80 else []
+    return not any(word in _NEGATIONS or word.endswith("n't") for word in said)

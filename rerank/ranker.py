@@ -21,11 +21,10 @@ PRIOR = {
     "votes": 1.0,
     "prompt_words": 2.0,
     "intent": 0.1,
-    "no_intent": -0.3,
     "says_specifics": 4.0,
     "says_stated": 8.0,
 }
-_OF_THE_PROMPT = ("query", "direction", "prompt_words", "intent", "no_intent")
+_OF_THE_PROMPT = ("query", "direction", "prompt_words", "intent")
 # Both were tuned with `bench quality` on the dev files.
 _PRIOR_PULL = 4.0  # higher steadies a small bank's weights, and lets it learn less
 _SOFTNESS = 0.1  # higher credits near misses, lower only the true prompt

@@ -40,7 +40,7 @@ def measure_signals(lists: Shortlists) -> Signals:
         **_classes(estimates, ids),
         # The summed rarity of the candidate's keywords that the rewrite has.
         "prompt_words": np.einsum("pck,pck->pc", np.sqrt(found), rarities),
-        **_intents(lists, intents.probabilities),
+        "intent": _mean_log_intent(lists),
         "says_specifics": _saying(lists, stems, specifics),
         "says_stated": _saying(lists, stems, stated),
     }
@@ -62,16 +62,12 @@ def _classes(estimates: Estimates, ids: np.ndarray) -> Signals:
     return {"class": np.maximum(logs, -9), "class_share": np.exp(logs) * is_class}
 
 
-def _intents(lists: Shortlists, intents: np.ndarray) -> Signals:
-    requests = lists.prompts.requests
-    asks, logs = requests.asks.take(lists.ids, axis=0), np.log(intents + np.float32(0.003))
+def _mean_log_intent(lists: Shortlists) -> np.ndarray:
+    """Of the probabilities of each candidate's intents. It is zero for one that has none."""
+    requests, logs = lists.prompts.requests, np.log(lists.intents.probabilities + np.float32(0.003))
     logs[:, NO_INTENT] = 0
-    total, counts = by_intent(logs, asks).sum(axis=1), requests.counts[lists.ids]
-    return {
-        "intent": total / np.maximum(counts, 1),
-        "no_intent": counts == 0,
-        "details": np.log1p(requests.details[lists.ids]),
-    }
+    total = by_intent(logs, requests.asks.take(lists.ids, axis=0)).sum(axis=1)
+    return total / np.maximum(requests.counts[lists.ids], 1)
 
 
 def _specifics(wording: tuple[int, str]) -> list[str]:

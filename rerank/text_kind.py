@@ -1,12 +1,10 @@
 """What kind of text an original is, where that is plain to see."""
 
-import re
-
 from ..index.pair import Pair
 from ..index.text.shape import GREETING
 from ..index.text.side import SENTENCE_END
+from ..index.text.words import words
 
-_SUNG = re.compile(r"^\W{0,6}(?:verse|chorus)\b", re.I | re.M)
 # A kind, and words of which such a text has at least three.
 _TYPICAL = {
     kind: frozenset(typical.split())
@@ -37,7 +35,8 @@ def kind_of(pair: Pair) -> str:
     if len(lines) == 1 and 2 < len(found) < _SHORT and len(SENTENCE_END.findall(text)) < 2:
         return "sentence"
     if len(lines) > 3 and all(len(line) < 75 and line[0] not in "-*•|0123456789" for line in lines):
-        return "song" if _SUNG.search(text) else "text" if text.count(":") > 1 else "poem"
+        is_sung = any(words(line)[:1] in (["verse"], ["chorus"]) for line in lines)
+        return "song" if is_sung else "text" if text.count(":") > 1 else "poem"
     distinct = _ALL_TYPICAL.intersection(found)
     (second, _), (most, kind) = sorted(
         (len(typical & distinct), kind) for kind, typical in _TYPICAL.items()

@@ -1,6 +1,5 @@
 """Errors as the API tells them: its remedies name fields, where the library's name options."""
 
-import re
 from typing import Any
 
 from fastapi import Request
@@ -11,7 +10,7 @@ from ...index.progress import log
 from .guard import BUSY, refusal
 from .work_queue import Full
 
-_OPTION = re.compile(r"--((?:original|rewritten|id)-column|encoding|sheet|groups)\b")
+_FIELDS = "original_column", "rewritten_column", "id_column", "encoding", "sheet", "groups"
 
 
 class TableError(InputError):
@@ -28,7 +27,9 @@ def failure(error: Exception) -> tuple[int, dict[str, Any]]:
     if not isinstance(error, InputError):  # its message names this machine's paths and commands
         log.warning("%s", error)
         return 500, {"detail": "The server could not use a model or a bank. Its log says why."}
-    detail = _OPTION.sub(lambda found: f"`{found[1].replace('-', '_')}`", str(error))
+    detail = str(error)
+    for field in _FIELDS:
+        detail = detail.replace(f"--{field.replace('_', '-')}", f"`{field}`")
     return 400, {"detail": detail, **(error.choices if isinstance(error, TableError) else {})}
 
 

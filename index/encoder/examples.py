@@ -13,7 +13,6 @@ from ..text.words import FUNCTION_WORDS
 
 WEIGHT = "weight"
 
-_SENTENCE_GAP = re.compile(r"(?<=[.!?]) +")
 _TAGS = "b", "i", "em", "strong", "span", "code", 'a href="#"', 'span class="note"'
 
 
@@ -26,7 +25,10 @@ class Example(NamedTuple):
 
 def _replace_a_word(text: str, other: str, random: Random) -> tuple[str, str]:
     old, new = (
-        random.choice(sorted(set(re.findall(r"\w{3,}", some)) - FUNCTION_WORDS) or ["it"])
+        random.choice(
+            sorted({w for w in some.split() if w.isalpha() and len(w) > 2} - FUNCTION_WORDS)
+            or ["it"]
+        )
         for some in (text, other)
     )
     return text, re.sub(rf"\b{old}\b", new, text)
@@ -35,26 +37,32 @@ def _replace_a_word(text: str, other: str, random: Random) -> tuple[str, str]:
 def _break_sentences(gap: str) -> Callable[[str, str, Random], tuple[str, str]]:
     def edit(text: str, _: str, random: Random) -> tuple[str, str]:
         text, share = " ".join(text.split()), 1 if gap == "\n" else 0.4
-        return text, _SENTENCE_GAP.sub(lambda _: gap if random.random() < share else " ", text)
+        breaks = (w[-1] in ".!?" and random.random() < share for w in text.split())
+        gaps = (gap if is_break else " " for is_break in breaks)
+        return text, "".join(map(str.__add__, text.split(), gaps)).rstrip()
 
     return edit
 
 
 def _add_tags(text: str, _: str, random: Random) -> tuple[str, str]:
-    def tagged(word: re.Match[str]) -> str:
+    def tagged(word: str) -> str:
         tag = random.choice(_TAGS)
-        return f"<{tag}>{word[0]}</{tag.split()[0]}>" if random.random() < 0.1 else word[0]
+        return f"<{tag}>{word}</{tag.split()[0]}>" if random.random() < 0.1 else word
 
     block = random.choice(["p", "p", "div", "li"])
-    return "<{0}>{1}</{0}>".format(block, re.sub(r"\w+", tagged, text)), text
+    return "<{0}>{1}</{0}>".format(block, " ".join(map(tagged, text.split(" ")))), text
 
 
 def _add_spaces(text: str, _: str, random: Random) -> tuple[str, str]:
-    return re.sub(" ", lambda _: " " * random.choice([1, 1, 1, 2, 3]), text), text
+    return "".join(c * random.choice([1, 1, 1, 2, 3]) if c == " " else c for c in text), text
+
+
+def _unpunctuated(text: str) -> str:
+    return "".join(c for c in text if c.isalnum() or c.isspace())
 
 
 def _curl(text: str) -> str:
-    return re.sub(r'"(?=\w)', "“", text).replace('"', "”").replace("'", "’")
+    return f" {text}".replace(' "', " “")[1:].replace('"', "”").replace("'", "’")
 
 
 # Edits that code makes exactly, by their prompt. Each takes a text, another text and a source of
@@ -64,7 +72,7 @@ MECHANICAL: dict[str, Callable[[str, str, Random], tuple[str, str]]] = {
     "Rewrite this text in all lowercase letters.": lambda text, *_: (text, text.lower()),
     "Rewrite this text in title case.": lambda text, *_: (text, text.title()),
     "Correct the capitalization in this text.": lambda text, *_: (text.lower(), text),
-    "Remove all punctuation from this text.": lambda text, *_: (text, re.sub(r"[^\w\s]", "", text)),
+    "Remove all punctuation from this text.": lambda text, *_: (text, _unpunctuated(text)),
     "Write this text backwards.": lambda text, *_: (text, text[::-1]),
     "Reverse the order of the words.": lambda text, *_: (text, " ".join(text.split()[::-1])),
     "Put this text into a single paragraph.": lambda text, *_: (text, " ".join(text.split())),

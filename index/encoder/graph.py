@@ -26,7 +26,7 @@ class _FusedGraph(Graph):
             for kind in ("weight", "bias")
         )
         inputs = x, weights.T, biases, "", "", self.padding_bias
-        return self("Attention", *inputs, domain=MICROSOFT, num_heads=self.heads, scale=scale)
+        return self.op("Attention", *inputs, domain=MICROSOFT, num_heads=self.heads, scale=scale)
 
 
 def build_graph(path: Path, precision: Precision) -> ModelProto:
@@ -44,60 +44,60 @@ def build_graph(path: Path, precision: Precision) -> ModelProto:
 
     def dense(x: str, name: str) -> str:
         bias = [weights[f"{name}.bias"]] if f"{name}.bias" in weights else []
-        return g("Gemm", x, weights[f"{name}.weight"], *bias, transB=1)
+        return g.op("Gemm", x, weights[f"{name}.weight"], *bias, transB=1)
 
     def by_token(states: str, name: str) -> str:
-        logits = g("Flatten", g("MatMul", states, weights[f"{name}.weight"].T))
-        return g("Add", logits, weights[f"{name}.bias"])
+        logits = g.op("Flatten", g.op("MatMul", states, weights[f"{name}.weight"].T))
+        return g.op("Add", logits, weights[f"{name}.bias"])
 
     def only(marks: str) -> str:
         """The logits of equal attention to the tokens that are marked with a 1."""
-        return g("Mul", g("Sub", marks, np.float32(1)), _NEVER)
+        return g.op("Mul", g.op("Sub", marks, np.float32(1)), _NEVER)
 
     def mean(states: str, logits: str) -> str:
-        shares = g("Unsqueeze", g("Softmax", logits), np.array([1]))
-        return g("Flatten", g("MatMul", shares, states))
+        shares = g.op("Unsqueeze", g.op("Softmax", logits), np.array([1]))
+        return g.op("Flatten", g.op("MatMul", shares, states))
 
-    whole = g("Mul", dense(numbers, "numbers"), np.float32(NUMBERS_SHARE))
-    marks = g(
+    whole = g.op("Mul", dense(numbers, "numbers"), np.float32(NUMBERS_SHARE))
+    marks = g.op(
         "Add",
-        g("Gather", weights["roles.weight"], roles),
-        g("Gather", weights["looks.weight"], looks),
+        g.op("Gather", weights["roles.weight"], roles),
+        g.op("Gather", weights["looks.weight"], looks),
     )
-    marks = g("Add", marks, g("Unsqueeze", whole, np.array([1])))
+    marks = g.op("Add", marks, g.op("Unsqueeze", whole, np.array([1])))
     words = g.look_up(base.weight("embeddings.word_embeddings.weight"), "input_ids")
-    embedded = g("Add", words, g("Mul", marks, np.float32(MARK_SCALE)))
+    embedded = g.op("Add", words, g.op("Mul", marks, np.float32(MARK_SCALE)))
     if precision != "int8":
-        by_key = g("Unsqueeze", only(g.mask), np.array([1, 2]))
-        by_query = g("Unsqueeze", g("Mul", g.mask, np.float32(0)), np.array([1, 3]))
-        g.padding_bias = g("Cast", g("Add", by_key, by_query), to=g.kind)
-    states = bert_layers(g, config, "body.", g("Cast", embedded, to=g.kind))
-    states = g("Cast", g.layer_norm(states, "norm", 1e-5), to=TensorProto.FLOAT)
+        by_key = g.op("Unsqueeze", only(g.mask), np.array([1, 2]))
+        by_query = g.op("Unsqueeze", g.op("Mul", g.mask, np.float32(0)), np.array([1, 3]))
+        g.padding_bias = g.op("Cast", g.op("Add", by_key, by_query), to=g.kind)
+    states = bert_layers(g, config, "body.", g.op("Cast", embedded, to=g.kind))
+    states = g.op("Cast", g.layer_norm(states, "norm", 1e-5), to=TensorProto.FLOAT)
 
-    is_rewrite = g("GreaterOrEqual", roles, np.int64(FIRST_REWRITE_ROLE))
-    remaining = g("CumSum", g.mask, np.int64(1), reverse=1)
-    is_last = g("Equal", remaining, np.float32(2))  # only [SEP] follows the rewrite's last token
+    is_rewrite = g.op("GreaterOrEqual", roles, np.int64(FIRST_REWRITE_ROLE))
+    remaining = g.op("CumSum", g.mask, np.int64(1), reverse=1)
+    is_last = g.op("Equal", remaining, np.float32(2))  # only [SEP] follows the rewrite's last token
     in_rewrite, at_last = (
-        g("Cast", marks, to=TensorProto.FLOAT) for marks in (is_rewrite, is_last)
+        g.op("Cast", marks, to=TensorProto.FLOAT) for marks in (is_rewrite, is_last)
     )
     pooled = [
-        mean(states, only(g("Sub", g.mask, in_rewrite))),
+        mean(states, only(g.op("Sub", g.mask, in_rewrite))),
         mean(states, only(in_rewrite)),
-        mean(states, g("Add", by_token(states, "attend"), only(g.mask))),
+        mean(states, g.op("Add", by_token(states, "attend"), only(g.mask))),
     ]
     side = g.gelu(dense(numbers, "side.0"))
-    hidden = g.gelu(dense(g("Concat", *pooled, side, axis=1), "mix.0"))
+    hidden = g.gelu(dense(g.op("Concat", *pooled, side, axis=1), "mix.0"))
     echo = dense(pooled[2], "echo")
     outputs = [
         hidden,
-        g("Add", dense(hidden, "query"), echo),
-        g("Add", dense(hidden, "vector"), g("Mul", echo, np.float32(ECHO_SHARE))),
+        g.op("Add", dense(hidden, "query"), echo),
+        g.op("Add", dense(hidden, "vector"), g.op("Mul", echo, np.float32(ECHO_SHARE))),
         dense(hidden, "intents"),
-        g(
+        g.op(
             "Softmax",
-            g("Add", dense(hidden, "status"), dense(mean(states, only(at_last)), "ending")),
+            g.op("Add", dense(hidden, "status"), dense(mean(states, only(at_last)), "ending")),
         ),
         by_token(states, "words"),
     ]
-    model = g.model(g("Concat", *outputs, axis=1))
+    model = g.model(g.op("Concat", *outputs, axis=1))
     return quantize(model, by_token=False) if precision == "int8" else model

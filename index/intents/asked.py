@@ -40,7 +40,7 @@ _NOT_ASKED = re.compile(
 _SWAP = re.compile(
     r"""\b(?:replace|change|swap|substitute)\b[\w ]{0,30}["“'][^"”]{1,25}["”'] (?:with|to|for)\b"""
 )
-_CLAUSE = re.compile(r"[,.:!?\n]")
+_CLAUSE_ENDS = str.maketrans(",.:!?", "\n" * 5)
 _AFFIRMING = frozenset("add but by for into make so use with while".split())
 MOST_INTENTS = 3
 _NEGATIONS = frozenset(
@@ -72,7 +72,7 @@ def asked(prompt: str) -> Asked:
     text = _SWAP.sub("replace the word", text)
     text = _NOT_ASKED.sub("", _THE_TEXT.sub(lambda match: f"{match['verb'] or ''}this ", text))
     found, rest = [], []
-    for clause in map(words, _CLAUSE.split(text)):
+    for clause in map(words, text.translate(_CLAUSE_ENDS).split("\n")):
         if found and clause and clause[0].endswith("ing"):  # it spells out what was asked before
             rest += clause
         else:

@@ -1,6 +1,7 @@
 """The prompt that a reply's wrapping states: an echo of it, or what an opening line calls it."""
 
 import re
+from itertools import takewhile
 
 from ..pair import Pair
 from ..text.keywords import keywords
@@ -30,10 +31,9 @@ _LINKED = re.compile(
 _QUALITY = re.compile(
     rf"(?:the|an?|your) (?P<quality>.+) {_SUBJECT}(?: (?P<clause>that .+))?", re.I
 )
-_FORM = re.compile(r"(?:the|an?|your) (?P<form>.+)", re.I)
-_AFTER_THE_HEAD = re.compile(r" (?:of|for|from|in|to|on|with|about|between|by|that) ")
+_NAMES_A_FORM = "as a ", "as an ", "into a ", "into an ", "like a ", "like an ", "in the style of "
+_AFTER_THE_HEAD = frozenset("of for from in to on with about between by that".split())
 _STARTS_WITH_VOWEL = re.compile(r"(?!un[i]|us[eu]|eu|one\b)[aeiou]|hour|hono|FAQ", re.I)
-_OWNED = re.compile(r"^(?:\S+ ){0,3}\S+['’]s ")
 _UNCOUNTED = frozenset("advice news information poetry prose slang code speak fiction".split())
 # A model says these of whatever it was asked for.
 _SAID_OF_ANY = {ID_OF[name] for name in ("reworded", "improved", "natural")}
@@ -41,12 +41,14 @@ _SAID_OF_ANY = {ID_OF[name] for name in ("reworded", "improved", "natural")}
 
 def as_form(form: str) -> str:
     """The prompt that asks for a form, given a noun phrase without its article."""
-    head = _AFTER_THE_HEAD.split(form)[0].split()[-1].lower()
+    first, *rest = form.split()
+    head = [first, *takewhile(lambda word: word not in _AFTER_THE_HEAD, rest)][-1].lower()
+    has_owner = any(word.endswith(("'s", "’s")) for word in form.split()[:-1][:4])
     nouns = lemmas(head).get("NOUN", (head,))
     is_counted = head == nouns[0] and head not in _UNCOUNTED
     article = "an " if _STARTS_WITH_VOWEL.match(form) else "a "
     # "A coach's advice" takes its article from the coach.
-    return f"Rewrite this as {article * (is_counted or _OWNED.search(form) is not None)}{form}."
+    return f"Rewrite this as {article * (is_counted or has_owner)}{form}."
 
 
 def _qualities(described: str) -> str:
@@ -70,15 +72,15 @@ def stated_prompt(pair: Pair) -> str:
     bare = re.sub(rf"\b{_JOB} ?", "", request, flags=re.I).strip()
     if linked := _LINKED.fullmatch(request):
         how = linked["how"]
-        verb = "Convert" if re.match(r"into |to (?:an?|the) ", how) else "Rewrite"
+        verb = "Convert" if how.startswith(("into ", "to a ", "to an ", "to the ")) else "Rewrite"
         prompt = f"{verb} this text {how}."
-        if re.match(r"(?:as|into|like) an? |in the style of ", how):  # also of no known intent
+        if how.startswith(_NAMES_A_FORM):  # which counts even if it is no known intent
             return prompt
     elif quality := _QUALITY.fullmatch(bare):
         prompt = f"Rewrite this text to be {_qualities(quality['quality'])}"
         prompt += f", in a way {quality['clause']}." if quality["clause"] else "."
-    elif named := _FORM.fullmatch(bare):
-        prompt = as_form(named["form"])
+    elif bare.lower().startswith(("the ", "a ", "an ", "your ")):
+        prompt = as_form(bare.partition(" ")[2])
     else:
         return ""
     return prompt if set(asked(prompt).intents) - _SAID_OF_ANY else ""

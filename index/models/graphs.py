@@ -29,13 +29,14 @@ class Graph:
         opsets = [helper.make_opsetid("", 17), helper.make_opsetid(MICROSOFT, 1)]
         self._model = helper.make_model(empty, ir_version=8, opset_imports=opsets)
         self._nodes, self._constants = self._model.graph.node, self._model.graph.initializer
-        self.length = self("Shape", self.input("input_ids", TensorProto.INT64), start=1)
+        self.length = self.op("Shape", self.input("input_ids", TensorProto.INT64), start=1)
         mask = self.input("attention_mask", TensorProto.INT64)
-        self.mask = self("Cast", mask, to=TensorProto.FLOAT)
-        padding = self("Unsqueeze", self("Sub", self.mask, np.float32(1)), np.array([1, 2]))
-        self.blocked = self("Mul", padding, np.float32(1e9))  # added to attention's logits
+        self.mask = self.op("Cast", mask, to=TensorProto.FLOAT)
+        padding = self.op("Unsqueeze", self.op("Sub", self.mask, np.float32(1)), np.array([1, 2]))
+        self.blocked = self.op("Mul", padding, np.float32(1e9))  # added to attention's logits
 
-    def __call__(self, operator: str, *inputs: Value, **attributes: Any) -> str:
+    def op(self, operator: str, *inputs: Value, **attributes: Any) -> str:
+        """Add a node to the graph, and return the name of its output."""
         names = [value if isinstance(value, str) else self._constant(value) for value in inputs]
         output = f"{operator}.{len(self._nodes)}"
         self._nodes.append(helper.make_node(operator, names, [output], **attributes))
@@ -51,32 +52,34 @@ class Graph:
 
     def look_up(self, table: np.ndarray, ids: Value) -> str:
         """A table of half floats stays one, at half the size."""
-        return self("Cast", self("Gather", table, ids), to=TensorProto.FLOAT)
+        return self.op("Cast", self.op("Gather", table, ids), to=TensorProto.FLOAT)
 
     def first(self, values: Value, axis: int) -> str:
         """As many along an axis as the texts have tokens."""
-        return self("Slice", values, np.array([0]), self.length, np.array([axis]))
+        return self.op("Slice", values, np.array([0]), self.length, np.array([axis]))
 
     def linear(self, x: str, name: str, bias: bool = False) -> str:
-        y = self("MatMul", x, self.floats(f"{name}.weight").T)
-        return self("Add", y, self.floats(f"{name}.bias")) if bias else y
+        y = self.op("MatMul", x, self.floats(f"{name}.weight").T)
+        return self.op("Add", y, self.floats(f"{name}.bias")) if bias else y
 
     def layer_norm(self, x: str, name: str, epsilon: float) -> str:
         parts = (self.floats(f"{name}.{part}") for part in ("weight", "bias"))
-        return self("LayerNormalization", x, *parts, epsilon=epsilon)
+        return self.op("LayerNormalization", x, *parts, epsilon=epsilon)
 
     def gelu(self, x: str) -> str:
-        return self("Gelu", x, domain=MICROSOFT)
+        return self.op("Gelu", x, domain=MICROSOFT)
 
     def attention(self, query: str, key: str, value: str, scale: float, bias: str) -> str:
         def by_head(x: str, *order: int) -> str:
-            split = self("Reshape", x, np.array([0, 0, self.heads, -1]))
-            return self("Transpose", split, perm=order)
+            split = self.op("Reshape", x, np.array([0, 0, self.heads, -1]))
+            return self.op("Transpose", split, perm=order)
 
-        logits = self("MatMul", by_head(query, 0, 2, 1, 3), by_head(key, 0, 2, 3, 1))
-        shares = self("Softmax", self("Add", self("Mul", logits, np.float32(scale)), bias))
-        mixed = self("MatMul", shares, by_head(value, 0, 2, 1, 3))
-        return self("Reshape", self("Transpose", mixed, perm=(0, 2, 1, 3)), np.array([0, 0, -1]))
+        logits = self.op("MatMul", by_head(query, 0, 2, 1, 3), by_head(key, 0, 2, 3, 1))
+        shares = self.op("Softmax", self.op("Add", self.op("Mul", logits, np.float32(scale)), bias))
+        mixed = self.op("MatMul", shares, by_head(value, 0, 2, 1, 3))
+        return self.op(
+            "Reshape", self.op("Transpose", mixed, perm=(0, 2, 1, 3)), np.array([0, 0, -1])
+        )
 
     def self_attention(self, x: str, name: str, scale: float) -> str:
         """BERT's."""
@@ -86,9 +89,9 @@ class Graph:
     def pooled(self, x: str, head: Head) -> str:
         """The sum stands for the mean, since each vector is then scaled to length one."""
         if head == "first":
-            return self("Gather", x, np.int64(0), axis=1)
-        inside = self("Mul", x, self("Unsqueeze", self.mask, np.array([2])))
-        return self("ReduceSum", inside, np.array([1]), keepdims=0)
+            return self.op("Gather", x, np.int64(0), axis=1)
+        inside = self.op("Mul", x, self.op("Unsqueeze", self.mask, np.array([2])))
+        return self.op("ReduceSum", inside, np.array([1]), keepdims=0)
 
     def input(self, name: str, kind: int, width: int | str = "tokens") -> str:
         self._model.graph.input.append(helper.make_tensor_value_info(name, kind, ["batch", width]))
@@ -120,13 +123,13 @@ def bert_layers(g: Graph, config: Mapping[str, Any], root: str, words: str) -> s
         return g.layer_norm(x, f"{name}.LayerNorm", config["layer_norm_eps"])
 
     def added(x: str, y: str, name: str) -> str:
-        return norm(g("Add", g.linear(y, f"{name}.dense", bias=True), x), name)
+        return norm(g.op("Add", g.linear(y, f"{name}.dense", bias=True), x), name)
 
     name = f"{root}embeddings"
     start = config["pad_token_id"] + 1 if config["model_type"] == "roberta" else 0
     positions = g.floats(f"{name}.position_embeddings.weight")[start:]
     positions = positions + g.floats(f"{name}.token_type_embeddings.weight")[0]
-    x = norm(g("Add", words, g.first(positions, 0)), name)
+    x = norm(g.op("Add", words, g.first(positions, 0)), name)
     for layer in range(config["num_hidden_layers"]):
         name = f"{root}encoder.layer.{layer}"
         attended = g.self_attention(x, f"{name}.attention.self", scale)
@@ -141,23 +144,23 @@ def t5(config: Mapping[str, Any], weights: Weights, head: Head) -> ModelProto:
     g = Graph(weights, config["num_heads"])
 
     def norm(x: str, name: str) -> str:
-        squares = g("ReduceMean", g("Pow", x, np.float32(2)), axes=[-1])
-        size = g("Sqrt", g("Add", squares, np.float32(config["layer_norm_epsilon"])))
-        return g("Mul", g.floats(f"{name}.weight"), g("Div", x, size))
+        squares = g.op("ReduceMean", g.op("Pow", x, np.float32(2)), axes=[-1])
+        size = g.op("Sqrt", g.op("Add", squares, np.float32(config["layer_norm_epsilon"])))
+        return g.op("Mul", g.floats(f"{name}.weight"), g.op("Div", x, size))
 
     buckets = _distance_buckets(config["relative_attention_num_buckets"])
-    buckets = g("Cast", g.first(g.first(buckets, 0), 1), to=TensorProto.INT64)
+    buckets = g.op("Cast", g.first(g.first(buckets, 0), 1), to=TensorProto.INT64)
     table = g.floats("encoder.block.0.layer.0.SelfAttention.relative_attention_bias.weight")
-    bias = g("Add", g("Gather", table.T, buckets, axis=1), g.blocked)
+    bias = g.op("Add", g.op("Gather", table.T, buckets, axis=1), g.blocked)
     x = g.look_up(weights("encoder.embed_tokens.weight"), "input_ids")
     for layer in range(config["num_layers"]):
         name = f"encoder.block.{layer}.layer"
         y = norm(x, f"{name}.0.layer_norm")
         query, key, value = (g.linear(y, f"{name}.0.SelfAttention.{part}") for part in "qkv")
         y = g.attention(query, key, value, 1, bias)
-        x = g("Add", x, g.linear(y, f"{name}.0.SelfAttention.o"))
-        y = g("Relu", g.linear(norm(x, f"{name}.1.layer_norm"), f"{name}.1.DenseReluDense.wi"))
-        x = g("Add", x, g.linear(y, f"{name}.1.DenseReluDense.wo"))
+        x = g.op("Add", x, g.linear(y, f"{name}.0.SelfAttention.o"))
+        y = g.op("Relu", g.linear(norm(x, f"{name}.1.layer_norm"), f"{name}.1.DenseReluDense.wi"))
+        x = g.op("Add", x, g.linear(y, f"{name}.1.DenseReluDense.wo"))
     return g.model(g.linear(g.pooled(norm(x, "encoder.final_layer_norm"), head), "linear"))
 
 

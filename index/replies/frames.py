@@ -63,4 +63,9 @@ def inside_a_frame(reply: Reply) -> Reply | None:
     if not match:
         return None
     inner = reply.part(*match.span("text"))
-    return inner.reading(re.sub(r"\n> ?", "\n", inner.text)) if reply.text[0] == ">" else inner
+    return inner.reading(unquoted(inner.text)) if reply.text[0] == ">" else inner
+
+
+def unquoted(text: str) -> str:
+    """Without the ">" with which Markdown marks each line of a quotation."""
+    return "\n".join(s[1:].removeprefix(" ") if s[:1] == ">" else s for s in text.split("\n"))

@@ -52,7 +52,6 @@ _VOCABULARY = content_stems(
 _NEUTRAL = content_stems("i'd i'll i'm i've you'd you're that's there's it'll don't".split())
 _HANDS_OVER = re.compile(rf"(?:{_ASSENT}|\W*ok(?:ay)?\b).{{0,20}}\bhere(?:'s| is| are)\b.*:\W*$")
 _QUOTED = re.compile(r'"[^"\n]*"|“[^“”\n]*”|`[^`\n]*`')
-_HEADING = re.compile(r"#|\*\*[^*]+\*\*\Z")
 _LONGEST, _WORDY = 700, 140  # characters; talk that is wordy shows a sure sign early
 _LONGEST_SIGN = 30
 # These trade talk that is left in against rewrites that are cut.
@@ -61,7 +60,8 @@ _ENOUGH, _OTHER_WORD, _CARRIED_WORD = 3, 0.5, 0.5
 
 def is_label(line: str) -> bool:
     """A heading, or a line that leads up to a colon."""
-    return line.rstrip("*_ \t\r\n").endswith((":", "：")) or bool(_HEADING.match(line))
+    is_bold = line.startswith("**") and line.endswith("**") and line.count("*") == 4 < len(line)
+    return line.rstrip("*_ \t\r\n").endswith((":", "：")) or line.startswith("#") or is_bold
 
 
 class Talk:

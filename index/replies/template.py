@@ -31,7 +31,6 @@ _ROLE = re.compile(
 )
 # A reply with none of these is spared the searches.
 _SIGNS = ("<", ">", "[", "#", "◁", "ASSISTANT:", "...")
-_NAMES_A_TURN = re.compile("assistant|model", re.I)
 _LONGEST_ECHO = 400  # characters; more than that is no prompt to answer with
 
 
@@ -40,7 +39,8 @@ def last_turn(original: str, reply: str, given: str) -> tuple[int, int, str]:
 
     A token that the model was `given` is text, and so is the one that closes it.
     """
-    if not any(map(reply.__contains__, _SIGNS)) and not _NAMES_A_TURN.match(reply):
+    names_a_turn = reply[:9].lower().startswith(("assistant", "model"))
+    if not (names_a_turn or any(map(reply.__contains__, _SIGNS))):
         return 0, len(reply), ""
     given += "<s>" * bool(_STRUCK_OUT.search(reply))
     given += given.replace("<", "</")

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import pairwise
 
+from ..text.words import words
 from .frames import FRAME_MARKS, INNER_FRAME, Reply, inside_a_frame
 from .talk import Talk, is_label, say_the_same
 from .template import last_turn
@@ -14,7 +15,6 @@ _LONGEST_TALK = 3_000  # characters, before or after the rewrite
 
 _LINE = re.compile(r"[^\s][^\r\n]*")
 _RULE = re.compile(r"([-*_=—─━•·])(?:\1{2,}|(?: \1){2,})\s*|⸻+\s*")
-_BREAK = re.compile(r"\s*\n\s*\n")
 _FRAME_BEGINS = re.compile(r"```|~~~|\"\"\"|>|<\w+>|(?:[-*_=] ?){3}")
 _FRAME_ENDS = ("```", "~~~", '"""', ">", "---", "***", "___")
 _LEAD_IN = re.compile(r"[^:\n]{1,240}?(?::[*_]*|(?<=\w)[.!])[ \t]+(?=[^a-z\s])")
@@ -43,8 +43,8 @@ _OPTION = re.compile(
     r"|(?P<plain>(?:\d|[a-c])[.)]\**|[-*•](?= )))",
     re.I | re.M,
 )
-_OFFERS_OPTIONS = re.compile(
-    r"\b(?:ways|options|alternatives|versions|rewrites|variations|variants|possibilities|takes)\b"
+_OFFERS_OPTIONS = frozenset(
+    "ways options alternatives versions rewrites variations variants possibilities takes".split()
 )
 _OR_ANOTHER = re.compile(r"\W*(?:or|alternatively)\b[\w ,'’]{0,40}:\W*$", re.I)
 _GLOSS = re.compile(r"(?<=[.!?\"”*]) +[*_]?\([^()\n]{1,60}\)[*_]?\s*\Z")
@@ -109,7 +109,9 @@ def _past_the_original(reply: Reply, original: str) -> Reply | None:
     if (line_end := reply.text.find("\n", at + len(original))) < 0:
         return None
     rest = reply.part(line_end)
-    while (line := _LINE.match(rest.text)) and not re.search(r"\w", line[0]):  # its frame's end
+    while (line := _LINE.match(rest.text)) and not any(
+        map(str.isalnum, line[0])
+    ):  # its frame's end
         rest = rest.part(line.end())
     return rest.part(after.end()) if (after := _AFTER.match(rest.text)) else rest
 
@@ -126,7 +128,8 @@ def _past_an_opening(reply: Reply, talk: Talk, picks: bool = True) -> Reply | No
         return reply.part(copy.end())
     if (option := _OPTION.match(line)) and not option["plain"]:
         return None
-    apart = bool(_BREAK.match(reply.text, len(line))) + bool(_FRAME_BEGINS.match(rest.text))
+    gap = reply.text[len(line) : rest.start - reply.start]
+    apart = (gap.count("\n") > 1) + bool(_FRAME_BEGINS.match(rest.text))
     lead = _LEAD_IN.match(line)
     labels_a_text = lead and ":" in lead[0] and not is_label(line)
     if labels_a_text or not (rest.text and talk.is_talk(line, apart)):
@@ -135,7 +138,7 @@ def _past_an_opening(reply: Reply, talk: Talk, picks: bool = True) -> Reply | No
         if not (lead and talk.is_talk(line, ":" not in line and len(line) < 13)):
             return None
         rest = reply.part(lead.end())
-    offers = _OFFERS_OPTIONS.search(line)
+    offers = not _OFFERS_OPTIONS.isdisjoint(words(line))
     if not offers and (presents := _PRESENTS.search(line)):
         request = _NAMES_THE_TEXT.sub("text", presents[1].strip(" ,*"))
         rest = replace(rest, request=request)

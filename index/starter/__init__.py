@@ -1,7 +1,6 @@
 """The starter bank's text, all of it model-written. docs/banks.md describes the files."""
 
 import json
-import re
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
@@ -29,8 +28,8 @@ def pairs(folder: Path, room: str = "pairs") -> pl.DataFrame:
     """The pairs of one subfolder. In `status`, a reply's status stands in place of its prompt."""
     rows = []
     for file in sorted(folder.glob(f"{room}/*.txt")):
-        for block in re.split(r"^===[ \t]*\n", file.read_text("utf-8"), flags=re.M)[1:]:
-            original, *rewrites = re.split(r"^>>> ", block, flags=re.M)
+        for block in _blocks(file.read_text("utf-8"), "===\n")[1:]:
+            original, *rewrites = _blocks(block, ">>> ")
             for rewrite in rewrites:
                 prompt, _, rewritten = rewrite.partition("\n")
                 rows.append((original.strip(), rewritten.strip(), prompt.strip(), file.stem))
@@ -43,8 +42,8 @@ def prompts(folder: Path) -> pl.DataFrame:
     """Each part in each frame of its block."""
     rows = []
     for file in sorted(folder.glob("prompts/*.txt")):
-        for block in re.split(r"\n\s*\n", file.read_text("utf-8").strip()):
-            lines = block.splitlines()
+        for block in file.read_text("utf-8").split("\n\n"):
+            lines = block.strip().splitlines()
             frames = [line[2:] for line in lines if line.startswith("@ ")]
             for part in map(str.strip, lines[len(frames) :]):
                 rows += [(frame.replace("{}", part), file.stem) for frame in frames or ["{}"]]
@@ -64,14 +63,19 @@ def instructions(folder: Path) -> list[Known]:
     """In labels.json, an instruction goes by a digest of its text and its first original."""
     found, labels = [], json.loads((folder / "labels.json").read_text("utf-8"))
     for file in sorted(folder.glob("*.txt")):
-        for block in re.split(r"^@@@ ", file.read_text("utf-8"), flags=re.M)[1:]:
-            head, *written = re.split(r"^===[ \t]*\n", block, flags=re.M)
+        for block in _blocks(file.read_text("utf-8"), "@@@ ")[1:]:
+            head, *written = _blocks(block, "===\n")
             instruction, *parts = head.strip().split("\n+ ")
             texts = (pair.partition("\n>>>\n") for pair in written)
             pairs = [(original.strip(), rewrite.strip()) for original, _, rewrite in texts]
             own = labels.get(digest(instruction, pairs[0][0])[:6], {})
             found.append(Known(instruction, parts, pairs, own))
     return found
+
+
+def _blocks(text: str, mark: str) -> list[str]:
+    """The text, cut wherever a line starts with the mark."""
+    return f"\n{text}".split(f"\n{mark}")
 
 
 def grades(folder: Path) -> pl.DataFrame:

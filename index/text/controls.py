@@ -1,10 +1,9 @@
 """Show a user's text on a terminal without letting it command the terminal."""
 
-import re
-
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+_CODES = [*range(0x09), *range(0x0B, 0x20), *range(0x7F, 0xA0)]  # all but the tab and the line end
+_WRITTEN_OUT = {code: f"\\u{code:04x}" for code in _CODES}
 
 
 def escaped(text: str) -> str:
     """With each control code written out, in the form that JSON uses too."""
-    return _CONTROL.sub(lambda code: f"\\u{ord(code[0]):04x}", text)
+    return text.translate(_WRITTEN_OUT)

@@ -1,4 +1,4 @@
-"""Kinds of lines: items of a list, a speaker's turn, a heading."""
+"""Pieces of layout: a list's item, a speaker's turn, a heading, a greeting and so on."""
 
 import re
 
@@ -9,3 +9,7 @@ SPEAKER = re.compile(
 )
 HEADING = re.compile(r"^(?:#{1,6} |\*\*[^*\n]{1,100}\*\*:?[ \t]*$)", re.M)
 GREETING = re.compile(r"(?:\W*Subject:.*\s+)|(?:Dear|Hi|Hello|Hey)\b[^\n]{0,40}[,!:] *\n")
+HASHTAG = re.compile(r"(?<!\w)#[^\W\d]\w*")
+PLACEHOLDER = re.compile(
+    r"\[[^\W\d][^\]\n]{0,28}\]|\{\{?\w{2,30}\}\}?|<[A-Z_]{2,30}>|\bX{3,}\b|█+|\*{4,}"
+)

@@ -108,9 +108,12 @@ class Clusters:
 
 
 def _principal(centred: np.ndarray, width: int) -> tuple[np.ndarray, np.ndarray]:
-    centred = centred.astype(np.float64)
-    axes = np.linalg.eigh(centred.T @ centred).eigenvectors[:, -width:]
-    return centred @ axes, axes
+    """The points along their first principal axes, and those axes: (features, width)."""
+    from sklearn.decomposition import PCA
+
+    with np.errstate(invalid="ignore"):  # points that are all alike have no variance to share out
+        axes = PCA(min(width, *centred.shape), svd_solver="full").fit(centred).components_.T
+    return centred @ axes.astype(np.float64), axes
 
 
 def _mixture(points: np.ndarray, count: int, seed: int, tries: int) -> Any:

@@ -30,7 +30,6 @@ _GOVERNING = frozenset(
     """a am an are be been being can could did didn't do does doesn't don't had has have is may
     might must shall should the to was were will would""".split()
 )
-_REGULAR = re.compile("ed$|s$")
 _AMERICAN = [
     (re.compile(british), american)
     for british, american in (
@@ -115,7 +114,8 @@ def _relation(old: str, new: str, in_english: bool) -> str | None:
         return form
     if alike and is_english(old) != is_english(new):
         return "respelled" if is_english(new) else "misspelled"
-    if old[0] == new[0] and not is_english(old) and _inflection(_REGULAR.sub("", old), new):
+    bare = old.removesuffix("ed" if old.endswith("ed") else "s")
+    if old[0] == new[0] and not is_english(old) and _inflection(bare, new):
         return "respelled"  # "buyed", "childs"
     if stem(old) == stem(new):
         return "confusable" if "'" in old + new else "derived"

@@ -1,7 +1,6 @@
 """Word what pairs share, in intents and in regularities, as one instruction."""
 
 import math
-import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -134,4 +133,4 @@ def _sentence(wordings: list[str], kind: str) -> str:
     clauses += [wording[0].lower() + wording[1:].replace("{}", "it", 1) for wording in rest]
     last = ", and " if len(clauses) > 2 or " and " in clauses[0] else " and "
     text = last.join([", ".join(clauses[:-1]), clauses[-1]]) if rest else clauses[0]
-    return text if re.search(r'[.!?]"?$', text) else text + "."
+    return text if text.removesuffix('"')[-1] in ".!?" else text + "."

@@ -1,12 +1,11 @@
 """Caps on length, and fixed counts of sentences, bullets, hashtags or emojis."""
 
-import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
-from ...index.text.shape import BULLET, NUMBERED
+from ...index.text.shape import BULLET, HASHTAG, NUMBERED
 from ...index.text.side import SENTENCE_END, Side
 from ...index.text.words import ONE_EMOJI
 from .layout import items
@@ -38,7 +37,7 @@ def _prose_sentences(side: Side) -> int:
 _COUNTED: list[tuple[str, Measure, int, str, str]] = [
     ("bullet point", lambda side: len(BULLET.findall(side.text)), 2, "list", ""),
     ("numbered point", lambda side: len(NUMBERED.findall(side.text)), 2, "list", ""),
-    ("hashtag", lambda side: len(re.findall(r"(?<!\w)#[^\W\d]", side.text)), 1, "hashtags", ""),
+    ("hashtag", lambda side: len(HASHTAG.findall(side.text)), 1, "hashtags", ""),
     ("emoji", lambda side: len(ONE_EMOJI.findall(side.text)), 1, "emoji count", ""),
     ("sentence", _prose_sentences, 1, "sentences", "poem, fields"),
 ]

@@ -8,15 +8,15 @@ from functools import partial
 from itertools import takewhile
 
 from ...index.text.sentences import sentences
+from ...index.text.shape import PLACEHOLDER
 from ...index.text.side import Side
-from ...index.text.words import EMOJI, FUNCTION_WORDS, TOKEN
+from ...index.text.words import FUNCTION_WORDS, ONE_EMOJI, TOKEN
 from .layout import labelled, labels, shared_labels
 from .regularity import MOSTLY, Observed, Regularity, listed, share
 
 _LONGEST = 40  # tokens of an opening or closing
 _MOST_LISTED = 8
 _STOCK_WORDS = 6  # shorter sentences recur by chance
-_PLACEHOLDER = re.compile(r"\[[^\W\d][^\]\n]{0,28}\]|\{\{?\w{2,30}\}\}?|<[A-Z_]{2,30}>")
 _TAG = re.compile(r"<(\w{1,20})>[^<\n]+</\1>")
 _LEFT_ALONE = 0.6  # the share of an original's tokens that stay, where only details are masked
 
@@ -29,7 +29,7 @@ def ends(pairs: Sequence[Observed]) -> Iterator[Regularity]:
         is_heading = len(names) > 1 and texts.lstrip("*# ").startswith(names[0])
         if is_heading or texts.startswith("/"):  # "/month" ends a field, not the text
             continue
-        is_emoji = len(run) == 1 and re.match(f"[{EMOJI}]", run[0])
+        is_emoji = len(run) == 1 and ONE_EMOJI.match(run[0])
         if len(content) > 2 or is_emoji or set(filter(str.isalpha, content)) - FUNCTION_WORDS:
             has = partial(_has_run, run, step)
             yield Regularity(
@@ -38,7 +38,7 @@ def ends(pairs: Sequence[Observed]) -> Iterator[Regularity]:
                 "fixed",
                 verb,
                 topic,
-                implied_by="placeholders" * bool(_PLACEHOLDER.fullmatch(texts)),
+                implied_by="placeholders" * bool(PLACEHOLDER.fullmatch(texts)),
                 text=(texts,),
                 signals={"words": math.log1p(sum(map(str.isalpha, content)))},
             )
@@ -97,7 +97,7 @@ def fields(pairs: Sequence[Observed]) -> Iterator[Regularity]:
 
 def placeholders(pairs: Sequence[Observed]) -> Iterator[Regularity]:
     def added(pair: Observed) -> list[str]:
-        found = _PLACEHOLDER.findall(pair.pair.rewritten, 1)  # a tag at the start is none
+        found = PLACEHOLDER.findall(pair.pair.rewritten, 1)  # a tag at the start is none
         return [name for name in dict.fromkeys(found) if name not in pair.pair.original]
 
     names = Counter(name for pair in pairs for name in added(pair)).most_common(3)

@@ -6,9 +6,9 @@ from functools import partial
 
 from ...index.text.lexicon import is_english, verb_forms
 from ...index.text.sentences import sentences
-from ...index.text.shape import BULLET, NUMBERED
+from ...index.text.shape import BULLET, HASHTAG, NUMBERED
 from ...index.text.side import Side
-from ...index.text.words import EMOJI, FUNCTION_WORDS, words
+from ...index.text.words import EMOJI, FUNCTION_WORDS, ONE_EMOJI, words
 from ..evidence.checks.grammar import FIRST_PLURAL, FIRST_SINGULAR, PAST, PRESENT, SECOND, THIRD
 from ..evidence.checks.wording import HEDGES, NUMBER_WORDS
 from ..evidence.swaps import spelling_of
@@ -40,7 +40,7 @@ def _of_class(name: str) -> Trait:
 
 
 def _last_sentence(side: Side) -> str:
-    bare = re.sub(rf"#\w+|[{EMOJI}\ufe0f]", "", side.text).strip()
+    bare = HASHTAG.sub("", ONE_EMOJI.sub("", side.text)).strip()
     return sentences(bare)[-1].strip() if bare else ""
 
 
@@ -64,7 +64,7 @@ def _line_by_sentence(side: Side) -> bool:
 
 
 def _bolds_figures(side: Side) -> bool:
-    return share([bool(re.search(r"\d|day\b", text)) for text in _BOLD.findall(side.text)]) > 0.6
+    return share([any(map(str.isdigit, t)) or "day" in t for t in _BOLD.findall(side.text)]) > 0.6
 
 
 def _names(side: Side) -> set[str]:
@@ -114,7 +114,7 @@ _DEMANDED: list[tuple[str, Trait, str, str]] = [
     ("start with an emoji", _has(rf"\A[{EMOJI}]"), "emoji", "opening"),
     ("end with an emoji", _has(rf"[{EMOJI}]\ufe0f?\Z"), "emoji", "closing"),
     ("use emojis", _EMOJI, "emoji", "closing, emoji count"),
-    ("add hashtags", _has(r"(?<!\w)#[^\W\d]"), "hashtags", ""),
+    ("add hashtags", _has(HASHTAG.pattern), "hashtags", ""),
     ("use a checkbox for each item", _has(r"^\W{0,6}\[ ?\]|☐", re.M), "list", ""),
     ("use a numbered list", lambda s: len(NUMBERED.findall(s.text)) > 1, "list", ""),
     ("use bullet points", lambda s: bool(BULLET.search(s.text)), "list", ""),

@@ -1,7 +1,6 @@
 """Words that the rewrites put in, leave out, or put in place of others."""
 
 import math
-import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import partial
@@ -28,7 +27,7 @@ _CHATTER = frozenset(
 
 def vocabulary(pairs: Sequence[Observed], said: str) -> Iterator[Regularity]:
     """Words that always go, or give way to another. `said` holds those told of already."""
-    known = {stem(word) for word in re.findall(r"[^\W_]+", said.lower())}
+    known = set(map(stem, words(said)))
     before, after = ([_stems(getattr(p.edits, side)) for p in pairs] for side in ("old", "new"))
     had, has = (Counter(word for stems in side for word in stems) for side in (before, after))
     spelled = Counter((key, word) for stems in (*before, *after) for key, word in stems.items())

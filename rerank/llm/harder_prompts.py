@@ -1,9 +1,9 @@
 """Evolve a rewrite prompt into a harder one, and have the model carry it out."""
 
-import re
 from dataclasses import dataclass
 
 from ...index.pair import Pair
+from ...index.replies.frames import unquoted
 from ...index.text.keywords import keyword_stems
 from ...index.text.words import words
 from .model import LanguageModel, quoted
@@ -117,7 +117,7 @@ def write_rewrite(model: LanguageModel, prompt: str, original: str, seed: int) -
     if model.count(request) + _REWRITE_TOKENS > model.room:
         return None
     reply = model.reply(request, _REWRITE_TOKENS, None, 0.7, seed, begun="Rewritten text:")
-    text = re.sub(r"(?m)^> ?", "", reply.text)  # it copies the marks of the quotation
+    text = unquoted(reply.text)  # it copies the marks of the quotation
     pair = Pair.read(original, text)
     failed = pair.problem or not reply.finished or len(set(words(text))) < 0.3 * len(words(text))
     return None if failed or pair.words[0] == pair.words[1] else pair.rewritten

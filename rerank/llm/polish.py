@@ -75,9 +75,7 @@ class Polisher:
         if say_the_same(best, answer):
             likeness = vectors[1 : len(usable) + 1] @ vectors[0]
             agrees = best != answer or likeness.max() >= _PARAPHRASE
-            return noted(
-                "the model agrees" if agrees else "not polished: the model's answer was off target"
-            )
+            return noted("the model agrees" if agrees else "not polished: the answer ranked higher")
         closeness = (offered.vectors @ unit(lineup.fused[0])) ** 3
         gain = _PAYOFF * float(closeness[chosen] - closeness[0])
         polished = Candidate(best, confidence, round(min(score + gain, HIGHEST), 3))

@@ -24,7 +24,6 @@ from ...index.vectors.arithmetic import (
 )
 from ..beliefs import Beliefs
 from ..candidates import Candidates, Source
-from ..evidence.checks import OF_GRAMMAR
 from ..logistic import fit_logistic
 from .grader import Grader
 from .proposals import PLAIN
@@ -135,7 +134,6 @@ def measure(
     candidates, (likely, shares) = answers or lineup.candidates, _likely_prompts(beliefs, lineup)
     wrong, usable = (dots(grades, shares) for grades in grader.predict(candidates, likely))
     centre, likely_key = prompt_space().centre, by_row(shares, likely.keys)
-    by_query = dots(candidates.keys, beliefs.queries)
     estimates, fused = beliefs.estimates - centre, lineup.fused - centre
     sureness, likeliest = lengths(estimates), beliefs.intents.max(axis=1, keepdims=True)
 
@@ -143,24 +141,16 @@ def measure(
         products = dots(candidates.vectors, offsets) - np.vecdot(offsets, centre)[:, None]
         return products / candidates.distances
 
-    asks = candidates.asks
-    own, family = by_intent(beliefs.intents, asks), by_intent(beliefs.intents, FAMILY[asks])
-    doubts, family = (asks != NO_INTENT).mT * (1 - own), family.max(axis=1)
+    doubts = (candidates.asks != NO_INTENT).mT * (1 - by_intent(beliefs.intents, candidates.asks))
     words = beliefs.prompt_stems.at(candidates.stems.mT)
     by_candidate = [
         _worth(wrong, usable),
         logit(usable),
         logit(wrong),
-        by_query,
-        by_query - np.vecdot(likely_key, beliefs.queries)[:, None],
+        dots(candidates.keys, beliefs.queries),
         along(estimates / sureness),
         along(fused),
-        # Its intents: the likeliest, the least likely, and the likeliest of their families.
-        np.sqrt(own.max(axis=1)),
-        np.sqrt(1 - doubts.max(axis=1)),
-        np.sqrt(family),
-        family / likeliest,
-        (doubts * OF_GRAMMAR[asks].mT).sum(axis=1),
+        np.sqrt(1 - doubts.max(axis=1)),  # the probability of its least likely intent
         # The probability that the prompt held its keywords: the highest, and the mean.
         np.sqrt(words.max(axis=1)),
         words.sum(axis=1) / np.maximum(candidates.term_roots[..., 2], 1) ** 2,

@@ -1,6 +1,5 @@
 """`ask`: answer a question from long texts and tables. Retrieve windows, then read the best."""
 
-import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -73,8 +72,9 @@ def ask(
         texts = [(encodable(name), encodable(text)) for name, text in files.items()]
     else:
         texts = _texts(files, reading)
-    sides = set(re.findall(r"\bthe (rewrit(?:e|ten text)|original)\b", question.lower()))
-    side = sides.pop() if len(sides) == 1 else ""
+    said = f" {' '.join(words(question))} ".replace("'s ", " ")
+    sides = [side for side in ("rewrite", "rewritten text", "original") if f" the {side} " in said]
+    side = sides[0] if len(sides) == 1 else ""
     other = {"": "", "original": REWRITTEN}.get(side, ORIGINAL)
     texts = ((name, text) for name, text in texts if not (other and name.endswith(other)))
     stretches = _retrieve(wanted, texts, max(_READ, 2 * top))

@@ -1,7 +1,6 @@
 """`bank pack`: one folder that answers with no network, as a Kaggle notebook must."""
 
 import json
-import re
 import shutil
 import subprocess
 import sys
@@ -44,15 +43,16 @@ def pack(
     if target.exists():
         raise InputError(f"{out} exists. Choose a new folder.")
     python = python_version or f"{sys.version_info.major}.{sys.version_info.minor}"
-    if not (named := re.fullmatch(r"(3\.\d+)(\.\d+)?", python)):
+    major, *rest = python.split(".")
+    if major != "3" or len(rest) not in (1, 2) or not all(map(str.isdecimal, rest)):
         raise InputError(f"--python-version is {python!r}. Give one such as 3.12.")
-    ours = Models("cpu")
+    python, ours = f"3.{rest[0]}", Models("cpu")
     opened = open_or_fit(bank, ours)
     target.resolve().parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".draft-", dir=target.resolve().parent) as scratch:
         draft = Path(scratch) / "pack"
-        _download_wheels(draft / "wheels", named[1], gpu)
-        about = {"python": named[1], "device": "auto" if gpu else "cpu"}
+        _download_wheels(draft / "wheels", python, gpu)
+        about = {"python": python, "device": "auto" if gpu else "cpu"}
         (draft / "pack.json").write_text(json.dumps(about))
         models = draft / "cache" / "models"
         for model in (ours.scorer.model, ours.encoder.model):

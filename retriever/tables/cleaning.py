@@ -14,6 +14,7 @@ from ...index.errors import require_choice, require_range
 from ...index.pair import CUT_OFF, EMPTY, Pair, is_null, normalize
 from ...index.progress import task
 from ...index.replies.unwrapping import unframed, unwrap
+from ...index.text.words import bigrams
 
 Openings = Literal["strip", "drop", "keep"]
 Screen = Callable[[Sequence[Pair]], list[str]]  # each reply's status, or nothing for a rewrite
@@ -30,9 +31,7 @@ _LEAST_KEPT = 0.6  # of a reply past its opening
 _JUNK = re.compile(
     r"[\ufffd\x00-\x08\x0e-\x1f]|â€|</?s>|<(?:pad|unk|eos|bos)>|<\||([^\w\s.\"'*#])\1{4}"
 )
-_NO_LETTERS = re.compile(r"[\W\d_]*")
 _QUOTES = " \t\n:\"'`“”«»"
-_UNSPACED = re.compile(r"[\u3040-\u30ff\u4e00-\u9fff]{1,2}|[^\s\u3040-\u30ff\u4e00-\u9fff]+")
 
 
 @dataclass(frozen=True)
@@ -148,9 +147,11 @@ def _fault_of_prompt(texts: dict[str, str], min_words: int, junk: bool) -> str |
         return LONG_PROMPT
     # What a prompt shares with its texts, it asks for or about.
     odd = (match[0] not in original + rewritten for match in _JUNK.finditer(prompt))
-    if junk and (any(odd) or _NO_LETTERS.fullmatch(prompt)):
+    if junk and (any(odd) or not any(map(str.isalpha, prompt))):
         return JUNK
-    return SHORT if min_words and len(_UNSPACED.findall(prompt)) < min_words else None
+    # In a script with no spaces, a word has about two characters.
+    count = len(prompt.split()) + len(bigrams(prompt)) // 2
+    return SHORT if count < min_words else None
 
 
 def bare_prompt(prompt: str, original: str) -> str:

@@ -52,11 +52,11 @@ OPTIONS = {ID: "id", ORIGINAL: "original", REWRITTEN: "rewritten", PROMPT: "prom
 
 _ROLES = {name: role for role, tiers in TIERS.items() for name in " ".join(tiers).split()}
 _ID_NAME = re.compile(r"(?i:(?:.*[\W_])?(?:id|uu?id|guid)|(?:row|pair)id)|.*[a-z]I[Dd]")
-_INDEX_NAME = re.compile(r"index|idx|__index_level_0__|unnamed: 0|column_1", re.I)
+_INDEX_NAMES = "index", "idx", "__index_level_0__", "unnamed: 0", "column_1"
 
 
 def key(name: str) -> str:
-    return re.sub(r"[\W_]+", "", name).casefold() or name
+    return "".join(filter(str.isalnum, name)).casefold() or name
 
 
 def role_of(name: str) -> str | None:
@@ -72,7 +72,7 @@ def is_id_name(name: str) -> bool:
 
 
 def is_index_name(name: str) -> bool:
-    return bool(_INDEX_NAME.fullmatch(name))
+    return name.lower() in _INDEX_NAMES
 
 
 def may_hold_ids(name: str, id_column: str | None = None) -> bool:

@@ -203,7 +203,7 @@ def _batches(file: IO[bytes], reading: Reading, name: str) -> Iterator[pl.DataFr
         return _numbered(records.records(text, reading, name), frame_of)
     if re.match(r'\W?\s*```|(?:(?://|#|/\*)[^\n]*\n)+[\s\[]*\{\s*"', start):
         raise InputError(f"{name} starts with a code fence or a comment. Remove those lines.")
-    if re.match(r"\ufeff?\s*<(?:\?xml|!doctype|html|table)", start, re.I):
+    if start.lstrip("\ufeff \t\r\n").lower().startswith(("<?xml", "<!doctype", "<html", "<table")):
         raise signatures.unread(name, "XML or HTML", "a table", _REMEDY)
     frames = _grid_batches(grid.delimited_rows(text, reading, name), reading, name)
     return frames if reading.get("raw") else map(_unescaped, frames)

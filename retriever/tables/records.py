@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import chain, islice
 from typing import Any, TextIO
 
@@ -123,8 +124,9 @@ def _indexed(rows: list[Record], index: list[Any]) -> list[Record]:
     """With the keys that the rows were saved under, unless those only count them."""
     if len(index) != len(rows):
         return rows
-    if all(re.fullmatch(r"0|-?[1-9][0-9]{0,17}", str(key)) for key in index):
-        index = list(map(int, index))  # JSON has no keys but texts
+    with suppress(ValueError, TypeError):  # JSON's keys are texts, even where they were numbers
+        if all(str(int(key)) == str(key) and abs(int(key)) < 2**63 for key in index):
+            index = list(map(int, index))
     if index == list(range(len(rows))):
         return rows
     return [{INDEX: key} | row for key, row in zip(index, rows, strict=True)]

@@ -2,10 +2,10 @@
 
 import json
 import os
-import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
@@ -22,11 +22,9 @@ FORMATS = ("csv", "tsv", "json", "jsonl", "ndjson", "parquet", "xlsx")
 TABLES = (*FORMATS, "arrow", "feather", "ipc", "xls", "ods")
 _ROLES = (ORIGINAL, REWRITTEN, PROMPT)
 # What writers of data sets, and people, leave beside the data.
-_ASIDE = re.compile(
-    r"[.~].*|_(?:SUCCESS|metadata|common_metadata)|__MACOSX|Thumbs\.db|desktop\.ini"
-    r"|(?:dataset_(?:infos?|dict)|dataset-metadata)\.json"
-)
-_ABOUT = re.compile(r"(?:README|LICEN[CS]E)(?:\..*)?", re.I)
+_ASIDE = """_SUCCESS _metadata _common_metadata __MACOSX Thumbs.db desktop.ini dataset_info.json
+    dataset_infos.json dataset_dict.json dataset-metadata.json""".split()
+_ABOUT = "readme", "license", "licence"
 
 
 @dataclass(frozen=True)
@@ -93,7 +91,7 @@ def parts(source: Source) -> list[Part]:
         if not (folder := as_folder(part)):
             found.append(part)
             continue
-        files = [file for file in files_in(folder) if not _ABOUT.fullmatch(file.name)]
+        files = [file for file in files_in(folder) if file.name.lower().split(".")[0] not in _ABOUT]
         tables = [file for file in files if extension(file.name) in TABLES]
         if tables and 2 * len(tables) >= len(files):
             if len(tables) < len(files):
@@ -150,13 +148,14 @@ def files_in(folder: Path) -> list[Path]:
         raise InputError(f"{folder} is a bank. For its rows as a table, run `bank export`.")
     files = []
     for path in sorted(folder.iterdir(), key=_in_natural_order):
-        if not _ASIDE.fullmatch(path.name):
+        if path.name not in _ASIDE and not path.name.startswith((".", "~")):
             files += files_in(path) if path.is_dir() else [path]
     return files
 
 
 def _in_natural_order(path: Path) -> list[str]:
-    return [run.zfill(20) if run.isdecimal() else run for run in re.split(r"(\d+)", path.name)]
+    runs = ("".join(run) for _, run in groupby(path.name, str.isdecimal))
+    return [run.zfill(20) if run.isdecimal() else run for run in runs]
 
 
 def _documents(folders: list[Path]) -> Documents:

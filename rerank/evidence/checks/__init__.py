@@ -19,7 +19,6 @@ NAMES = sorted({intent.check for intent in INTENTS} - {""})
 _CHECKS = [_FUNCTIONS[name] for name in NAMES]
 # By intent. The position past the last check stands for none.
 CHECK_OF = np.array([[*NAMES, ""].index(intent.check) for intent in INTENTS])
-OF_GRAMMAR = np.array([*(intent.check in vars(grammar) for intent in INTENTS), False])
 
 
 def run_checks(edits: Edits) -> list[Finding]:

@@ -11,6 +11,7 @@ from .finding import DISPROVED, UNKNOWN, Edits, Finding, proves, word_set
 _NUMBERS = {3: "three", 5: "five"}  # of items; any other number is seldom asked for
 _MARKS = frozenset(".,!?;:'\"-，。！？")
 _LABELS = word_set("subject to from date title scene setting note re verse chorus q a narrator")
+_HTML_TAGS = "p li div h1 h2 h3 h4 body td".split()
 _TAG = re.compile(r"</?[a-zA-Z][^<>]{0,500}>")
 _NARRATOR = re.compile(
     r"(?:As|Speaking as) (an? (?!result|rule|reminder|consequence|matter)[a-z -]{3,30}), I\b"
@@ -233,7 +234,8 @@ def speakers(e: Edits) -> Finding:
 
 def dialogue(e: Edits) -> Finding:
     found, names = speakers(e), list(dict.fromkeys(_speakers(e.new)))
-    if found.strength and len(names) == 2 and not re.search(r"\b[\dA-Z]\b", " ".join(names)):
+    are_named = all(len(word.rstrip(".")) > 1 for name in names for word in name.split())
+    if found.strength and len(names) == 2 and are_named:  # and not "Person A" or "Speaker 1"
         return found._replace(wording="Rewrite {} as a dialogue between " + " and ".join(names))
     return found
 
@@ -254,8 +256,8 @@ def _format(side: Side) -> str:
         except (ValueError, RecursionError):
             return ""
         return "JSON"
-    if re.match(r"<[?!\w]", text) and text.endswith(">") and "</" in text:
-        return "HTML" if re.search(r"</(?:p|li|div|h\d|body|td)>", text) else "XML"
+    if text.startswith("<") and text.endswith(">") and "</" in text:
+        return "HTML" if any(f"</{tag}>" in text for tag in _HTML_TAGS) else "XML"
     rows = side.counts["|"] and sum(line.count("|") > 1 for line in side.lines)
     return "a table" if rows > 2 and rows > 0.6 * len(side.lines) else ""
 

@@ -6,6 +6,7 @@ from collections import Counter
 from ....index.counting import counted
 from ....index.text.language import ENGLISH, language
 from ....index.text.lexicon import is_english
+from ....index.text.shape import PLACEHOLDER
 from ....index.text.words import FUNCTION_WORDS, ONE_EMOJI, is_plain, stem
 from .finding import DISPROVED, UNKNOWN, Edits, Finding, among, examples, proves, word_set
 from .grammar import english
@@ -22,14 +23,13 @@ _LINKS = word_set(
     "also then first next finally afterward afterwards result addition although because instead "
     "similarly besides hence"
 )
-_FEMALE = re.compile(r'wom|"(?:she|her|girl|wi|lad|moth|daught|sist)|ess')
+_FEMALE = "she", "her", "girl", "wi", "lad", "moth", "daught", "sist"  # how such words start
+_DASHES = "—", "–", " - ", "--"
 NUMBER_WORDS = word_set(
     "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen "
     "sixteen seventeen eighteen nineteen twenty thirty forty fifty sixty seventy eighty ninety "
     "hundred thousand million"
 )
-_PLACEHOLDER = re.compile(r"[\[<{][A-Za-z_ \d]{2,30}[\]>}]|\bX{3,}\b|█+|\*{4,}")
-_DASH = re.compile(r"[—–]| -{1,2} |--")
 _SIMILE = re.compile(r"\blike an? |\bas \w+ as\b")
 
 
@@ -77,7 +77,8 @@ def replaced(e: Edits) -> Finding:
         return DISPROVED if len(changes) > 3 or not changes else UNKNOWN
     old, new = max(sides, key=lambda pair: (pair[0].islower(), -len(pair[0])))
     grammar = {old.lower(), new.lower()} & FUNCTION_WORDS or e.of_kinds(*_FORMS)
-    if grammar or not all(re.fullmatch(r"\w{1,30}(?: \w{1,30}){0,2}", side) for side in (old, new)):
+    are_short = all(s.replace(" ", "").isalnum() and s.count(" ") < 3 for s in (old, new))
+    if grammar or not are_short or len(old + new) > 100:
         return UNKNOWN
     named = len(changes) > 1 or (e.edits[0].old.start and not old.islower())
     evidence = f'only "{old}" was replaced, by "{new}"'
@@ -154,7 +155,8 @@ def ungendered(e: Edits) -> Finding:
 @english
 def regendered(e: Edits) -> Finding:
     gone, came = _matching(e, "gendered")
-    female = [sum(map(bool, map(_FEMALE.search, side))) for side in (gone, came)]
+    sides = (side["gendered"] for side in e.classes)
+    female = [sum(w.startswith(_FEMALE) or "wom" in w or "ess" in w for w in s) for s in sides]
     count = min(len(gone), len(came)) if female[0] != female[1] else 0
     return _shift(e, count, 0, f"{examples(gone)} became {examples(came)}")
 
@@ -205,7 +207,7 @@ def _gain(e: Edits, pattern: re.Pattern[str]) -> int:
 
 def masked(e: Edits) -> Finding:
     marked = "xxx" in e.new.spaced or not e.came.keys().isdisjoint("[<{█*")
-    if marked and (gain := _gain(e, _PLACEHOLDER)) > 0:
+    if marked and (gain := _gain(e, PLACEHOLDER)) > 0:
         return Finding(e.share(2 * gain), f"{counted(gain, 'placeholder')} put in")
     return UNKNOWN if any(token.title() in e.old.text for token in list(e.gone)[:50]) else DISPROVED
 
@@ -221,7 +223,7 @@ def emoji_removed(e: Edits) -> Finding:
 
 
 def dashes_removed(e: Edits) -> Finding:
-    loss = -_gain(e, _DASH) if any(map(e.gone.get, "—–-")) else 0
+    loss = sum(e.old.text.count(dash) - e.new.text.count(dash) for dash in _DASHES)
     return _shift(e, loss, 0, f"{loss} {'dash' if loss == 1 else 'dashes'} removed")
 
 

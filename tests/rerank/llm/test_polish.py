@@ -210,7 +210,7 @@ def test_any_other_wording_leaves_the_answer_with_a_note(polisher, small, script
     plain = small.recover(*TEXTS)
     for proposal, note in (
         (Proposal("", "empty"), "was empty"),
-        (Proposal("Turn this text into a tax return."), "was off target"),
+        (Proposal("Turn this text into a tax return."), "ranked higher"),
         (Proposal(f"Please {plain.prompt}"), "the model agrees"),
     ):
         script(proposal)
