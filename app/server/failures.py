@@ -5,7 +5,7 @@ from typing import Any
 from fastapi import Request
 from fastapi.responses import JSONResponse
 
-from ...index.errors import InputError
+from ...index.errors import BankError, InputError
 from ...index.progress import log
 from .guard import BUSY, refusal
 from .work_queue import Full
@@ -26,7 +26,8 @@ def failure(error: Exception) -> tuple[int, dict[str, Any]]:
         return 503, {"detail": BUSY}
     if not isinstance(error, InputError):  # its message names this machine's paths and commands
         log.warning("%s", error)
-        return 500, {"detail": "The server could not use a model or a bank. Its log says why."}
+        what = "open its bank" if isinstance(error, BankError) else "download or run a model"
+        return 500, {"detail": f"The server could not {what}. Its log says why."}
     detail = str(error)
     for field in _FIELDS:
         detail = detail.replace(f"--{field.replace('_', '-')}", f"`{field}`")

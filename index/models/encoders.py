@@ -32,11 +32,6 @@ class LazyModel:
     def runtime(self) -> Runtime:
         return Runtime(self.model, self._device, self._exact)
 
-    @property
-    def on_gpu(self) -> bool:
-        """Under `cpu` this loads nothing."""
-        return self._device != "cpu" and self.runtime.on_gpu
-
     @cached_property
     def tokenizer(self) -> Tokenizer:
         return Tokenizer.from_file(str(self.vocabulary / "tokenizer.json"))

@@ -35,7 +35,7 @@ def in_workers(
     from joblib import Parallel, delayed
 
     workers = Parallel(count, return_as="generator", initializer=_follow, initargs=[os.getpid()])
-    on_gpu = recoverer.pipeline.encoder.on_gpu
+    on_gpu = recoverer.device != "cpu" and recoverer.pipeline.encoder.runtime.on_gpu
     with lend(recoverer) if on_gpu else nullcontext(recoverer) as sent:
         yield from cast(Iterator[Result], workers(delayed(work)(sent, *job) for job in jobs))
 

@@ -27,6 +27,7 @@ class Engine(Protocol):
     """What workers need of a `Recoverer`."""
 
     pipeline: Pipeline
+    device: Device
 
     def reopener(self, device: Device) -> Callable[[], "Engine"]: ...
 

@@ -121,7 +121,7 @@ def test_a_hub_that_refuses_or_hangs_gets_a_message_and_holds_up_nobody(
         ):
             assert post(url, "group", json={"pairs": [PAIR]}).status_code == 200
             *steps, last = map(json.loads, reply.iter_lines())
-    assert "Cannot download deepset/roberta-base-squad2" in last["detail"]
+    assert "could not download or run a model" in last["detail"]
     assert not hangs or "Fetching" in steps[-1]["progress"]["step"]
 
 
