@@ -1,1 +1,1 @@
-"""A bank: its files on disk, its training set, its two indexes, and fetching from them."""
+"""A bank: its files on disk, its head, and its indexes of prompts and of pairs."""

@@ -1,4 +1,4 @@
-"""A bank's derived part: named arrays and faiss indexes, whoever fitted them.
+"""Save and load a bank's derived part: the arrays and faiss indexes that were fitted to it.
 
 It is a cache. It lives in a folder named by its fingerprint, and is rebuilt if missing or damaged.
 """
@@ -25,7 +25,7 @@ _VALUES, _CHECKSUMS = "values.json", "checksums.json"
 def save(folder: Path, fitted: Any, secret: bytes = b"") -> None:
     """Store a dataclass of arrays, indexes, plain values and more such dataclasses.
 
-    With a `secret`, its texts cannot be read without the same one.
+    With a `secret`, its texts are enciphered, and `load` needs the same secret to read them.
     """
     draft = folder.with_name("draft")
     remove_folder(draft)
@@ -70,7 +70,7 @@ def load(folder: Path, kind: type[Stored], secret: bytes = b"") -> Stored | None
 
 
 def save_archive(path: Path, fitted: Any) -> None:
-    """As `save`, with no index, in one compressed file."""
+    """Store a dataclass like those of `save`, but with no faiss index, in one compressed file."""
     leaves = dict(_leaves(fitted, ""))
     arrays = {
         name: leaves.pop(name) for name in list(leaves) if isinstance(leaves[name], np.ndarray)
@@ -91,7 +91,7 @@ def load_archive(path: Path, kind: type[Stored]) -> Stored | None:
 
 
 def sweep(folder: Path) -> None:
-    """Remove the parts that earlier rows or code left beside this one."""
+    """Remove the folders beside `folder`: derived parts made from earlier rows or by older code."""
     for other in folder.parent.iterdir():
         if other.is_dir() and other != folder:
             remove_folder(other)
@@ -117,7 +117,10 @@ def _built(kind: Any, prefix: str, leaf: Callable[[str, Any], Any]) -> Any:
 
 
 def _sealed(name: str, array: np.ndarray, secret: bytes) -> np.ndarray:
-    """With a secret, the bytes of a `StringArray` are enciphered. Doing it again restores them."""
+    """Encipher or decipher the bytes of a `StringArray`: the same operation does both.
+
+    Any other array is returned as it is, and so is every array if there is no secret.
+    """
     if not (secret and name.endswith(".data")):
         return array
     stream = hashlib.shake_256(secret + name.encode()).digest(len(array))

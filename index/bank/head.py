@@ -12,9 +12,9 @@ from ..encoder.weights import AXES, prompt_space
 from ..vectors.arithmetic import PADDING, by_row, log_softmax
 
 MOST_CLASSES = 64
-FEWEST_PAIRS = 4  # of a prompt that is a class
+FEWEST_PAIRS = 4  # a prompt needs this many pairs to be a class
 _MOST_STEMS = 2_048
-# The length of the added words beside that of each other block of features, and the penalty. Both
+# The norm of the added words' features, relative to each other block's, and the ridge penalty. Both
 # were tuned with `bench quality` on styles_dev and templates_dev.
 _STEM_WEIGHT, _PENALTY = 1.0, 5.0
 _OPEN_PENALTY = 50.0  # an open bank's next pair is less like its known ones; tuned on gemma_dev
@@ -23,9 +23,9 @@ _GAIN = 20  # from ridge outputs to about the scale of logits
 
 @dataclass(frozen=True)
 class Estimates:
-    """What a bank makes of a batch of pairs, before any prompt is fetched."""
+    """The head's predictions for a batch of pairs, made before any prompt is fetched."""
 
-    vectors: np.ndarray  # of the prompts; compact
+    vectors: np.ndarray  # (pairs, AXES + 1): the estimate of each prompt's compact vector
     class_prompts: np.ndarray  # the ids of the bank's frequent prompts
     classes: np.ndarray  # (pairs, classes + 1): their log-probabilities, then any other prompt's
 
@@ -33,21 +33,24 @@ class Estimates:
 @dataclass(frozen=True, kw_only=True)
 class Head:
     stems: np.ndarray  # the added words that it reads, sorted
-    centre: np.ndarray  # of the features
+    centre: np.ndarray  # the mean of the features
     weights: np.ndarray  # (features, AXES + classes + 1)
     offsets: np.ndarray
     class_prompts: np.ndarray
 
     @classmethod
     def none(cls) -> "Head":
-        """Of a bank without pairs. It leaves the encoder's estimate as it is."""
+        """The head of a bank that has no pairs. It leaves the encoder's estimate as it is."""
         nothing, offsets = np.zeros(0, np.int64), np.zeros(AXES + 1, np.float32)
         return cls(
             stems=nothing, centre=nothing, weights=nothing, offsets=offsets, class_prompts=nothing
         )
 
     def predict(self, changes: Changes, differences: np.ndarray) -> Estimates:
-        """`differences` are those of the bank's `--encoder`, and have no width without one."""
+        """Estimate each pair's prompt vector, and its probability of each frequent prompt.
+
+        `differences`, (pairs, width), come from the bank's `--encoder`. Without one the width is 0.
+        """
         outputs = self.offsets[None].repeat(len(changes), axis=0)
         if len(self.weights):
             features = np.hstack(_blocks(changes, differences, self.stems))
@@ -65,7 +68,11 @@ class Head:
         coordinates: np.ndarray,
         prompt_ids: np.ndarray,
     ) -> "Head":
-        """`coordinates` are those of each pair's prompt. An open bank gives no `prompt_ids`."""
+        """Fit a head to a bank's pairs.
+
+        `differences` is as in `predict`. `coordinates`, (pairs, AXES), and `prompt_ids`, (pairs,),
+        are those of each pair's true prompt. An open bank passes empty ids, and gets no classes.
+        """
         stems, counts = np.unique(
             changes.added_stems[changes.added_stems != PADDING], return_counts=True
         )
@@ -92,7 +99,7 @@ class Head:
 
 
 def _blocks(changes: Changes, differences: np.ndarray, stems: np.ndarray) -> list[np.ndarray]:
-    """The features, each block with a row for each pair. The added words come last."""
+    """The head's features, as blocks of shape (pairs, width). The added words come last."""
     e, added = changes.embeddings, changes.added_stems
     words, places = np.zeros((len(e), len(stems)), np.float32), stems.searchsorted(added)
     rows, slots = (np.append(stems, PADDING - 1)[places] == added).nonzero()
@@ -102,19 +109,20 @@ def _blocks(changes: Changes, differences: np.ndarray, stems: np.ndarray) -> lis
 
 class _Ridge:
     def __init__(self, features: np.ndarray, penalty: float) -> None:
-        """`features` has a row for each pair, and its columns have a mean of zero."""
+        """`features` has the shape (pairs, features), and each column has a mean of zero."""
         from scipy.linalg import cholesky
 
         ridge = np.diag(np.full(features.shape[1], penalty, np.float32))
         self.features, self._factor = features, cholesky(features.T @ features + ridge)
 
     def solve(self, targets: np.ndarray) -> np.ndarray:
+        """The weights, (features, outputs), that predict `targets`, (pairs, outputs)."""
         from scipy.linalg import cho_solve
 
         return cho_solve((self._factor, False), self.features.T @ targets)
 
     def left_out(self, targets: np.ndarray, weights: np.ndarray) -> np.ndarray:
-        """What each row would get from a fit to all the others."""
+        """Each row's prediction by a fit to all the other rows, shaped like `targets`."""
         from scipy.linalg import solve_triangular
 
         whitened = solve_triangular(self._factor, self.features.T, trans="T").T
@@ -123,10 +131,12 @@ class _Ridge:
 
 
 def _fit_classes(ridge: _Ridge, prompt_ids: np.ndarray) -> tuple[np.ndarray, ...]:
-    """The frequent prompts, and weights and offsets for their logits and for that of "another".
+    """Fit a classifier of the frequent prompts, with one more class for any other prompt.
 
-    Ridge regression on yes-or-no targets lets loud classes mask quiet ones. A logistic regression
-    on its leave-one-out outputs corrects that, and folds into the same weights.
+    Returns the prompts' ids, (classes,), and the weights, (features, classes + 1), and offsets,
+    (classes + 1,), of the logits. Ridge regression on yes-or-no targets lets some classes mask
+    others. A logistic regression on its leave-one-out outputs corrects that, and folds into the
+    same weights.
     """
     counts = np.bincount(prompt_ids, minlength=1)
     commonest = np.argsort(-counts, kind="stable")[:MOST_CLASSES]

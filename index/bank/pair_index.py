@@ -1,4 +1,4 @@
-"""A bank's pairs: which are near a new pair, and whether one is that very pair."""
+"""The index of a bank's pairs, which finds those near a new pair, and exact copies of it."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -29,11 +29,11 @@ class KnownPair:
 
 @dataclass(frozen=True, kw_only=True)
 class KnownRows:
-    """What is kept of a training set: an entry for each pair."""
+    """The parts of a training set that a `PairIndex` is built from, with a row for each pair."""
 
     prompt_ids: np.ndarray
-    snippets: pl.DataFrame  # the two texts
-    queries: np.ndarray
+    snippets: pl.DataFrame  # the start of the original and of the rewrite
+    queries: np.ndarray  # (pairs, AXES)
     checksums: np.ndarray
 
     @classmethod
@@ -57,15 +57,15 @@ class KnownRows:
 
 @dataclass(frozen=True, kw_only=True)
 class PairIndex:
-    """A row for each pair whose prompt can be an answer."""
+    """The searchable pairs of a bank: a row for each pair whose prompt can be an answer."""
 
-    prompt_ids: np.ndarray  # and then NO_PROMPT, for a padded row
+    prompt_ids: np.ndarray  # (pairs + 1,): the last is NO_PROMPT, which a row of PADDING selects
     originals: StringArray
     rewrites: StringArray
     index: FaissIndex
-    checksums: np.ndarray  # sorted, and so not in the order of the rows; the last is no pair's
-    checksum_prompts: np.ndarray
-    counts: np.ndarray  # of pairs, by prompt
+    checksums: np.ndarray  # sorted, so not in the order of the rows; the last is a sentinel
+    checksum_prompts: np.ndarray  # the prompt id for each of `checksums`
+    counts: np.ndarray  # (prompts,): each prompt's number of pairs
 
     @classmethod
     def build(cls, known: KnownRows, prompts: int, exact: bool = False) -> "PairIndex":
@@ -81,7 +81,7 @@ class PairIndex:
         )
 
     def stored_prompts(self, checksums: np.ndarray) -> np.ndarray:
-        """For each pair, the prompt under which the bank holds it, or NO_PROMPT."""
+        """The id of the prompt stored for each pair's checksum, or NO_PROMPT. Both are (pairs,)."""
         last = self.checksums.searchsorted(checksums, "right") - 1
         return np.where(self.checksums[last] == checksums, self.checksum_prompts[last], NO_PROMPT)
 
@@ -102,7 +102,7 @@ class Examples:
         self._prompt, self._asks = prompt, asks
 
     def __iter__(self) -> Iterator[KnownPair]:
-        """The nearest that have the answer's prompt, or kindred intents."""
+        """Yield the nearest pairs with the answer's prompt, or an intent of the same family."""
         known, (rows, cosines) = self._known, self._near
         ids = known.prompt_ids[rows[rows != PADDING]]
         kin = are_kin(self._prompts.requests.asks[ids], np.array(self._asks, int)).tolist()

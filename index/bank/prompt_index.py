@@ -19,11 +19,11 @@ from ..vectors.postings import Postings
 from ..vectors.string_array import StringArray
 
 NO_PROMPT = PADDING
-MOST_KEYWORDS = 8  # of a prompt, from its start
+MOST_KEYWORDS = 8  # the most keywords that are kept, from the start of a prompt
 
 
 class Origin(IntEnum):
-    OWN = 0  # a user's, which is answered word for word
+    OWN = 0  # a user's prompt, which is given as an answer word for word
     STARTER = 1
     TIED = 2  # a starter prompt that speaks of its own pair's topic, and so fits no other text
 
@@ -60,28 +60,31 @@ class Requests:
 
     @cached_property
     def counts(self) -> np.ndarray:
-        """Of each prompt's intents."""
+        """The number of intents that each prompt asks for: (prompts,)."""
         return (self.asks != NO_INTENT).sum(axis=1, dtype=np.float32)
 
 
 @dataclass(frozen=True, kw_only=True)
 class PromptIndex:
-    """A prompt's *id* is its row. Rows are sorted by text, so ties go the same way anywhere."""
+    """A bank's prompts, with their vectors and the indexes that find them.
+
+    A prompt's *id* is its row. Rows are sorted by text, so ties break the same way everywhere.
+    """
 
     texts: StringArray
-    vectors: np.ndarray  # the scorer's, in half floats
-    compact: np.ndarray  # the same, as `PromptSpace` shortens them
-    keys: np.ndarray
+    vectors: np.ndarray  # (prompts, 768): the scorer's vectors, in half floats
+    compact: np.ndarray  # (prompts, AXES + 1): those vectors, as `PromptSpace` shortens them
+    keys: np.ndarray  # (prompts, AXES): what a pair's query is compared with
     priors: np.ndarray  # the log of how often each is asked for, up to a constant
     requests: Requests
-    origins: np.ndarray  # of `Origin`
+    origins: np.ndarray  # each prompt's `Origin`
     rarities: np.ndarray  # the IDF of each of `requests.stems`, from 0 to 1
     mean: np.ndarray  # the mean prompt's vector
-    centre: np.ndarray  # the same, compact
-    distances: np.ndarray  # of each compact vector from it
+    centre: np.ndarray  # the mean prompt's compact vector
+    distances: np.ndarray  # each compact vector's distance from `centre`
     medoid_id: int
-    index: FaissIndex  # of the keys
-    by_stem: Postings  # of the keywords
+    index: FaissIndex  # finds prompts by their keys
+    by_stem: Postings  # finds prompts by the stems of their keywords
 
     @classmethod
     def build(
@@ -92,7 +95,10 @@ class PromptIndex:
         requests: Requests,
         origins: np.ndarray,
     ) -> "PromptIndex":
-        """`counts` says how often each prompt is asked for, and is above zero."""
+        """Index the prompts `texts`, given their scorer vectors, of shape (prompts, 768).
+
+        `counts`, (prompts,), says how often each prompt is asked for, and must be above zero.
+        """
         space = prompt_space()
         compact = space.compact(vectors)
         keys, stems = space.keys(compact), requests.stems

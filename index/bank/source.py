@@ -27,7 +27,7 @@ StarterUse = Literal["auto", "learn", "answer", "none"]
 
 @dataclass(frozen=True)
 class Settings:
-    encoder: str | None = None  # a full pair encoder beside the static one
+    encoder: str | None = None  # a sentence-transformers model that also reads pairs (`--encoder`)
     starter: StarterUse = "auto"
 
 
@@ -38,8 +38,8 @@ class Bank:
     rows_digest: str = ""
     rows_bytes: int = 0
     tuned: dict[str, Any] = field(default_factory=dict)
-    # The columns that hold the rows' ids, the first with a value counting. None if the manifest
-    # does not say; empty if the rows go by their numbers.
+    # The columns that hold the rows' ids; a row's id is in the first that has a value. None if the
+    # manifest does not say, and empty if the rows are identified by their numbers.
     id_columns: list[str] | None = None
 
     @classmethod
@@ -71,7 +71,7 @@ class Bank:
         return self.folder / f"rows-{self.rows_digest}.parquet"
 
     def check(self) -> None:
-        """The quick check that every load makes; `rows` makes the full one."""
+        """Raise if the rows' file is missing or has the wrong size. Only `rows` checks its hash."""
         if not self.rows_path.is_file() or self.rows_path.stat().st_size != self.rows_bytes:
             raise damaged(self.folder, f"{self.rows_path.name} is missing or cut")
 
@@ -87,7 +87,7 @@ class Bank:
         return hashlib.blake2b(self.rows_path.read_bytes()).digest()
 
     def with_rows(self, rows: pl.DataFrame) -> "Bank":
-        """Write rows beside the current ones. They count only after `commit`."""
+        """Write a new rows' file beside the current one. It takes effect only after `commit`."""
         staged = self.folder / "rows-staged.parquet"
         with (
             replacing(staged, like=next(self.folder.glob("rows-*.parquet"), None)) as draft,
@@ -120,7 +120,7 @@ def damaged(folder: Path, reason: str) -> BankError:
 
 
 def is_bank(folder: Path) -> bool:
-    """Whole or damaged. Someone else's `bank.json` does not make a bank."""
+    """Whether the folder is a bank, even a damaged one. Another program's `bank.json` is not."""
     if not (folder / MANIFEST).is_file():
         return False
     if any(_ours(path) for path in folder.glob("rows-*.parquet")):
@@ -136,6 +136,7 @@ def holds_file(folder: Path, path: Path) -> bool:
 
 
 def _ours(path: Path) -> bool:
+    """Whether the name is one that a bank gives to a rows' file or a draft."""
     name = path.name.removeprefix("rows-").removesuffix(".parquet")
     hashed = len(name) == 24 and not name.strip("0123456789abcdef")
     return hashed or name == "staged" or path.name.startswith(".draft-")

@@ -1,4 +1,4 @@
-"""The model runs that fitting a bank needs, each paid for once."""
+"""Embed the pairs that a bank is fitted to, and cache them so that each is embedded once."""
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -13,7 +13,10 @@ from ..vectors.arithmetic import unit
 
 
 def differences(pairs: Sequence[Pair], encoder: Encoder | None) -> np.ndarray:
-    """By the model that `--encoder` named: a row for each pair, of no width without one."""
+    """Each rewrite's embedding minus its original's, as unit vectors of shape (pairs, width).
+
+    `encoder` is the model that `--encoder` named. Without one, the width is 0.
+    """
     if encoder is None:
         return np.zeros((len(pairs), 0), np.float32)
     whole = encoder.encode_whole
@@ -21,7 +24,7 @@ def differences(pairs: Sequence[Pair], encoder: Encoder | None) -> np.ndarray:
 
 
 class PairCache:
-    """Our code shapes these vectors as much as a model does, so they last for one `version`."""
+    """A cache of pairs' vectors. They depend on our code too, so each `version` starts afresh."""
 
     def __init__(self, folder: Path, version: int) -> None:
         self.folder, self.version = folder, version
@@ -31,7 +34,7 @@ class PairCache:
         return Embeddings(values.reshape(-1, WIDTH))
 
     def queries(self, pairs: Sequence[Pair], encoder: PairEncoder) -> np.ndarray:
-        """A sixth of the embeddings' size, for the many rows of a large bank."""
+        """The pairs' queries, (pairs, AXES): a fifth of the embeddings' size, for a large bank."""
         return self._through("queries", encoder, pairs, lambda some: encoder.embed(some).queries)
 
     def differences(self, pairs: Sequence[Pair], encoder: Encoder | None) -> np.ndarray:

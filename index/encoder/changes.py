@@ -1,4 +1,4 @@
-"""All that the later stages know of a batch of pairs: their embeddings, and the words they add."""
+"""What the later stages know of a batch of pairs: their embeddings, and the words they add."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -17,17 +17,17 @@ from ..vectors.arithmetic import by_row
 from .pair_encoder import PROMPT_WORDS, Embeddings
 from .status import statuses
 
-_MOST_ADDED = 64  # words of a rewrite, from its start
+_MOST_ADDED = 64  # the most added words that are kept, from the start of a rewrite
 
 
 class PromptStems(NamedTuple):
-    """Words that may come from each pair's prompt, likeliest first. Both are (pairs, words)."""
+    """Words that may come from each pair's prompt, likeliest first, as (pairs, words) arrays."""
 
-    stems: np.ndarray  # padded
-    shares: np.ndarray  # the probability that the prompt held it
+    stems: np.ndarray  # bucket numbers, filled up with PADDING
+    shares: np.ndarray  # the probability that the prompt held each word
 
     def at(self, stems: np.ndarray) -> np.ndarray:
-        """The probabilities of any `stems`, whose first axis is the pair."""
+        """The probability that each of `stems` was in its pair's prompt. Both are (pairs, ...)."""
         wanted = stems.reshape(len(stems), 1, -1)
         is_same = self.stems.astype(wanted.dtype)[..., None] == wanted
         return np.minimum(by_row(self.shares, is_same.astype(np.float32)), 1).reshape(stems.shape)
@@ -35,7 +35,10 @@ class PromptStems(NamedTuple):
 
 @dataclass(frozen=True)
 class Changes:
-    """A row or an entry for each pair. A *stem* here is the bucket number of a word's stem."""
+    """A batch of pairs, their embeddings, and what is derived from both, with a row for each pair.
+
+    A *stem* here is the bucket number of a word's stem.
+    """
 
     pairs: Sequence[Pair]
     embeddings: Embeddings
@@ -53,17 +56,17 @@ class Changes:
 
     @cached_property
     def statuses(self) -> list[str]:
-        """Why a reply holds no whole rewrite, or nothing if it does."""
+        """For each pair, why its reply is no whole rewrite, or an empty string if it is one."""
         return statuses(self.pairs, self.embeddings)
 
     @cached_property
     def stated(self) -> list[str]:
-        """The prompt, where the reply's wrapping tells it."""
+        """For each pair, the prompt that its reply's wrapping states, or an empty string."""
         return list(map(stated_prompt, self.pairs))
 
     @cached_property
     def prompt_stems(self) -> PromptStems:
-        """A stated prompt's keywords, and then the rewrite's words that the encoder picked."""
+        """Each prompt's likely words: a stated prompt's keywords, then the encoder's picks."""
         words, found = self.embeddings.prompt_words, []
         shares, all_spans = words[..., 2].copy(), words[..., :2].astype(int).tolist()
         for row, (pair, stated) in enumerate(zip(self.pairs, self.stated, strict=True)):
@@ -77,7 +80,7 @@ class Changes:
 
     @cached_property
     def added_stems(self) -> np.ndarray:
-        """The words that only the rewrite has, in any language: a padded row for each pair."""
+        """The words that only the rewrite has, in any language: (pairs, _MOST_ADDED), padded."""
         return stem_rows(list(map(_added, self.pairs)), _MOST_ADDED)
 
 

@@ -65,8 +65,8 @@ def _curl(text: str) -> str:
     return f" {text}".replace(' "', " “")[1:].replace('"', "”").replace("'", "’")
 
 
-# Edits that code makes exactly, by their prompt. Each takes a text, another text and a source of
-# chance, and returns an original and its rewrite.
+# Edits that code can make exactly, keyed by their prompt. Each takes a text, another text and a
+# random generator, and returns an original and its rewrite.
 MECHANICAL: dict[str, Callable[[str, str, Random], tuple[str, str]]] = {
     "Rewrite this text in all capital letters.": lambda text, *_: (text, text.upper()),
     "Rewrite this text in all lowercase letters.": lambda text, *_: (text, text.lower()),
@@ -87,7 +87,7 @@ MECHANICAL: dict[str, Callable[[str, str, Random], tuple[str, str]]] = {
 
 class Examples:
     def __init__(self, extra: Sequence[pl.DataFrame], extra_share: float) -> None:
-        """The starter pairs by their mix, and `extra` pairs, which get their share of the draws."""
+        """Weight the starter pairs by their mix, and draw `extra_share` of pairs from `extra`."""
         columns = ORIGINAL, REWRITTEN, PROMPT
         weights = starter.mix_weights(starter.FOLDER)
         own = pl.concat(starter.pairs(starter.FOLDER, room) for room in ("pairs", "training"))
@@ -130,7 +130,10 @@ class Examples:
         return Example(*MECHANICAL[prompt](text, other, random), prompt)
 
     def _cut_off(self, random: Random) -> Example:
-        """A model that meets its token limit stops in mid-sentence. The prompt stays the same."""
+        """A pair whose rewrite stops in mid-sentence, as at a token limit. It keeps its prompt.
+
+        The pair is returned whole if the cut would not be plain to see.
+        """
         pair = self.draw_pair(random)
         end = int(len(pair.rewritten) * random.uniform(0.35, 0.95))
         cut = (
@@ -144,7 +147,10 @@ class Examples:
         return pair._replace(rewritten=cut, status="cut off") if is_plain else pair
 
     def _unrelated(self, random: Random) -> Example:
-        """The other row comes from nearby, so that only the content tells the two apart."""
+        """An original with another pair's rewrite.
+
+        The other pair is a nearby row, so that only the content tells the two apart.
+        """
         row = self._row(random)
         pair, other = (
             self._pairs[at % len(self._pairs)] for at in (row, row - random.randint(10, 200))

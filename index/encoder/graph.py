@@ -1,4 +1,4 @@
-"""The encoder as an ONNX graph. It computes what network.py does, and a test holds it to that."""
+"""The encoder as an ONNX graph. A test checks that it computes what network.py does."""
 
 from pathlib import Path
 
@@ -12,13 +12,13 @@ from ..models.quantize import quantize
 from .inputs import FIRST_REWRITE_ROLE, NUMBERS
 from .weights import ECHO_SHARE, MARK_SCALE, NUMBERS_SHARE, read_weights
 
-_NEVER = np.float32(1e4)  # taken from the logit of a token to ignore; it fits a half float
+_NEVER = np.float32(1e4)  # subtracted from an ignored token's logit; it fits a half float
 
 
 class _FusedGraph(Graph):
-    """Attention and its projections are one operator, for which CUDA has fused kernels."""
+    """A graph whose attention and its projections are one operator, which CUDA runs fused."""
 
-    padding_bias = ""  # (pairs, 1, tokens, tokens), or nothing if no row is padded
+    padding_bias = ""  # names a (pairs, 1, tokens, tokens) node; empty if no row is padded
 
     def self_attention(self, x: str, name: str, scale: float) -> str:
         weights, biases = (
@@ -30,8 +30,9 @@ class _FusedGraph(Graph):
 
 
 def build_graph(path: Path, precision: Precision) -> ModelProto:
-    """The inputs are those of `Inputs.arrays`. In int8 they must be of one pair, with no padding.
+    """Build the encoder's graph from the weights file at `path`.
 
+    Its inputs are those of `Inputs.arrays`. In int8 they must be of one pair, with no padding.
     The one output has a row for each pair: the hidden vector, the query, the coordinates, the
     intents' logits, the statuses' probabilities, and each token's logit of being a prompt word.
     Only the transformer's layers run in the given precision. The rest costs next to nothing.
@@ -51,7 +52,7 @@ def build_graph(path: Path, precision: Precision) -> ModelProto:
         return g.op("Add", logits, weights[f"{name}.bias"])
 
     def only(marks: str) -> str:
-        """The logits of equal attention to the tokens that are marked with a 1."""
+        """Attention logits that weigh the tokens marked 1 equally, and ignore the others."""
         return g.op("Mul", g.op("Sub", marks, np.float32(1)), _NEVER)
 
     def mean(states: str, logits: str) -> str:

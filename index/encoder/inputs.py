@@ -18,27 +18,30 @@ ROLES, FIRST_REWRITE_ROLE = 7, 4
 NUMBERS = 10
 # The most tokens of the original and of the rewrite. One text may use what the other leaves.
 BUDGETS = 93, 160
-MOST_TOKENS = sum(BUDGETS) + 3  # with the three special ones
+MOST_TOKENS = sum(BUDGETS) + 3  # including [CLS] and two [SEP]
 
 _START, _END = 101, 102  # MiniLM's [CLS] and [SEP]
 _CONTEXT = 6  # unchanged tokens that are kept on each side of a change
-_TAIL = 0.15  # the share of a budget that goes to a long text's ending
-_CHARACTERS = 100_000  # that are worked on at once, so that the arrays stay in the CPU's cache
-# `_in_both` sorts numbers of 63 bits: a pair's number, a key, and a token's position.
+_TAIL = 0.15  # the share of a budget that is reserved for a text's last changed tokens
+_CHARACTERS = 100_000  # the size of a batch, small enough that its arrays stay in the CPU's cache
+# `_in_both` packs a pair's number, a key and a token's position into 63 bits, and sorts those.
 _MOST_PAIRS, _KEY_BITS, _POSITION_BITS = 1 << 9, 30, 24
 _ODD = np.uint64(0x9E3779B97F4A7C15)  # a multiplier for hashing
 
 
 class Inputs(NamedTuple):
-    """A row for each pair, padded with zeros."""
+    """The encoder's inputs for a batch, with a row for each pair, padded with zeros."""
 
     tokens: np.ndarray  # (4, pairs, MOST_TOKENS): the ids, their mask, the roles and the looks
-    numbers: np.ndarray  # (pairs, NUMBERS): overlap, length and lines of each text, and their ratio
-    spans: np.ndarray  # (pairs, MOST_TOKENS, 2): where a token's word stands in its text
-    lengths: np.ndarray
+    numbers: np.ndarray  # (pairs, NUMBERS): each text's overlap, length and lines; length ratio
+    spans: np.ndarray  # (pairs, MOST_TOKENS, 2): the offsets of each token's word in its text
+    lengths: np.ndarray  # (pairs,): the number of tokens before the padding
 
     def arrays(self, rows: Sequence[int], length: int) -> tuple[np.ndarray, ...]:
-        """What the network takes for some rows: the four arrays of `tokens`, and the numbers."""
+        """The network's inputs for some rows.
+
+        The ids, mask, roles and looks are each (rows, length), and the numbers (rows, NUMBERS).
+        """
         return *self.tokens[:, :, :length].take(rows, axis=1), self.numbers[rows]
 
 
@@ -60,7 +63,10 @@ def pair_inputs(splitter: Splitter, pairs: Sequence[tuple[str, str]]) -> Inputs:
 
 
 def _fill(inputs: Inputs, texts: list[str], tokens: Tokens) -> None:
-    """`texts` are originals and rewrites in turn, so a text's number tells its pair and side."""
+    """Write the texts' tokens and numbers into `inputs`, in place.
+
+    `texts` alternates originals and rewrites, so a text's number tells its pair and its side.
+    """
     owners = tokens.texts
     bounds = owners.searchsorted(np.arange(len(texts) + 1))
     counts = bounds[1:] - bounds[:-1]
@@ -87,7 +93,11 @@ def _fill(inputs: Inputs, texts: list[str], tokens: Tokens) -> None:
 
 
 def _numbers(texts: list[str], counts: np.ndarray, by_sharing: np.ndarray) -> np.ndarray:
-    """`by_sharing` counts each text's tokens at each of the three levels of sharing."""
+    """Measure each pair's overlap, lengths and lines, as an array of shape (pairs, NUMBERS).
+
+    `counts`, (texts,), has each text's number of tokens. `by_sharing`, (3 * texts,), splits that
+    number among the three levels of sharing that `_compare` gives.
+    """
     lines, sizes = np.log1p([(text.count("\n"), len(text)) for text in texts]).T
     shares = by_sharing.reshape(-1, 3).T / (counts + 1)
     by_text = np.array([shares[0], shares[2], np.log1p(counts) / 3 - 1, lines / 2])
@@ -98,9 +108,11 @@ def _numbers(texts: list[str], counts: np.ndarray, by_sharing: np.ndarray) -> np
 def _compare(
     tokens: Tokens, bounds: np.ndarray, needs_contexts: bool
 ) -> tuple[np.ndarray, np.ndarray | None]:
-    """By token: how far the other text shares it, from 0 to 2, and whether it has its context too.
+    """Compare each token with the other text of its pair. Both results have the shape (tokens,).
 
-    Text i has the tokens from bounds[i] to bounds[i + 1].
+    The first is its level of sharing: 1 if the other text has the token, 2 if it has it beside the
+    same neighbour, or else 0. The second says whether the other text has its whole context too, and
+    is None unless `needs_contexts`. Text i has the tokens from bounds[i] to bounds[i + 1].
     """
     ids, has_next = tokens.ids, tokens.texts[1:] == tokens.texts[:-1]
     keys = np.zeros((2 + needs_contexts, len(ids)), np.int64)
@@ -116,7 +128,10 @@ def _compare(
 
 
 def _contexts(tokens: Tokens, bounds: np.ndarray, has_next: np.ndarray) -> np.ndarray:
-    """By token, a hash of the ids and looks around it: the sum of a hash of each two neighbours."""
+    """Hash the ids and looks within _CONTEXT tokens of each token. The shape is (tokens,).
+
+    The hash is a sum over adjacent pairs of tokens, so one cumulative sum serves every window.
+    """
     marks = (tokens.ids * LOOKS + tokens.looks).view(np.uint64)
     links = (marks[:-1] << 20 | marks[1:]) * _ODD
     sums = np.zeros(len(marks), np.uint64)
@@ -128,7 +143,10 @@ def _contexts(tokens: Tokens, bounds: np.ndarray, has_next: np.ndarray) -> np.nd
 
 
 def _in_both(keys: np.ndarray, texts: np.ndarray) -> np.ndarray:
-    """For keys of shape (kinds, tokens): whether both texts of the token's pair have that key."""
+    """Whether both texts of a token's pair have its key, in the shape of `keys`: (kinds, tokens).
+
+    `texts`, of shape (tokens,), has the number of each token's text.
+    """
     count = len(texts)
     ordered = keys << _POSITION_BITS
     ordered |= texts >> 1 << _KEY_BITS + _POSITION_BITS | np.arange(count)
@@ -147,11 +165,13 @@ def _in_both(keys: np.ndarray, texts: np.ndarray) -> np.ndarray:
 def _chosen(
     owners: np.ndarray, bounds: np.ndarray, unchanged: np.ndarray, budgets: np.ndarray
 ) -> np.ndarray:
-    """The positions of the tokens to read. Changes come first, so that a late one is still seen.
+    """The positions of the tokens to read, so that each text fits its budget.
 
-    If even they are too many, a text keeps its first changes and its last few.
+    Changed tokens get room first, so that a late change is still seen. If even they are too many,
+    a text keeps its first changes and its last few. `owners` and `unchanged` are (tokens,),
+    `budgets` is (texts,), and `bounds` is (texts + 1,).
     """
-    before = np.zeros(len(owners) + 1, np.int64)  # by position: the changed tokens before it
+    before = np.zeros(len(owners) + 1, np.int64)  # counts the changed tokens before each position
     (~unchanged).cumsum(out=before[1:])
     first, last, tails = before[bounds[:-1]], before[bounds[1:]], (_TAIL * budgets).astype(int)
     before = before[:-1]

@@ -19,14 +19,14 @@ _SIDE = 64  # the width of the layer that reads the numbers
 
 
 class Outputs(NamedTuple):
-    """A row for each pair."""
+    """The network's outputs, each with a row for each pair."""
 
     hidden: Tensor
     query: Tensor
     coordinates: Tensor  # of the prompt
     intents: Tensor  # logits, as are the next two
     status: Tensor
-    words: Tensor  # by token: whether its word is one of the prompt's
+    words: Tensor  # for each token, whether its word is one of the prompt's
 
 
 class Network(nn.Module):
@@ -35,16 +35,16 @@ class Network(nn.Module):
     spread: Tensor
 
     def __init__(self) -> None:
-        """MiniLM as published, under new layers that have learned nothing."""
+        """Load MiniLM as published, and add untrained layers around it."""
         super().__init__()
         self.body: Any = AutoModel.from_pretrained(
             MINI_LM,
             revision=PUBLISHED[MINI_LM].revision,
             cache_dir=downloads_for(MINI_LM),
             add_pooling_layer=False,
-            attention_probs_dropout_prob=0.0,  # it would double a CPU's time on long pairs
+            attention_probs_dropout_prob=0.0,  # dropout here would double CPU time on long pairs
         )
-        # The word table stays as published, so it need not ship.
+        # The word embeddings are frozen, so they need not ship with our weights.
         width = self.body.get_input_embeddings().requires_grad_(False).embedding_dim
         self.roles, self.looks = nn.Embedding(ROLES, width), nn.Embedding(LOOKS, width)
         self.numbers = nn.Linear(NUMBERS, width, bias=False)
@@ -80,10 +80,10 @@ class Network(nn.Module):
         attention = (self.attend(states).mT.float() - 1e4 * (1 - mask.unsqueeze(1))).softmax(2)
         pooled = torch.cat([sides, attention], 1) @ states
         hidden = self.mix(torch.cat([pooled.flatten(1), self.side(numbers)], 1))
-        echo = self.echo(
-            pooled[:, 2]
-        )  # a short way for words that the rewrite takes from its prompt
-        last = states[torch.arange(len(states)), mask.sum(1) - 2]  # shows a reply that was cut off
+        # The echo is a skip connection for words that the rewrite takes from its prompt.
+        echo = self.echo(pooled[:, 2])
+        # The state of the rewrite's last token shows whether the reply was cut off.
+        last = states[torch.arange(len(states)), mask.sum(1) - 2]
         return Outputs(
             hidden=hidden,
             query=functional.normalize((self.query(hidden) + echo).float()),
@@ -94,14 +94,14 @@ class Network(nn.Module):
         )
 
     def coordinates(self, vectors: Tensor) -> Tensor:
-        """Of prompts, from their scorer vectors."""
+        """The prompts' PCA coordinates, (prompts, AXES), from scorer vectors, (prompts, 768)."""
         return (vectors - self.mean) @ self.axes / self.spread
 
     def keys(self, coordinates: Tensor) -> Tensor:
         return functional.normalize(self.key(coordinates))
 
     def load_weights(self, weights: Weights) -> None:
-        """A layer that `weights` lacks stays as it is."""
+        """Load the given weights. A layer that they lack stays as it is."""
         self.load_state_dict({k: torch.tensor(v) for k, v in weights.items()}, strict=False)
 
     def weights(self) -> Weights:

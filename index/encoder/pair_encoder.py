@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from onnx import ModelProto
 
 NAME = "unprompt-pair-encoder"
-PROMPT_WORDS = 10  # of a rewrite that are kept: those likeliest to come from the prompt
+PROMPT_WORDS = 10  # how many of a rewrite's words are kept: those likeliest to be the prompt's
 
 _GRAPH_VERSION = 2  # raise it when graph.py would build another graph from the same weights
 _BATCH = 128  # pairs that are tokenized at once
@@ -48,7 +48,7 @@ def _part(number: int) -> slice:
 
 @dataclass(frozen=True)
 class Embeddings:
-    """What the encoder makes of pairs. All is in one array, which is easy to cache and to pool."""
+    """The encoder's outputs for a batch of pairs, in one array that is easy to cache and pool."""
 
     values: np.ndarray  # (pairs, WIDTH)
 
@@ -60,17 +60,17 @@ class Embeddings:
 
     @property
     def hidden(self) -> np.ndarray:
-        """The vector that the heads read, and a bank's own head too."""
+        """The input of the encoder's heads and of a bank's own head: (pairs, HIDDEN)."""
         return self.values[:, _part(0)]
 
     @property
     def queries(self) -> np.ndarray:
-        """The difference embeddings, of length one. They point at their prompts' keys."""
+        """The difference embeddings, (pairs, AXES): unit vectors near their prompts' keys."""
         return self.values[:, _part(1)]
 
     @property
     def coordinates(self) -> np.ndarray:
-        """The estimate of the prompt's vector, along the axes of `PromptSpace`."""
+        """The estimate of each prompt's vector, along the axes of `PromptSpace`: (pairs, AXES)."""
         return self.values[:, _part(2)]
 
     @property
@@ -78,23 +78,26 @@ class Embeddings:
         return self.values[:, _part(3)]
 
     def status(self, name: str) -> np.ndarray:
-        """Each pair's probability of one of STATUSES."""
+        """Each pair's probability of the status `name`, one of STATUSES: (pairs,)."""
         return self.values[:, _PARTS[4] + STATUSES.index(name)]
 
     @property
     def numbers(self) -> np.ndarray:
-        """The encoder's input numbers: plain measures of the change."""
+        """The plain measures of the change that the encoder was given: (pairs, NUMBERS)."""
         return self.values[:, _part(5)]
 
     @property
     def kept(self) -> np.ndarray:
-        """The share of the original's tokens that the rewrite has too."""
+        """The share of each original's tokens that its rewrite has too: (pairs,)."""
         return 1 - self.numbers[:, 0]
 
     @property
     def prompt_words(self) -> np.ndarray:
-        """Words of each rewrite, likeliest first, of shape (pairs, PROMPT_WORDS, 3): a start, an
-        end, and the probability that the prompt held the word. A short rewrite's last are zeros."""
+        """Each rewrite's words that likeliest come from the prompt, in that order.
+
+        The shape is (pairs, PROMPT_WORDS, 3): a word's start, its end, and the probability that the
+        prompt held it. A rewrite with fewer words is padded with zeros.
+        """
         return self.values[:, _part(6)].reshape(-1, PROMPT_WORDS, 3)
 
 
@@ -116,7 +119,7 @@ class PairEncoder(LazyModel):
         return Splitter(self.tokenizer)
 
     def embed(self, pairs: Sequence[Pair]) -> Embeddings:
-        """On a CPU, a pair's embedding does not depend on the others in its batch."""
+        """Embed the pairs. On a CPU, a pair's embedding does not depend on its batch."""
         parts = [part.values for part in self.embed_each(batches(pairs, _BATCH))]
         return Embeddings(np.concatenate([np.zeros((0, WIDTH), np.float32), *parts]))
 
@@ -136,7 +139,7 @@ class PairEncoder(LazyModel):
     def _start(
         self, pairs: Sequence[Pair], start: Start
     ) -> tuple[Inputs, list[list[int]], Iterator[np.ndarray]]:
-        """The inputs, the rows of each run, and the runs' outputs."""
+        """Start the model on a batch. Return its inputs, each run's rows, and the runs' outputs."""
         inputs = pair_inputs(self.splitter, [(pair.original, pair.rewritten) for pair in pairs])
         lengths = inputs.lengths.tolist()
         if self.runtime.on_gpu:
@@ -153,7 +156,7 @@ def _collect(inputs: Inputs, runs: list[list[int]], outputs: Iterator[np.ndarray
     for rows, output in zip(runs, outputs, strict=True):
         whole[rows, : output.shape[1]] = output
     whole[:, _part(1)] = unit(whole[:, _part(1)])
-    # A word's first token speaks for it.
+    # A word takes the logit of its first token.
     starts_word = inputs.tokens[2] >= FIRST_REWRITE_ROLE
     starts_word[:, 1:] &= inputs.spans[:, 1:, 1] != inputs.spans[:, :-1, 1]
     logits = np.where(starts_word, whole[:, _BY_TOKEN:], -np.inf)

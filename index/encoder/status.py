@@ -1,4 +1,4 @@
-"""Replies that hold no whole rewrite, by the encoder's status head."""
+"""Use the encoder's status head to find the replies that are no whole rewrite."""
 
 from collections.abc import Callable, Sequence
 
@@ -11,13 +11,13 @@ Embed = Callable[[Sequence[Pair]], Embeddings]
 
 # The probability that each status needs. Tuned on the dev files and on model-written refusals.
 _NO_REWRITE, _IS_CUT_OFF = 0.4, 0.5
-_LONGEST = 1_500  # characters of a refusal or an error message
-_PHRASE = 5  # words; a lone word, even "None", can be a rewrite of so few
-_MOST_CARRIED = 0.5  # of such a reply's content words, that the original has too
+_LONGEST = 1_500  # the most characters that a refusal or an error message is taken to have
+_PHRASE = 5  # the rewrite of so few words can be a lone word, even "None"
+_MOST_CARRIED = 0.5  # the largest share of a refusal's or error's content words in the original
 
 
 def statuses(pairs: Sequence[Pair], embeddings: Embeddings) -> list[str]:
-    """For each pair: REFUSAL, ERROR, CUT_OFF, or nothing for a whole rewrite."""
+    """Each pair's status: REFUSAL, ERROR, CUT_OFF, or an empty string for a whole rewrite."""
     refusals, errors, cuts = (embeddings.status(name) for name in ("refusal", "error", "cut off"))
     found = []
     for pair, refusal, error, cut in zip(pairs, refusals, errors, cuts, strict=True):
@@ -29,7 +29,7 @@ def statuses(pairs: Sequence[Pair], embeddings: Embeddings) -> list[str]:
 
 
 def screen(pairs: Sequence[Pair], embed: Embed) -> list[str]:
-    """The same as `statuses`, with a model run only for the pairs that could have one."""
+    """Each pair's status, as `statuses` gives it, embedding only the pairs that could have one."""
     suspects = [pair for pair in pairs if _could_be_no_rewrite(pair) or _stops_short(pair)]
     found = (
         dict(zip(suspects, statuses(suspects, embed(suspects)), strict=True)) if suspects else {}
@@ -49,5 +49,5 @@ def _could_be_no_rewrite(pair: Pair) -> bool:
 
 
 def _stops_short(pair: Pair) -> bool:
-    """An original without a final mark explains a rewrite without one."""
+    """Whether the rewrite ends with no punctuation mark, although the original ends with one."""
     return pair.rewritten[-1].isalnum() and not pair.original[-1].isalnum()

@@ -17,7 +17,7 @@ from ..text.word_cache import WordTable
 # capital or 2 if it is all capitals.
 LOOKS = 9
 
-_FIELDS = 4  # kept for each token of a chunk: its id, its case, and its word's start and end
+_FIELDS = 4  # the numbers kept for each token: its id, its case, and its word's start and end
 _RECORD_BYTES = 4 * _FIELDS
 
 
@@ -45,7 +45,7 @@ class Splitter:
         firsts = chunk_starts.searchsorted(text_starts)
         owners = np.arange(len(texts)).repeat(firsts[1:] - firsts[:-1])
 
-        # A line break counts for the next token, if that is in the same text.
+        # A line break belongs to the look of the next token, if that is in the same text.
         breaks = (codes[1:] == ord("\n")).nonzero()[0]
         following = (chunk_starts + fields[:, 2]).searchsorted(breaks)
         following = following[following < firsts[text_starts.searchsorted(breaks, "right")]]
@@ -54,12 +54,12 @@ class Splitter:
         return Tokens(owners, fields[:, 0].astype(np.int64), looks, spans)
 
     def _tokenize(self, chunks: list[str]) -> list[bytes]:
-        """Each chunk's tokens, as records of _FIELDS numbers."""
+        """Tokenize each chunk, into bytes that hold _FIELDS int32 numbers for each token."""
         text = " ".join(chunks)
         encoding = self._tokenizer.encode(text, add_special_tokens=False)
         starts, ends = np.fromiter(chain.from_iterable(encoding.offsets), np.int64).reshape(-1, 2).T
         characters = np.frombuffer(f" {text}".encode("utf-32-le"), "<U1")
-        # Entry i of each of these counts in the first i characters of the text.
+        # Entry i counts the capitals, or the small letters, among the text's first i characters.
         capitals, smalls = (
             marks(characters).cumsum() for marks in (np.strings.isupper, np.strings.islower)
         )

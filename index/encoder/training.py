@@ -32,17 +32,19 @@ from .tokens import Splitter
 from .weights import AXES, SHARPNESS, SHIPPED, STATUSES, read_weights, write_weights
 
 _LOSS_SHARES = {"intents": 0.5, "family": 0.5, "vector": 6, "query": 0.6, "status": 2, "words": 0.3}
-_NEGATIVES = 4_096  # prompts that a step's queries must tell their own from
-_STEPS_A_DRAW = 8  # their examples are sorted by length together, so that little is padding
-PARTS = 4  # of a step's batch, each of like lengths
+_NEGATIVES = 4_096  # the rival prompts in a step, from which each query must tell its own
+# Examples for this many steps are drawn and sorted by length at once, so that little is padding.
+_STEPS_A_DRAW = 8
+PARTS = 4  # a step's batch is split into this many parts, each of examples of like length
 _MASKED, _MASK = 0.05, 103  # the share of tokens that are hidden, and MiniLM's id for those
-_WARM_UP, _NEW_LAYERS = 0.06, 5  # the share of the steps, and how much faster new layers learn
-_TEACHER_SHARE = 0.65  # of the labels of a pair that a teacher has judged
+# The share of the steps that warm up, and how many times as fast the new layers learn as MiniLM's.
+_WARM_UP, _NEW_LAYERS = 0.06, 5
+_TEACHER_SHARE = 0.65  # the teacher's weight in the labels of a pair that it has judged
 _SAVE_SECONDS = 120
 
 
 class Part(NamedTuple):
-    """Some examples of like length."""
+    """Part of a step's batch: examples of like length, which are padded together."""
 
     examples: list[Example]
     arrays: tuple[np.ndarray, ...]  # the network's inputs
@@ -51,10 +53,10 @@ class Part(NamedTuple):
 
 @dataclass(frozen=True)
 class Run:
-    """What decides the result. An interrupted run resumes only if all of it is the same."""
+    """A training run's settings. An interrupted run resumes only if all of them are the same."""
 
     start: str = str(SHIPPED)  # a weights file, or "base"
-    share: float = 0.25  # of the draws, that go to tables of further pairs
+    share: float = 0.25  # the share of the draws that go to the tables of further pairs
     teacher: str = ""  # a Parquet table of other models' intents and estimates for some pairs
     steps: int = 1_500
     batch: int = 64
@@ -63,7 +65,10 @@ class Run:
 
 
 class Teacher:
-    """Soft labels. A rewrite seldom shows its prompt exactly, as hard labels would teach."""
+    """Soft labels from other models.
+
+    Hard labels would teach that a rewrite shows its prompt exactly, which it seldom does.
+    """
 
     def __init__(self, path: str, network: Network) -> None:
         self._rows: dict[tuple[str, ...], int] = {}
@@ -115,7 +120,7 @@ class Trainer:
         self.optimizer = torch.optim.AdamW(groups, weight_decay=0.05, fused=True)
 
     def batches(self, first_step: int) -> list[list[Part]]:
-        """For each of the next steps, its parts. They depend on the seed and the step alone."""
+        """The parts of each of the next _STEPS_A_DRAW steps, fixed by the seed and `first_step`."""
         random = Random(f"{self.run.seed} {first_step}")
         drawn = [self.examples.draw(random) for _ in range(_STEPS_A_DRAW * self.run.batch)]
         given = inputs.pair_inputs(self.splitter, [(e.original, e.rewritten) for e in drawn])
@@ -148,7 +153,7 @@ class Trainer:
         return totals
 
     def losses(self, part: Part, rivals: list[int]) -> dict[str, Tensor]:
-        """Each summed over the examples."""
+        """Each loss by name, summed over the part's examples. `rivals` are rows of prompts."""
         examples, (ids, mask, roles, looks, numbers) = part.examples, map(self._tensor, part.arrays)
         ids[(torch.rand(mask.shape, device=self.device) < _MASKED) & (roles > 0)] = _MASK
         with torch.autocast(self.device, torch.bfloat16, enabled=_has_bfloat16(self.device)):
@@ -156,11 +161,9 @@ class Trainer:
         statuses = self._tensor([STATUSES.index(example.status) for example in examples])
         asks = self._tensor([bool(example.prompt) for example in examples])
         rows = [self.rows[example.prompt] for example in examples if example.prompt]
-        intents, labels, true = (
-            out.intents[asks].float(),
-            self.intents[rows],
-            self.coordinates[rows],
-        )
+        intents = out.intents[asks].float()
+        labels = self.intents[rows]
+        true = self.coordinates[rows]
         self.teacher.soften(
             [example for example in examples if example.prompt], labels, soft := true.clone()
         )
@@ -188,7 +191,7 @@ class Trainer:
 
 
 def train(run: Run, out: Path, device: str, tables: Sequence[pl.DataFrame] = ()) -> None:
-    """Write the weights to `out`. A checkpoint in the cache lets the same run resume."""
+    """Train, and write the weights to `out`. A checkpoint in the cache lets the run resume."""
     trainer = Trainer(run, device, tables)
     start = run.start if run.start == "base" else file_digest(Path(run.start))
     rows = trainer.examples.table.hash_rows().to_numpy().tobytes()
@@ -217,13 +220,16 @@ def train(run: Run, out: Path, device: str, tables: Sequence[pl.DataFrame] = ())
 
 
 def _in_prompt(example: Example, spans: np.ndarray) -> list[bool]:
-    """By token of the rewrite: whether it is a keyword of the prompt that the original lacks."""
+    """For each token, whether its word is a keyword of the prompt that the original lacks.
+
+    `spans` is (tokens, 2), and is read as offsets in the rewrite.
+    """
     wanted = keyword_stems(example.prompt) - set(map(stem, words(example.original)))
     return [stem(example.rewritten[start:end].lower()) in wanted for start, end in spans.tolist()]
 
 
 def _fit_axes(network: Network, vectors: Tensor) -> None:
-    """The PCA of the prompts' vectors, with one unit for all axes."""
+    """Set the network's axes to the PCA of the prompts' vectors, with one scale for all axes."""
     network.mean = vectors.mean(0)
     centred = vectors - network.mean
     network.axes = torch.linalg.eigh(centred.T @ centred).eigenvectors[:, -AXES:].flip(1)
@@ -231,7 +237,7 @@ def _fit_axes(network: Network, vectors: Tensor) -> None:
 
 
 def _has_bfloat16(device: str) -> bool:
-    """Where it has to be emulated, it is slower than float32."""
+    """Whether the device has native bfloat16. Emulated, it is slower than float32."""
     if device == "cuda":
         return torch.cuda.is_bf16_supported(including_emulation=False)
     return torch.cpu._is_avx512_bf16_supported()

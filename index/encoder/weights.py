@@ -17,8 +17,8 @@ SHIPPED = Path(__file__).with_name("weights.safetensors")
 STATUSES = ("rewrite", "refusal", "error", "unrelated", "cut off")  # in the order of the outputs
 HIDDEN, AXES = 512, 256  # the widths of the hidden vector, and of a query or a prompt's coordinates
 SHARPNESS = 16  # a prompt's logit is this times query · key, plus the log of its frequency
-# Fixed factors inside the network: of the roles and looks beside the words, of the numbers beside
-# those, and of the echo in the coordinates. The weights were trained with these values.
+# Fixed factors inside the network, with which the weights were trained. They scale the roles and
+# looks against the words, the numbers against those, and the echo layer's part in the coordinates.
 MARK_SCALE, NUMBERS_SHARE, ECHO_SHARE = 0.55623345, 0.3, 0.3
 
 Weights = dict[str, np.ndarray]
@@ -47,28 +47,32 @@ class PromptSpace:
 
     @cached_property
     def centre(self) -> np.ndarray:
-        """The mean, as a compact vector."""
+        """The mean, as a compact vector of shape (AXES + 1,)."""
         return self.mean @ self._basis
 
     def compact(self, vectors: np.ndarray) -> np.ndarray:
-        """From scorer vectors, of shape (prompts, 768)."""
+        """Shorten scorer vectors, (prompts, 768), to compact ones, (prompts, AXES + 1)."""
         return by_row(vectors.astype(np.float32, copy=False), self._basis)
 
     def expand(self, compact: np.ndarray) -> np.ndarray:
-        """Back to 768 numbers."""
+        """Turn compact vectors, (prompts, AXES + 1), back into scorer vectors, (prompts, 768)."""
         return by_row(compact, self._basis.T)
 
     def coordinates(self, compact: np.ndarray) -> np.ndarray:
-        """What the encoder estimates: a vector's offsets from the mean, in units of the spread."""
+        """Each compact vector's offsets from the mean, in units of the spread: (prompts, AXES).
+
+        These are what the encoder estimates.
+        """
         return (compact - self.centre)[:, :AXES] / self.spread
 
     def from_coordinates(self, coordinates: np.ndarray) -> np.ndarray:
+        """Turn coordinates, (prompts, AXES), into compact vectors, (prompts, AXES + 1)."""
         compact = self.centre[None].repeat(len(coordinates), axis=0)
         compact[:, :AXES] += coordinates * self.spread
         return compact
 
     def keys(self, compact: np.ndarray) -> np.ndarray:
-        """What a pair's query is compared with."""
+        """The prompts' keys, (prompts, AXES): the unit vectors that a query is compared with."""
         return unit(by_row(self.coordinates(compact), self.key_weight.T) + self.key_bias)
 
 
@@ -85,7 +89,7 @@ def shipped_digest() -> str:
 
 
 def read_weights(path: Path) -> Weights:
-    """In float32, with the intents' rows in the order of today's table of intents."""
+    """Read the weights as float32, with the intents' rows in the current order of INTENTS."""
     with safe_open(path, "numpy") as file:
         names, trained = file.keys(), file.metadata()["intents"].split("\n")
         stored = {name: file.get_tensor(name).astype(np.float32) for name in names}
@@ -101,7 +105,7 @@ def read_weights(path: Path) -> Weights:
 
 
 def write_weights(path: Path, weights: Mapping[str, np.ndarray]) -> None:
-    """The transformer's matrices take a byte a number, with a scale for each row."""
+    """Write the weights. The transformer's matrices are stored in int8, with a scale per row."""
     stored = {}
     for name, value in weights.items():
         if name.startswith("body.encoder") and value.ndim == 2:

@@ -8,7 +8,7 @@ import numpy as np
 
 
 def filled(session: Any, length: int, value: int) -> list[np.ndarray]:
-    """Inputs that fit a session, for one text of so many tokens."""
+    """A session's inputs for one text of `length` tokens, each (1, width) and full of `value`."""
     return [
         np.full(
             (1, given.shape[1] if isinstance(given.shape[1], int) else length),
@@ -20,7 +20,7 @@ def filled(session: Any, length: int, value: int) -> list[np.ndarray]:
 
 
 class _Capture:
-    """A graph reads and writes fixed addresses, so its inputs and its output stay bound."""
+    """The CUDA graph for one length. It uses fixed addresses, so inputs and output stay bound."""
 
     def __init__(self, session: Any, length: int, output: np.ndarray, device: str) -> None:
         from onnxruntime import OrtValue, RunOptions
@@ -46,11 +46,17 @@ class _Capture:
 
 
 class CudaGraphs:
-    """ONNX Runtime keeps a graph for the thread that captured it, so one thread runs them all."""
+    """A model's CUDA graphs, one for each length of text.
+
+    ONNX Runtime keeps a graph for the thread that captured it, so one thread runs them all.
+    """
 
     def __init__(self, session: Any, expected: dict[int, np.ndarray], device: str = "cuda") -> None:
-        """`session` has CUDA graphs enabled. `expected` has, for each length to capture, an
-        ordinary run's output for inputs of all ones."""
+        """Capture a graph for each length in `expected`, and check that its replay is right.
+
+        `session` must have CUDA graphs enabled. `expected` maps each length to an ordinary run's
+        output for inputs of all ones.
+        """
         self._thread, self._captures = ThreadPoolExecutor(1), {}
         for length, output in expected.items():
             capture = self._thread.submit(_Capture, session, length, output, device)

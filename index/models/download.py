@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 Kind = Literal["encoder", "reader"]
 Precision = Literal["int8", "float16", "float32"]
 
-EXPORT_VERSION = "2"  # raise when the same model would give other files
+EXPORT_VERSION = "2"  # raise it when the same model would be exported to different files
 
 
 @dataclass(frozen=True)
@@ -34,14 +34,14 @@ class Model:
     folder: Path
     revision: str
     max_tokens: int
-    # None if torch exported it, in int8 and float32.
+    # Builds the graph in a precision. None if torch exported the model, in int8 and float32.
     build: Callable[[Precision], "ModelProto"] | None
     gpu_precision: Precision = "float32"
-    lengths: tuple[int, ...] = ()  # of a single text, that each get a CUDA graph
+    lengths: tuple[int, ...] = ()  # the token counts at which a single text runs as a CUDA graph
 
     @property
     def short_digest(self) -> str:
-        """Names this model's vectors in a cache."""
+        """A hash of the model and its revision, which names its vectors in a cache."""
         return digest(self.folder.name, self.revision)[:12]
 
     def graph(self, precision: Precision) -> Path:
@@ -64,7 +64,7 @@ def model_folder(name: str, kind: Kind = "encoder") -> Path:
 
 
 def model_name(name: str) -> str:
-    """The name to remember a model by: a local folder must be found again from anywhere."""
+    """The name to store for a model. A local folder's is absolute, to be found from anywhere."""
     return str(Path(name).resolve()) if (Path(name) / "config.json").is_file() else name
 
 
@@ -80,7 +80,10 @@ def prepare(name: str, kind: Kind = "encoder") -> Model:
 
 
 def _ensure(name: str, folder: Path, part: str, write: Callable[[Path], None]) -> None:
-    """A part is whole if its files have the checksums that were listed when it was written."""
+    """Make a part of the model's files with `write`, unless it is already there and whole.
+
+    A part is whole if its files have the checksums that were listed when it was written.
+    """
     listing, draft = folder / f"{part}.checksums", folder.with_name(f"{folder.name}.draft")
     if _whole(listing):
         return
@@ -111,7 +114,7 @@ def _whole(listing: Path) -> bool:
 
 
 def _export(name: str, kind: Kind, folder: Path) -> None:
-    """Export in a child process, so that torch never shares one with faiss or with an answer."""
+    """Export in a child process, so that torch is never loaded beside faiss or while answering."""
     require_models(f"The model {name}")
     log.info("Fetching and converting %s. This happens once.", name)
     cache = downloads_for(name)

@@ -1,4 +1,4 @@
-"""Texts to vectors, by any sentence-transformers model."""
+"""Embed texts with any sentence-transformers model."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
@@ -15,14 +15,14 @@ from .download import Model, prepare
 from .runtime import Runtime
 
 _WINDOW_OVERLAP = 30  # tokens
-_CHUNK = 256  # texts between two reports of progress
+_CHUNK = 256  # the number of texts that are encoded between two reports of progress
 
 
 class LazyModel:
     """A model that runs in int8 on a CPU unless `exact`, and loads its weights on first use."""
 
     def __init__(self, model: Model, vocabulary: Path, device: Device, exact: bool) -> None:
-        """`vocabulary` is the folder of its tokenizer."""
+        """`vocabulary` is the folder that holds the model's tokenizer.json."""
         self.model, self.vocabulary, self._exact = model, vocabulary, exact
         self._device: Device = device
         if device == "cuda":
@@ -52,17 +52,21 @@ class Encoder(LazyModel):
         return list(map(len, self.tokenizer.encode_batch_fast(texts)))
 
     def encode(self, texts: Sequence[str]) -> np.ndarray:
-        """Each text's end token goes on before the cut, as in Kaggle's scorer."""
+        """Embed the texts as unit vectors, of shape (texts, width).
+
+        A long text is truncated after its end token is added, and so loses it, as in Kaggle's
+        scorer.
+        """
         return self._run([self.tokens(text)[: self.model.max_tokens] for text in texts])
 
     def is_blind_to(self, text: str) -> bool:
-        """Whether the model meets a word of the text as an unknown token."""
+        """Whether the tokenizer turns any word of the text into its unknown token."""
         encoding = self.tokenizer.encode(text)
         spans = zip(encoding.tokens, encoding.offsets, strict=True)
         return any(token in ("[UNK]", "<unk>") and text[a:b].isalpha() for token, (a, b) in spans)
 
     def encode_whole(self, text: str) -> np.ndarray:
-        """The mean over overlapping windows, so that no part of a long text is cut off."""
+        """Embed a text of any length as the mean over overlapping windows: (width,)."""
         encoding = self.tokenizer.encode(text)
         ids, inside = encoding.ids, np.flatnonzero([part == 0 for part in encoding.sequence_ids])
         start, end = (inside[0], inside[-1] + 1) if len(inside) else (0, 0)
@@ -86,7 +90,7 @@ class Encoder(LazyModel):
 def encode_distinct(
     texts: Iterable[str], encode: Callable[[list[str]], np.ndarray], label: str
 ) -> Iterator[dict[str, np.ndarray]]:
-    """Each distinct text's vector, a chunk of like lengths at a time, with progress."""
+    """Yield each distinct text's vector, in chunks of texts of like length, and report progress."""
     ordered = sorted(set(texts), key=lambda text: (len(text), text))
     with task(label, sum(map(len, ordered))) as advance:
         for start in range(0, len(ordered), _CHUNK):

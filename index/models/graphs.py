@@ -1,6 +1,6 @@
 """BERT, RoBERTa and the T5 encoder as ONNX graphs, filled from their published weights.
 
-Writing these out spares every user the gigabytes of torch. The tests hold each to its reference.
+Building them here spares every user the gigabytes of torch. Tests compare each with its reference.
 """
 
 from collections.abc import Callable, Mapping
@@ -21,10 +21,10 @@ _MOST_TOKENS = 512
 
 class Graph:
     def __init__(self, weights: Weights, heads: int, half: bool = False) -> None:
-        """With `half`, the layers take half floats."""
+        """Start a graph that takes token ids and their mask. With `half`, layers use float16."""
         self.weights, self.heads = weights, heads
         self.kind = TensorProto.FLOAT16 if half else TensorProto.FLOAT
-        # It is filled in place: ONNX's helpers would copy all the weights twice.
+        # The model is filled in place, since ONNX's helpers would copy all the weights twice.
         empty = helper.make_graph([], "model", [], [])
         opsets = [helper.make_opsetid("", 17), helper.make_opsetid(MICROSOFT, 1)]
         self._model = helper.make_model(empty, ir_version=8, opset_imports=opsets)
@@ -51,11 +51,11 @@ class Graph:
         return self.weights(name).astype(helper.tensor_dtype_to_np_dtype(self.kind), copy=False)
 
     def look_up(self, table: np.ndarray, ids: Value) -> str:
-        """A table of half floats stays one, at half the size."""
+        """Look up rows of a table, as float32. A float16 table stays so, at half the size."""
         return self.op("Cast", self.op("Gather", table, ids), to=TensorProto.FLOAT)
 
     def first(self, values: Value, axis: int) -> str:
-        """As many along an axis as the texts have tokens."""
+        """Slice `values` along an axis, to as many entries as the texts have tokens."""
         return self.op("Slice", values, np.array([0]), self.length, np.array([axis]))
 
     def linear(self, x: str, name: str, bias: bool = False) -> str:
@@ -82,12 +82,15 @@ class Graph:
         )
 
     def self_attention(self, x: str, name: str, scale: float) -> str:
-        """BERT's."""
+        """Add BERT's self-attention: the three projections of `x`, and attention over them."""
         query, key, value = (self.linear(x, f"{name}.{part}", bias=True) for part in PROJECTIONS)
         return self.attention(query, key, value, scale, self.blocked)
 
     def pooled(self, x: str, head: Head) -> str:
-        """The sum stands for the mean, since each vector is then scaled to length one."""
+        """Pool the tokens' states into one vector for each text: the first state, or their sum.
+
+        The sum serves as the mean, since each vector is then scaled to length one.
+        """
         if head == "first":
             return self.op("Gather", x, np.int64(0), axis=1)
         inside = self.op("Mul", x, self.op("Unsqueeze", self.mask, np.array([2])))
@@ -113,9 +116,9 @@ def bert(config: Mapping[str, Any], weights: Weights, head: Head) -> ModelProto:
 
 
 def bert_layers(g: Graph, config: Mapping[str, Any], root: str, words: str) -> str:
-    """From the tokens' embeddings to their last states. All tokens are of type 0.
+    """Add BERT's layers, from the tokens' embeddings to their last states. All are of token type 0.
 
-    This serves RoBERTa too, whose positions start past its padding token's.
+    This serves RoBERTa too, whose position numbers start after its padding token's id.
     """
     scale = (config["hidden_size"] / config["num_attention_heads"]) ** -0.5
 
@@ -140,7 +143,7 @@ def bert_layers(g: Graph, config: Mapping[str, Any], root: str, words: str) -> s
 
 
 def t5(config: Mapping[str, Any], weights: Weights, head: Head) -> ModelProto:
-    """The encoder, and sentence-t5's linear layer after the pooling."""
+    """Build T5's encoder, followed by pooling and sentence-t5's linear layer."""
     g = Graph(weights, config["num_heads"])
 
     def norm(x: str, name: str) -> str:
@@ -165,7 +168,10 @@ def t5(config: Mapping[str, Any], weights: Weights, head: Head) -> ModelProto:
 
 
 def _distance_buckets(count: int) -> np.ndarray:
-    """T5 tells near tokens apart exactly, and far ones, up to 128, on a log scale."""
+    """T5's relative position bucket for each two positions: (_MOST_TOKENS, _MOST_TOKENS).
+
+    Short distances have a bucket each, and longer ones, up to 128, share buckets on a log scale.
+    """
     offsets = np.arange(_MOST_TOKENS) - np.arange(_MOST_TOKENS)[:, None]
     distances, near = np.abs(offsets), count // 4
     far = near + np.log2(distances.clip(near) / near) / np.log2(128 / near) * near

@@ -11,12 +11,13 @@ from ..errors import ModelError, first_line
 from ..files import cache_folder
 from ..progress import log, task
 
-_WORTH_TELLING = 20e6  # bytes
-_BUSY, _MOST_WAIT = (429, 500, 502, 503, 504), 60  # statuses, and seconds
+_WORTH_TELLING = 20e6  # a download of more bytes than this is announced, with its size
+# The HTTP statuses of a busy hub, and the longest Retry-After that is waited for, in seconds.
+_BUSY, _MOST_WAIT = (429, 500, 502, 503, 504), 60
 
 
 def downloads() -> Path | None:
-    """Where new files go. None is Hugging Face's own cache, which other programs share."""
+    """The folder for downloads, or None for Hugging Face's own cache, which others share."""
     return cache_folder() / "downloads" if os.environ.get("UNPROMPT_CACHE") else None
 
 
@@ -28,7 +29,10 @@ def on_disk(repo: str, file: str, revision: str | None = None) -> Path | None:
 
 
 def downloads_for(repo: str) -> str | None:
-    """As `downloads`, for a library that looks in one cache. None if the shared one has it."""
+    """The cache folder to give a library that looks in only one.
+
+    It is that of `downloads`, or None, for Hugging Face's own cache, if that has the model already.
+    """
     from huggingface_hub.constants import HF_HUB_CACHE
 
     is_shared = Path(HF_HUB_CACHE, f"models--{repo.replace('/', '--')}").is_dir()
@@ -38,7 +42,10 @@ def downloads_for(repo: str) -> str | None:
 def fetch(
     repo: str, file: str, revision: str | None = None, check: Callable[[int], None] | None = None
 ) -> Path:
-    """`check` is told a download's bytes, and can refuse it with a ModelError."""
+    """The local path of a repository's file, which is downloaded if it is missing or damaged.
+
+    `check` is given the size in bytes before a download, and can refuse it with a ModelError.
+    """
     from huggingface_hub import hf_hub_download, hf_hub_url
 
     if (path := on_disk(repo, file, revision)) and _is_whole(
@@ -62,8 +69,9 @@ def fetch(
 
 
 def _size(url: str) -> int:
-    """A hub that cannot be reached gets one try, since the download would retry for six minutes.
+    """Ask the hub for a file's size in bytes.
 
+    A hub that cannot be reached gets one try, since the download would retry for six minutes.
     One that says it is busy gets the client's five retries, unless it asks for a long wait.
     """
     from huggingface_hub import constants, get_hf_file_metadata
@@ -81,7 +89,11 @@ def _size(url: str) -> int:
 
 @cache
 def _is_whole(blob: Path, changed_at: int) -> bool:
-    """The hub's cache names a large file by its SHA-256, and a small one by git's hash of it."""
+    """Whether a cached file matches the hash in its name. A file with no such name passes.
+
+    The hub's cache names a large file by its SHA-256, and a small one by git's hash of it.
+    `changed_at` is only part of the key for `cache`, so that a changed file is hashed again.
+    """
     if len(blob.name) not in (40, 64) or blob.parent.name != "blobs":
         return True
     header = b"blob %d\0" % blob.stat().st_size
@@ -101,7 +113,7 @@ def _explained(repo: str) -> Iterator[None]:
             f"{repo} is gated. Accept its terms on its page at huggingface.co, and log in with "
             "`hf auth login`."
         ) from error
-    except Exception as error:  # the hub's client has many kinds
+    except Exception as error:  # the hub's client raises many kinds of error
         raise ModelError(
             f"Cannot download {repo} ({first_line(error)}). Check its name, the free disk space, "
             "and that huggingface.co can be reached: a model's first use needs it."

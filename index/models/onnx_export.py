@@ -1,4 +1,7 @@
-"""Convert any other model with torch, and print its limit in tokens. Run by download.py."""
+"""Export a model to ONNX with torch, and print its limit in tokens.
+
+download.py runs this as a child process, for any model that published.py does not cover.
+"""
 
 import json
 import sys
@@ -56,7 +59,8 @@ def export(name: str, kind: str, folder: Path) -> int:
     (folder / "tokenizer.json").write_text(json.dumps(tokenizer))
 
     ids = torch.ones(2, 8, dtype=torch.long)
-    mask = torch.tensor([[1] * 8, [1] * 5 + [0] * 3])  # padded, or the trace drops the mask
+    # One row is padded, since the trace would otherwise drop the mask.
+    mask = torch.tensor([[1] * 8, [1] * 5 + [0] * 3])
     axes = {0: "batch", 1: "tokens"}
     outputs = axes if kind == "reader" else {0: "batch"}
     torch.onnx.export(

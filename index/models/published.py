@@ -1,4 +1,4 @@
-"""The models that run with no torch, and how their published files become ours."""
+"""The models that need no torch, and how their published files become tokenizers and graphs."""
 
 import json
 from dataclasses import dataclass
@@ -53,7 +53,7 @@ class Published:
             return weights.get_tensor(name)
 
     def _tokenizer(self) -> dict[str, Any]:
-        if self.head == "spans":  # RoBERTa's was published in an older form
+        if self.head == "spans":  # RoBERTa's tokenizer was published in an older format
             from tokenizers import ByteLevelBPETokenizer, processors
 
             files = (str(self._file(name)) for name in ("vocab.json", "merges.txt"))
@@ -80,7 +80,7 @@ PUBLISHED = {
 
 
 def _unspecial(tokenizer: dict[str, Any]) -> None:
-    """Make `</s>` and its kin ordinary characters, as they were to Kaggle's scorer."""
+    """Make special tokens such as `</s>` read as ordinary text, as they did in Kaggle's scorer."""
     special = {token["content"] for token in tokenizer["added_tokens"]}
     tokenizer["added_tokens"] = []
     for piece in tokenizer["model"]["vocab"]:

@@ -9,8 +9,9 @@ _WEIGHT_LIMIT = 63  # 7 bits: with 8, the products saturate on CPUs without VNNI
 
 
 def quantize(model: ModelProto, by_token: bool = True) -> ModelProto:
-    """With `by_token`, each token's activations have their own scale, so texts can share a batch.
+    """Convert the model's products with weight matrices to int8.
 
+    With `by_token`, each token's activations have their own scale, so texts can share a batch.
     Without it one scale serves a whole run, which is faster, and each text needs a run of its own.
     """
     graph = model.graph
@@ -29,7 +30,7 @@ def quantize(model: ModelProto, by_token: bool = True) -> ModelProto:
             continue
         (x, w, *rest), y = node.input, node.output[0]
         matrix = numpy_helper.to_array(weights[w])
-        if matrix.shape[1] == 1:  # it costs next to nothing
+        if matrix.shape[1] == 1:  # a product with one column is too cheap to be worth it
             nodes.append(node)
             continue
         scale = np.maximum(np.abs(matrix).max(axis=0) / _WEIGHT_LIMIT, np.float32(1e-12))
@@ -40,7 +41,7 @@ def quantize(model: ModelProto, by_token: bool = True) -> ModelProto:
             parts = [f"{x}.int8", f"{x}.scale", f"{x}.zero"]
             whole = [helper.make_node("DynamicQuantizeLinear", [x], parts)]
             nodes += _quantize_rows(x) if by_token else whole
-        if node.op_type == "Attention":  # of a whole run, with no padding
+        if node.op_type == "Attention":  # this assumes one scale for the run, and no padding
             operands = [
                 f"{x}.int8",
                 f"{w}.int8",
@@ -75,7 +76,7 @@ def _product(x: str, w: str, scale: str, zero: str, output: str) -> NodeProto:
 
 
 def _with_biases(nodes: list[NodeProto], weights: set[str]) -> list[NodeProto]:
-    """A product can add the bias that follows it, which spares a pass over its result."""
+    """Fuse each int8 product with the bias added after it, which spares a pass over its result."""
     fused = nodes[:1]
     for node in nodes[1:]:
         last = fused[-1]

@@ -1,4 +1,4 @@
-"""An extractive reader: the span of a window that answers a question."""
+"""An extractive reader, which finds the span of a text that answers a question."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -19,7 +19,7 @@ _ANSWER_TOKENS = 30
 
 @dataclass(frozen=True)
 class Extract:
-    start: int  # in the window's text
+    start: int  # a character offset in the window
     end: int
     probability: float  # that the window holds an answer, and that the answer touches this span
 
@@ -43,7 +43,7 @@ class Reader:
                 yield window[0][0], window[-1][1]
 
     def read(self, question: str, window: str, lead: str = "") -> Extract:
-        """`lead` stands before the window, and holds no answer."""
+        """Find the likeliest answer in `window`. `lead` is read before it, but holds no answer."""
         encoding: Encoding = self._tokenizer.encode(question, lead + window)
         offsets = np.array(encoding.offsets[:WINDOW_TOKENS]) - len(lead)
         ids = np.array([encoding.ids[:WINDOW_TOKENS]])

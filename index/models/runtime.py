@@ -21,12 +21,12 @@ Arrays = Sequence[np.ndarray]  # token ids, their mask, and any further inputs
 Start = Callable[[Sequence[Arrays]], Iterator[np.ndarray]]
 
 _CPU, _CUDA = "CPUExecutionProvider", "CUDAExecutionProvider"
-_GPU_TOKENS = 32_768  # in a batch
+_GPU_TOKENS = 32_768  # the most tokens in a batch on a GPU
 _GPU_THREADS = 2  # one copies its batch while the other's batch runs
 
 
 class Runtime:
-    """Token ids, their mask and any further inputs in, the model's output out."""
+    """Runs a model on token ids, their mask and any further inputs, on a GPU or else the CPU."""
 
     def __init__(self, model: Model, device: Device, exact: bool = False) -> None:
         self._model, self._exact = model, exact
@@ -55,7 +55,7 @@ class Runtime:
 
     @contextmanager
     def queue(self) -> Generator[Start]:
-        """Yields a function that starts some runs and returns at once, with their outputs to come.
+        """Yield a function that starts runs and returns at once, with an iterator of their outputs.
 
         On a CPU each core takes whole runs, which is faster than all of them sharing each run.
         """
@@ -77,7 +77,10 @@ class Runtime:
                 pool.shutdown(cancel_futures=True)
 
     def batches(self, lengths: Sequence[int]) -> Iterator[list[int]]:
-        """Positions, by like length. Padding is nearly free on a GPU, and pure loss on a CPU."""
+        """Group the positions in `lengths` into batches of like length, shortest first.
+
+        Only a GPU's batches mix lengths: padding is nearly free there, and pure loss on a CPU.
+        """
         slack = 16 if self.on_gpu else 0
         batch: list[int] = []
         for row in sorted(range(len(lengths)), key=lengths.__getitem__):
@@ -116,7 +119,7 @@ class Runtime:
 
 
 class BorrowedRuntime(Runtime):
-    """A model that another process runs on its GPU."""
+    """A runtime that hands its runs to another process, which holds the model on a GPU."""
 
     def __init__(self, model: Model, forward: Forward) -> None:
         self._model, self._forward, self._exact, self._device = model, forward, False, "cuda"
@@ -124,19 +127,22 @@ class BorrowedRuntime(Runtime):
 
 
 def threads() -> int:
-    """OMP_NUM_THREADS, which NumPy and faiss obey too. Zero leaves the choice to the library."""
+    """The thread count in OMP_NUM_THREADS, which NumPy and faiss obey too.
+
+    It is zero if unset, which leaves the choice to the library.
+    """
     count = os.environ.get("OMP_NUM_THREADS", "")
     return int(count) if count.isdigit() else 0
 
 
 def cores() -> int:
-    """How many this process may keep busy."""
+    """The number of cores that this process may keep busy."""
     return threads() or _all_cores()
 
 
 @cache
 def _all_cores() -> int:
-    from joblib import cpu_count  # which knows a container's quota
+    from joblib import cpu_count  # unlike the os module's, it knows a container's quota
 
     return cpu_count()
 
@@ -148,7 +154,7 @@ def _blas() -> ThreadpoolController:
 
 @contextmanager
 def one_blas_thread() -> Generator[None]:
-    """NumPy's idle threads spin after a product, and would slow the next model run."""
+    """Limit NumPy to one thread, since its idle ones spin and would slow the next model run."""
     libraries = _blas().lib_controllers
     before = [library.get_num_threads() for library in libraries]
     for library in libraries:
@@ -167,7 +173,10 @@ def _stoppable(outputs: Iterator[np.ndarray]) -> Iterator[np.ndarray]:
 
 
 def _remedy() -> str:
-    """From 1.27 on, ONNX Runtime is built for CUDA 13, which has dropped the cards before 7.5."""
+    """Advice on what to install when CUDA fails to start.
+
+    From 1.27 on, ONNX Runtime is built for CUDA 13, which needs compute capability 7.5 or more.
+    """
     if (gpu := first_gpu()) and gpu.capability < 7.5:
         return 'This card needs CUDA 12: pip install "onnxruntime-gpu[cuda,cudnn]<1.27"'
     return f"For CUDA's libraries, run: {install_command('gpu')}"
@@ -179,10 +188,11 @@ def _out_of_memory(error: Exception) -> bool:
 
 
 def _session(model: Model, precision: Precision, provider: str, count: int, **settings: str) -> Any:
-    """`count` is its number of threads."""
+    """Open an ONNX Runtime session for the model, with `count` threads."""
     import onnxruntime
 
-    onnxruntime.set_default_logger_severity(4)  # it logs in red what we then say in one line
+    # ONNX Runtime would log, in red, the errors that we go on to report in one line.
+    onnxruntime.set_default_logger_severity(4)
     options = onnxruntime.SessionOptions()
     options.log_severity_level = 4
     options.intra_op_num_threads = count
@@ -196,7 +206,8 @@ def _session(model: Model, precision: Precision, provider: str, count: int, **se
         # On a CPU, this fused operator takes twice as long as the two that it replaces.
         disabled_optimizers=["SkipLayerNormFusion"] if provider == _CPU else [],
     )
-    if provider not in session.get_providers():  # it is listed even where it cannot load
+    # A provider is listed as available even where it cannot load, so ask the session.
+    if provider not in session.get_providers():
         raise RuntimeError(f"{provider} did not load")
     return session
 
@@ -211,7 +222,8 @@ def _on_cuda(model: Model, precision: Precision) -> Forward:
 
     if _CUDA not in onnxruntime.get_available_providers():
         raise RuntimeError("this build of ONNX Runtime has no CUDA")
-    with redirect_stdout(None):  # it prints what it misses, into a user's piped table
+    # ONNX Runtime prints the libraries that it misses, which would end up in a user's piped table.
+    with redirect_stdout(None):
         onnxruntime.preload_dlls()
     session = _session(model, precision, _CUDA, 1, use_tf32="0")
     forward = _forward(session)

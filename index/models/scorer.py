@@ -16,12 +16,12 @@ class Scorer(Encoder):
         super().__init__(SCORER, device, exact)
 
     def encode_cached(self, prompts: Sequence[str], cache: Path) -> np.ndarray:
-        """As `encode`, with the vectors kept in a folder. The shape is (prompts, 768)."""
+        """Embed the prompts, keeping their vectors in the folder `cache`: (prompts, 768)."""
         file = cache / f"vectors-{self.model.short_digest}.sqlite"
         return cached_vectors(file, prompts, self.encode, "Embedding prompts").reshape(-1, 768)
 
 
 def scorer_reads(text: str) -> bool:
-    """False for a text outside the Latin script, most of which is unknown tokens to the scorer."""
+    """Whether a text is mainly in the Latin script. The scorer knows few tokens of any other."""
     letters = [character for character in text if character.isalpha()]
     return sum(character > "\u024f" for character in letters) <= len(letters) / 3

@@ -1,4 +1,4 @@
-"""Vectors that were already paid for, kept by a hash of their text."""
+"""An SQLite cache of texts' vectors, keyed by a hash of the text."""
 
 import sqlite3
 import zlib
@@ -18,14 +18,14 @@ _NOT_DAMAGE = ("SQLITE_FULL", "SQLITE_IOERR", "SQLITE_CANTOPEN", "SQLITE_BUSY", 
 def cached_vectors(
     path: Path, texts: Sequence[str], encode: Callable[[list[str]], np.ndarray], label: str
 ) -> np.ndarray:
-    """The texts' vectors. Only those that `path` lacks, or holds damaged, are encoded."""
+    """The texts' vectors, (texts, width). Only those missing or damaged in `path` are encoded."""
     path.parent.mkdir(parents=True, exist_ok=True)
     try:
         return _through(path, texts, encode, label)
     except (sqlite3.DatabaseError, UnicodeDecodeError) as error:
         if getattr(error, "sqlite_errorname", "").startswith(_NOT_DAMAGE):
             raise OSError(f"{error}: {path}") from error
-        path.unlink()  # damaged, and only a cache
+        path.unlink()  # the file is damaged, and as a cache it can be made again
         return _through(path, texts, encode, label)
 
 
