@@ -49,7 +49,7 @@ def main() -> None:
     except UnpromptError as error:
         notify(f"unprompt: {error}")
         sys.exit(1)
-    except BrokenPipeError:  # the reader, such as `head`, has seen enough
+    except BrokenPipeError:  # the program reading the output, such as `head`, has closed the pipe
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except OSError as error:
         where = f" ({error.filename})" if error.filename else ""

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 
 def say(text: object = "") -> None:
-    """A user's text is shown, never obeyed: it carries no escape code to the terminal."""
+    """Print with control characters escaped, so that a user's text cannot drive the terminal."""
     print(escaped(str(text)))
 
 
@@ -88,7 +88,10 @@ def show_recovery(result: "Recovery") -> None:
 
 
 def change(example: tuple[str, str, str], part: str = "", width: int = 44) -> str:
-    """A pair's change on one line: the one that an instruction's part quotes, if any."""
+    """One line that shows a change in an (id, original, rewrite) example.
+
+    If `part`, a part of an instruction, quotes words, the change with those words is preferred.
+    """
     from ..index.text.words import words
     from ..rerank.evidence.report import excerpt
 
@@ -108,5 +111,5 @@ def short(text: str, width: int) -> str:
 
 
 def consent(yes: bool) -> Callable[[str], bool]:
-    """Ask before a large download, if there is someone to ask."""
+    """A function that allows a large download if `yes`, or if the user at a terminal agrees."""
     return lambda question: yes or (sys.stdin.isatty() and typer.confirm(question, err=True))

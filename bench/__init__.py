@@ -1,4 +1,4 @@
-"""Benchmarks: `quality`, `speed`, `scale` and `devices`, as the commands of those names."""
+"""The functions behind the `bench` commands: `quality`, `speed`, `scale` and `devices`."""
 
 from .devices import devices
 from .quality import quality

@@ -1,4 +1,4 @@
-"""The baseline: MiniLM in float32, the difference of the two texts, the nearest pair's prompt."""
+"""The baseline: the prompt of the known pair whose float32 MiniLM difference is nearest."""
 
 import json
 from collections.abc import Sequence
@@ -49,6 +49,7 @@ class PlainPipeline:
         return [self._prompts[position] for position in nearest[:, 0]]
 
     def _differences(self, pairs: Sequence[tuple[str, str]]) -> np.ndarray:
+        """Each rewrite's embedding minus its original's, at unit length: (pairs, dimensions)."""
         texts = [text or "" for pair in pairs for text in pair]
         vectors = np.asarray(self._model.encode(texts, show_progress_bar=False))
         return unit(vectors[1::2] - vectors[::2])

@@ -33,8 +33,8 @@ Job = Callable[[], object]
 Agreement = Callable[[np.ndarray, np.ndarray], float]
 
 _SEARCHED, _EFFORT, _VECTORS = 16, 8, 16_000
-# How far half floats may stray from float32 on any pair: the query's least cosine, and the most by
-# which an intent's probability may differ. docs/limits.md states them.
+# How far half floats may stray from float32 on any pair: the least cosine between the two queries,
+# and the most by which an intent's probability may differ.
 HALF_COSINE, HALF_PROBABILITY = 0.999, 0.02
 _COLUMNS = ["path", "CPU ms", "GPU ms", "× CPU", "agreement", "needed", "problem"]
 
@@ -54,7 +54,18 @@ class Devices:
 def devices(
     *, rows: int = 100, model: str | None = None, yes: Consent = False, device: Device = "cuda"
 ) -> Devices:
-    """Agreement is the share of equal results or, for vectors and searched texts, a cosine."""
+    """Run each CUDA path, compare its results with the CPU's, and time both.
+
+    Agreement is the share of results that match, within a tolerance for the pair encoder. For other
+    vectors and for texts it is the mean cosine, and for the reader 1 minus the mean gap in
+    probability.
+
+    Args:
+        rows: How many of the pairs that ship with the benchmarks to run.
+        model: A GGUF language model to compare as well.
+        yes: Whether a large model may be downloaded, or a function that asks.
+        device: The device that is compared with the CPU.
+    """
     gpu_for(device)
     table = pl.read_ndjson(EVERYDAY).head(rows)
     pairs, scorer = table.select(ORIGINAL, REWRITTEN).rows(), Scorer("cpu", exact=True)
@@ -90,9 +101,10 @@ def devices(
         return partial(ask_directly, LanguageModel(name, on, yes), pairs[:4])
 
     def alike(first: np.ndarray, second: np.ndarray) -> float:
+        """The mean cosine between the scorer vectors of two (texts,) arrays of strings."""
         return _cosine(scorer.encode(first.tolist()), scorer.encode(second.tolist()))
 
-    # The encoder's half floats are held to float32. For the rest, a CPU runs as it usually does.
+    # The encoder's half floats are compared with float32; other paths, with a usual CPU run.
     paths: list[tuple[str, Callable[[Device], Job], Agreement, float]] = [
         ("pair encoder, in batches", partial(encode, rows), within_half_floats, 1),
         ("pair encoder, as CUDA graphs", partial(encode, 1), within_half_floats, 1),
@@ -119,7 +131,7 @@ def _compare(
 ) -> tuple[object, ...]:
     try:
         jobs = [start(device), start("cpu")]
-        results = [np.array(job()) for job in jobs]  # which warms each up, too
+        results = [np.array(job()) for job in jobs]  # this also warms each job up for timing
     except UnpromptError as error:
         return name, None, None, None, None, needed, str(error)
     gpu, cpu = (1000 * seconds(job) for job in jobs)
@@ -133,7 +145,7 @@ def _answers(recoverer: Recoverer, pairs: Pairs) -> list[str]:
 
 
 def within_half_floats(first: np.ndarray, second: np.ndarray) -> float:
-    """The share of pairs whose two embeddings differ by no more than half floats may."""
+    """The share of rows in which two (pairs, WIDTH) embeddings agree within the HALF_ limits."""
     ours, theirs = Embeddings(first), Embeddings(second)
     gaps = np.abs(sigmoid(ours.intent_logits) - sigmoid(theirs.intent_logits)).max(axis=1)
     cosines = np.vecdot(ours.queries, theirs.queries)
@@ -141,8 +153,10 @@ def within_half_floats(first: np.ndarray, second: np.ndarray) -> float:
 
 
 def _cosine(first: np.ndarray, second: np.ndarray) -> float:
+    """The mean cosine between the rows of two (rows, dimensions) arrays of unit vectors."""
     return float(np.vecdot(first, second).mean())
 
 
 def _equal(first: np.ndarray, second: np.ndarray) -> float:
+    """The share of equal elements in two arrays of the same shape."""
     return float((first == second).mean())

@@ -1,4 +1,4 @@
-"""Time the other ways in: a table, the server, `audit`, `discover` and `bank build`."""
+"""Time whole jobs: `recover` on a table, the server, `audit`, `discover` and `bank build`."""
 
 import json
 import subprocess
@@ -25,7 +25,7 @@ _REQUESTS = 100
 def time_jobs(
     recoverer: Recoverer, bank: StrPath | None, pairs: Pairs, table_rows: int, scratch: Path
 ) -> pl.DataFrame:
-    """The table repeats the pairs until it has `table_rows`."""
+    """The seconds and throughput of each job. The table job repeats the pairs to `table_rows`."""
     frame = pl.DataFrame(pairs, [ORIGINAL, REWRITTEN], orient="row").with_row_index(ID)
     known = frame.with_columns(pl.Series(PROMPT, answers(recoverer, pairs, "readable")()))
     table = scratch / "pairs.parquet"
@@ -52,7 +52,7 @@ def time_jobs(
 
 
 def _serve(pairs: Pairs, bank: StrPath | None, device: str) -> float:
-    """The seconds for one request after another to a real server, each with its evidence."""
+    """The seconds that a real server takes to answer the pairs one by one, with evidence."""
     options = ["--port=0", f"--device={device}", *([f"--bank={bank}"] if bank else [])]
     command = [sys.executable, "-P", *COMMAND, "serve", *options, "--token=bench"]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:

@@ -27,8 +27,8 @@ READABLE, DEFAULT = "+ rerank (readable mode)", "+ fusion (leaderboard mode)"
 class Method:
     name: str
     answers: Sequence[str]
-    against: str  # the method that it is paired with
-    ms: float | None = None  # a pair
+    against: str  # the method that its paired difference is measured from
+    ms: float | None = None  # milliseconds per pair
     constant: bool = False
 
 
@@ -54,15 +54,15 @@ def answers(
 
 @dataclass(frozen=True)
 class Fetched:
-    """What the pipeline has of a pair before it words an answer."""
+    """What the pipeline has found for a pair before it words an answer."""
 
-    vector: np.ndarray  # the fused one, in the scorer's space
-    likeliest: list[str]  # the prompts that were fetched, in that order
-    nearest: str  # of those, to the query
+    vector: np.ndarray  # (dimensions,): the fused vector, in the scorer's space
+    likeliest: list[str]  # the fetched prompts, likeliest first
+    nearest: str  # the fetched prompt whose key is nearest to the query
 
 
 def fetch_all(recoverer: Recoverer, pairs: Pairs) -> list[Fetched]:
-    """A pair that shows nothing gets the bank's mean, and its central prompt."""
+    """Each pair's `Fetched`. A pair that shows nothing gets the bank's mean and central prompt."""
     pipeline, prompts, found = recoverer.pipeline, recoverer.banks[0].fitted.prompts, []
     nothing, table = Fetched(prompts.mean, [], prompts.medoid), pipeline.table
     for groups, beliefs in pipeline.believe((Group([pair]) for pair in pairs), BATCH):
@@ -94,7 +94,7 @@ def stages(recoverer: Recoverer, pairs: Pairs, fetched: Sequence[Fetched]) -> It
 
 
 def ask_directly(model: LanguageModel, pairs: Pairs) -> list[str]:
-    """The language model alone, with a bare request."""
+    """Ask the language model alone for each pair's prompt, with a bare request."""
     replies = []
     for pair in pairs:
         original, rewritten = excerpts(model, Pair.read(*pair), TEXT_TOKENS)

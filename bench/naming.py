@@ -13,7 +13,10 @@ _RIVALS = 19
 
 
 def names_an_intent(answers: Sequence[str], truths: Sequence[str]) -> list[bool | None]:
-    """None where the true prompt has no known intent."""
+    """Whether each answer shares a family of intents with its true prompt.
+
+    The entry is None where the true prompt has no known intent.
+    """
     said, meant = (padded([asked(text).intents for text in texts]) for texts in (answers, truths))
     return [
         bool(are_kin(answer, truth)) if asked(text).intents else None
@@ -22,10 +25,11 @@ def names_an_intent(answers: Sequence[str], truths: Sequence[str]) -> list[bool 
 
 
 def identified(answers: np.ndarray, truths: np.ndarray) -> np.ndarray:
-    """For each row of scorer vectors, the chance that the answer picks its prompt out of twenty.
+    """For each answer, the chance that it is nearer its true prompt than 19 others of the table.
 
-    The other nineteen are drawn from the same table. Answers and prompts are each measured from
-    their own mean, so a vague or constant answer earns nothing. A guess earns 5%.
+    Both arguments are (rows, dimensions) scorer vectors, and the result is (rows,). Answers and
+    prompts are each centred on their own mean, so a vague or constant answer earns nothing. A
+    random guess earns 5%.
     """
     distinct, own = np.unique(truths.round(4), axis=0, return_inverse=True)
     directions, rivals = unit(distinct - truths.mean(axis=0)), max(len(distinct) - 1, 1)

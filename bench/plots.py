@@ -6,7 +6,7 @@ import polars as pl
 
 
 def plot_scores(table: pl.DataFrame, path: Path) -> None:
-    """Each method's score with its interval and, where efforts were tried, score against time."""
+    """Plot each method's score with its interval and, if efforts were tried, score against time."""
     from matplotlib.figure import Figure
 
     curve = table.filter(pl.col("method").str.contains(r"^effort \d+$"))

@@ -45,7 +45,25 @@ def quality(
     device: Device = "auto",
     **reading: Unpack[Reading],
 ) -> Quality:
-    """`bank` is a folder or a table. Without `test`, the table is split by prompt."""
+    """Score each stage, the baselines and anyone's predictions on a test table.
+
+    Args:
+        bank: A bank's folder, or a table to build one from. None is the starter bank.
+        test: Pairs with their true prompts. Without it, the table `bank` is split by prompt.
+        out: A folder for the table, the raw rows and the plot.
+        split: Without `test`, the share of prompts to test on.
+        rows: Test on only this many rows, evenly spread.
+        predictions: Further methods to score, by name: each a table of ids and answers.
+        encoders: For each of these models, also score a bank built with it.
+        efforts: Also score leaderboard mode at each of these efforts.
+        ensemble: Banks to join `bank` in an ensemble, which is scored as well.
+        hint: A column of guesses in the test table, to add to the ensemble.
+        plain: Whether to include the plain pipeline, a baseline that is slow.
+        model: A GGUF language model to score, alone and as the polisher.
+        yes: Whether a large model may be downloaded, or a function that asks.
+        device: "cpu", "cuda" or "auto".
+        reading: The columns to read, and how to read a file.
+    """
     with tempfile.TemporaryDirectory(prefix="unprompt-") as scratch:
         work = Path(scratch)
         folder, table = _bank_and_test(bank, test, split, work, device, reading)

@@ -48,6 +48,7 @@ def report(
     true_vectors = metric.vectors(truths)
 
     def scored(method: Method, vectors: np.ndarray) -> pl.DataFrame:
+        """A method's scored rows, given its answers' scorer vectors, (pairs, dimensions)."""
         named = method.answers and names_an_intent(method.answers, truths)
         return base.with_columns(
             method=pl.lit(method.name),
@@ -90,7 +91,8 @@ def report(
         f"Readable mode: exact prompt {exact.mean():.3f}; mean expected score "
         f"{np.mean([result.expected_score for result in results]):.3f}.",
     ]
-    if not is_open:  # an open bank's confidence is of being usable, which only a grader can judge
+    # An open bank's confidence is the chance of a usable answer, which only a grader can judge.
+    if not is_open:
         confidences = [result.confidence for result in results]
         shares = calibration(confidences, exact.to_list())
         facts.append(f"Confidence, in fifths, and the share exact: {shares}.")

@@ -39,9 +39,9 @@ _AWKWARD_LENGTH = 30_000  # characters
 @dataclass(frozen=True)
 class Scale:
     banks: pl.DataFrame
-    texts: pl.DataFrame  # one pair, ever longer
-    awkward: pl.DataFrame  # replies that repeat a few characters
-    tables: pl.DataFrame  # `recover` on ever more rows
+    texts: pl.DataFrame  # the time for one pair, at growing lengths
+    awkward: pl.DataFrame  # the times for replies that repeat a few characters
+    tables: pl.DataFrame  # the time and memory of `recover` on growing tables
 
     def __str__(self) -> str:
         return "\n\n".join(map(markdown, (self.banks, self.texts, self.awkward, self.tables)))
@@ -55,9 +55,14 @@ def scale(
     words: int = WORDS,
     device: Device = "auto",
 ) -> Scale:
-    """Build a bank of each size from nothing. Then answer `rows` pairs, and ten times as many.
+    """Measure how build, load and answer times and memory grow, on synthetic pairs.
 
-    `words` is the length of the banks' texts. A CPU builds a large bank much sooner of short ones.
+    Args:
+        sizes: The number of pairs in each bank. Each is built from scratch.
+        prompts: The number of distinct prompts in each bank.
+        rows: The rows of a table to answer. A table ten times as long is answered too.
+        words: The length of the banks' texts. A CPU builds a bank of short texts much sooner.
+        device: "cpu", "cuda" or "auto".
     """
     for name, value in (
         *(("--size", size) for size in sizes),
@@ -79,7 +84,7 @@ def scale(
 
 
 def _with_steps(table: pl.DataFrame, *columns: str) -> pl.DataFrame:
-    """Beside each of the columns, its ratio to the line above."""
+    """Add, beside each of `columns`, the ratio of each value to the one in the row above."""
     shown = []
     for name in table.columns:
         step = (pl.col(name) / pl.col(name).shift()).alias(f"× {name}")
@@ -96,7 +101,7 @@ def _banks(
         synthetic(size, prompts, words=words).write_parquet(table)
         build = ["bank", "build", str(table), "-o", str(folder), "--device", device]
         builds.append((size, *process([*COMMAND, *build])))
-    # Only now, so that all banks answer on a machine in the same state.
+    # Query only after all the builds, so that every bank is timed with the machine in one state.
     queries = synthetic(200, prompts, seed=1, words=words).select(ORIGINAL, REWRITTEN).rows()
     answering = pl.DataFrame([_queries(folder, queries, device) for folder in folders])
     return pl.DataFrame(builds, ["pairs", "build s", "build peak MB"], orient="row").hstack(
@@ -139,7 +144,7 @@ def _texts(recoverer: Recoverer) -> pl.DataFrame:
 
 
 def awkward_texts(recoverer: Recoverer, length: int) -> pl.DataFrame:
-    """How many times as long each job takes on ten times as much of each piece."""
+    """Time each job on replies that repeat an awkward string, at `length` and ten times that."""
     rows = synthetic(5, 1, seed=4).select(ORIGINAL, REWRITTEN)
     jobs = {
         "recover": lambda table: recoverer.recover(*table.row(0)).evidence,

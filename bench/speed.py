@@ -41,9 +41,9 @@ Answerer = Callable[[Pairs], object]
 @dataclass(frozen=True)
 class Speed:
     methods: pl.DataFrame
-    stages: pl.DataFrame  # a pair's milliseconds, by where they go
+    stages: pl.DataFrame  # milliseconds per pair in each stage
     jobs: pl.DataFrame
-    starts: pl.DataFrame  # whole processes
+    starts: pl.DataFrame  # cold starts, timed as whole processes
 
     def __str__(self) -> str:
         return "\n\n".join(map(markdown, (self.methods, self.stages, self.jobs, self.starts)))
@@ -59,8 +59,20 @@ def speed(
     device: Device = "auto",
     **reading: Unpack[Reading],
 ) -> Speed:
-    """One pair's median and 99th percentile, a batch's throughput, where the time goes, the
-    other jobs, and a cold start. Both sides run on the same device."""
+    """Time the product beside the plain pipeline, both on the same device.
+
+    It measures one pair's median and 99th percentile, a batch's throughput, the time in each stage,
+    the other jobs, and cold starts.
+
+    Args:
+        pairs: A table of pairs to time. None is the 100 that ship with the benchmarks.
+        bank: A bank's folder. None is the starter bank.
+        rows: The most pairs to use.
+        model: A GGUF language model to time as well.
+        yes: Whether a large model may be downloaded, or a function that asks.
+        device: "cpu", "cuda" or "auto".
+        reading: The columns to read, and how to read a file.
+    """
     require_range("--rows", rows, 1, 10**7)
     source = EVERYDAY if pairs is None else pairs
     table = read_named(source, reading, [ORIGINAL, REWRITTEN])
@@ -110,7 +122,10 @@ def speed(
 
 
 def _timings(method: Answerer, pairs: Pairs, forget: Callable[[], None]) -> dict[str, float]:
-    """`forget` empties the caches, so that no pass gains from having met these texts."""
+    """A method's median and 99th percentile for one pair, and its throughput in a batch.
+
+    `forget` empties the caches, so that no pass gains from having seen these texts before.
+    """
     # The first rewrite in another language loads a model, which no later pair pays for.
     method([("The shop is shut.", end) for end in ("Alas, it hath closed.", "Der Laden ist zu.")])
     forget()
@@ -128,7 +143,11 @@ def _singles(pairs: Pairs) -> Pairs:
 
 
 def _stages(recoverer: Recoverer, pairs: Pairs, alone: float, in_batch: float) -> pl.DataFrame:
-    """The last two are the milliseconds of only tokenizing a pair, to compare the host's with."""
+    """The milliseconds per pair in each of PARTS, for each mode, singly and in a batch.
+
+    `alone` and `in_batch` are the milliseconds to only tokenize a pair, which the host's time is
+    compared with.
+    """
     lines = []
     for mode in get_args(Mode):
         ways = [

@@ -1,4 +1,4 @@
-"""Split the time of real calls into tokenizing, the encoder, faiss and the host."""
+"""Split the time of real calls into tokenizing, the encoder, faiss and the host (all else)."""
 
 import time
 from collections import defaultdict

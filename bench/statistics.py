@@ -1,4 +1,4 @@
-"""Figures from raw rows. Rows share prompts, so intervals resample prompts, not rows."""
+"""Summary statistics of scored rows. Rows share prompts, so intervals resample prompts."""
 
 from collections import Counter
 
@@ -11,7 +11,10 @@ _RESAMPLES = 2_000
 
 
 def interval(values: np.ndarray, prompts: np.ndarray) -> tuple[float, float]:
-    """The 95% interval of the mean over rows. `prompts` numbers each row's true prompt."""
+    """The 95% bootstrap interval of the mean of `values`.
+
+    Both arrays are (rows,). `prompts` numbers each row's true prompt, from 0.
+    """
     sums, counts = np.bincount(prompts, values), np.bincount(prompts)
     random = np.random.default_rng(0)
     draws = (random.integers(len(sums), size=len(sums)) for _ in range(_RESAMPLES))
@@ -27,7 +30,7 @@ def token_f1(answer: str, truth: str) -> float:
 
 
 def summarize(rows: pl.DataFrame) -> pl.DataFrame:
-    """A line for each method. `against` names the method that its paired difference is from."""
+    """One row of statistics for each method. Its `difference` is from the method in `against`."""
     methods = {
         frame["method"][0]: frame for frame in rows.partition_by("method", maintain_order=True)
     }

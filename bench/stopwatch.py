@@ -11,7 +11,7 @@ from ..index.files import StrPath
 
 COMMAND = ["-c", "from unprompt.app.cli import main; main()"]
 
-# A child counts its parent's memory as its own peak, so a small parent stands between.
+# A child's peak memory includes its parent's, so the command is started from this small script.
 _WATCH = """
 import subprocess, sys, time
 start = time.perf_counter()
@@ -31,7 +31,10 @@ def seconds(work: Callable[..., object], *arguments: object) -> float:
 
 
 def process(arguments: list[str], **settings: str) -> tuple[float, float]:
-    """The seconds and the peak megabytes of one run of Python, with more in its environment."""
+    """Run Python with `arguments`, and return its seconds and peak megabytes.
+
+    `settings` are further environment variables.
+    """
     python = [sys.executable, "-P"]
     printed = subprocess.check_output(
         [*python, "-c", _WATCH, *python, *arguments], env=os.environ | settings
@@ -41,6 +44,6 @@ def process(arguments: list[str], **settings: str) -> tuple[float, float]:
 
 
 def one_pair(pair: tuple[str, str], bank: StrPath | None, device: Device) -> list[str]:
-    """The command that answers it, for `process`."""
+    """The arguments for `process` that run `unprompt recover` on one pair."""
     texts = [f"--original={pair[0][:5000]}", f"--rewritten={pair[1][:5000]}"]
     return [*COMMAND, "recover", *texts, "--device", device, *([f"--bank={bank}"] if bank else [])]

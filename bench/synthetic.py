@@ -6,12 +6,15 @@ import polars as pl
 from ..index import starter
 from ..index.columns import ORIGINAL, PROMPT, REWRITTEN
 
-WORDS = 100  # of each text
+WORDS = 100  # words in each text
 _RUNS = 4  # stretches of real text that make an original
 
 
 def synthetic(count: int, prompts: int, seed: int = 0, words: int = WORDS) -> pl.DataFrame:
-    """Each prompt brings in words of its own, as real ones do: those of one starter rewrite."""
+    """A table of `count` random pairs that share `prompts` distinct prompts.
+
+    As real prompts do, each brings its own words into its rewrites: those of one starter rewrite.
+    """
     known = starter.pairs(starter.FOLDER).unique(PROMPT, maintain_order=True)
     stream = np.array(" ".join(known[ORIGINAL]).split(), object)
     asks, brought = known[PROMPT].to_list(), [text.split()[:8] for text in known[REWRITTEN]]

@@ -65,12 +65,12 @@ def reads_tables(command: Callable[..., None]) -> Callable[..., None]:
 
 
 def comma_list(options: list[str] | None) -> list[str]:
-    """Of an option that may be repeated, or hold several values with commas."""
+    """All the values of an option that may be repeated, or hold several separated by commas."""
     return [name.strip() for names in options or [] for name in names.split(",")]
 
 
 def bank_folder(name: str | None) -> str | None:
-    """`starter` names the starter bank; a folder of that name is `./starter`."""
+    """The bank's folder, or None for `starter`. A folder of that name is given as `./starter`."""
     return None if name == "starter" else name
 
 

@@ -37,7 +37,10 @@ def answer_each(jobs: list[schemas.OnePair], recoverer: Recoverer) -> list[schem
 def recoveries(
     pairs: Sequence[tuple[str, str]], options: Options, recoverer: Recoverer
 ) -> Iterator[Recovery]:
-    """In this process: worker processes could not be stopped, nor keep a bank that has changed."""
+    """Yield each pair's result, computed in this process.
+
+    Worker processes could not be stopped, nor keep using a bank that has changed on disk.
+    """
     with task("Recovering prompts", len(pairs)) as advance:
         for some in batches(pairs, options.batch_size):
             yield from recoverer.pipeline.run([Group([pair]) for pair in some], options)
@@ -95,7 +98,7 @@ def _texts(pairs: list[schemas.Texts]) -> list[tuple[str, str]]:
 
 
 def _frame(pairs: list[schemas.Texts]) -> pl.DataFrame:
-    """A pair that has no id goes by its number, from 1."""
+    """The pairs as a table. A pair that has no id gets its position, counted from 1."""
     ids = [str(number if pair.id is None else pair.id) for number, pair in enumerate(pairs, 1)]
     return pl.DataFrame(_texts(pairs), TEXTS, orient="row").with_columns(pl.Series(ID, ids))
 

@@ -1,4 +1,4 @@
-"""One request from end to end: its body has a deadline, and its work ends when its client goes."""
+"""Middleware that limits a request body's time and memory, and cancels abandoned work."""
 
 import asyncio
 from dataclasses import dataclass
@@ -7,8 +7,8 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from .guard import BUSY, refusal
 
-MAX_HELD = 256 << 20  # bytes of all the large bodies in hand
-_SMALL = 256 << 10  # such a body is never refused for the sake of others
+MAX_HELD = 256 << 20  # bytes of request bodies in memory, beyond which large ones are refused
+_SMALL = 256 << 10  # a body of up to this many bytes is accepted even beyond MAX_HELD
 PAUSE_SECONDS, BODY_SECONDS = 10, 300
 
 
@@ -21,7 +21,7 @@ class Exchange:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             return await self.app(scope, receive, send)
-        last: Message | None = None  # that was sent
+        last: Message | None = None  # the last message that was sent
         pieces: list[bytes] = []
 
         async def reply(message: Message) -> None:
@@ -42,7 +42,10 @@ class Exchange:
             await send({"type": "http.response.body"})
 
     async def _serve(self, scope: Scope, receive: Receive, send: Send, pieces: list[bytes]) -> None:
-        """Bytes count as they arrive, so an upload that stalls holds only what it has sent."""
+        """Read the whole body, then run the app until it finishes or the client disconnects.
+
+        Bytes count as they arrive, so an upload that stalls holds only what it has sent.
+        """
         message, size = {"more_body": True}, 0
         try:
             async with asyncio.timeout(BODY_SECONDS):
@@ -60,12 +63,12 @@ class Exchange:
         pieces[:] = [b"".join(pieces)]
         replay: asyncio.Queue[Message] = asyncio.Queue()
         replay.put_nowait({"type": "http.request", "body": pieces[0]})
-        # With the body read, all that can still be received is that the client has gone.
+        # Once the body is read, `receive` returns only when the client disconnects.
         await _unless(*map(asyncio.ensure_future, (self.app(scope, replay.get, send), receive())))
 
 
 async def _unless(work: asyncio.Future, interruption: asyncio.Future) -> bool:
-    """Whether the work came to its own end."""
+    """Await `work`, cancelling it if `interruption` ends first. Return whether it finished."""
     try:
         await asyncio.wait([work, interruption], return_when=asyncio.FIRST_COMPLETED)
     finally:

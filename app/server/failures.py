@@ -1,4 +1,4 @@
-"""Errors as the API tells them: its remedies name fields, where the library's name options."""
+"""Turn errors into HTTP replies, whose messages name API fields in place of CLI options."""
 
 from typing import Any
 
@@ -14,7 +14,7 @@ _FIELDS = "original_column", "rewritten_column", "id_column", "encoding", "sheet
 
 
 class TableError(InputError):
-    """It carries what a client can choose from: the table's `columns`, `sheets` or `values`."""
+    """An input error that lists a client's choices: the table's `columns`, `sheets` or `values`."""
 
     def __init__(self, message: str, **choices: object) -> None:
         super().__init__(message)
@@ -24,7 +24,7 @@ class TableError(InputError):
 def failure(error: Exception) -> tuple[int, dict[str, Any]]:
     if isinstance(error, Full):
         return 503, {"detail": BUSY}
-    if not isinstance(error, InputError):  # its message names this machine's paths and commands
+    if not isinstance(error, InputError):  # its message would show the server's paths and commands
         log.warning("%s", error)
         what = "open its bank" if isinstance(error, BankError) else "download or run a model"
         return 500, {"detail": f"The server could not {what}. Its log says why."}
@@ -40,7 +40,7 @@ def mendable(request: Request, error: Exception) -> JSONResponse:
 
 
 def invalid(request: Request, error: Any) -> JSONResponse:
-    """FastAPI's own reply would repeat the whole body."""
+    """A 422 reply with the first validation error. FastAPI's own would repeat the whole body."""
     first = error.errors()[0]
     field = ".".join(map(str, first["loc"]))[:100].encode(errors="replace").decode()
     return refusal(422, f"{field}: {first['msg']}")

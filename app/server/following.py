@@ -14,7 +14,10 @@ class Following:
         self._recoverer, self._turn, self._problem = recoverer, threading.Lock(), ""
 
     def current(self) -> Recoverer:
-        """A job keeps what it took to its end. A bank that will not open stays as it was."""
+        """The recoverer, with any bank that has changed on disk opened again.
+
+        A running job keeps the recoverer that it took. If a bank fails to open, the old one stays.
+        """
         with self._turn:
             old = self._recoverer
             try:

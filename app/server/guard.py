@@ -1,4 +1,4 @@
-"""What every request passes before the server reads its body."""
+"""The checks of host, origin, token and size that a request passes before its body is read."""
 
 import ipaddress
 import secrets
@@ -68,7 +68,7 @@ class Guard:
         host = (
             authority[1:].partition("]")[0] if authority[:1] == "[" else authority.partition(":")[0]
         )
-        # Another site can point its own name at this machine, but not a bare address.
+        # Another site can point its own name at this server (DNS rebinding), but not an IP address.
         if not (is_loopback(host) or host in self.hosts or (self.token and _address(host))):
             return refusal(400, "This Host is not served. Start the server with --allow-host.")
         if headers.get("origin", f"//{authority}").lower().partition("//")[2] != authority:

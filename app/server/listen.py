@@ -22,6 +22,16 @@ def serve(
     allow_host: Sequence[str] = (),
     device: Device = "auto",
 ) -> None:
+    """Serve the web page and the JSON API until the process is stopped.
+
+    Args:
+        bank: A bank's folder, or several for an ensemble. None is the starter bank.
+        host: The address to bind. Any but loopback needs a token.
+        port: The port to listen on. 0 takes a free one.
+        token: The bearer token that every API call must send.
+        allow_host: Further host names to answer to. Any but loopback needs a token.
+        device: "cpu", "cuda" or "auto".
+    """
     if not token and not (is_loopback(host) and all(map(is_loopback, allow_host))):
         raise InputError("Other machines could reach this server. Set UNPROMPT_TOKEN or --token.")
     app = create_app(Recoverer.load(bank, device), token, [host, *allow_host])
@@ -35,7 +45,7 @@ def serve(
         raise InputError(
             f"Cannot listen on {host}, port {port} ({error}). Choose another --port."
         ) from error
-    # Connections inherit this. Without it, each reply on a kept connection waits 40 ms.
+    # Connections inherit this. Without it, each reply on a keep-alive connection waits 40 ms.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     log.info(
         "Serving on http://%s:%d", f"[{host}]" if ":" in host else host, listener.getsockname()[1]
@@ -43,7 +53,7 @@ def serve(
 
     class Server(uvicorn.Server):
         async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
-            app.state.closing.set()  # or it would wait for every job and upload
+            app.state.closing.set()  # otherwise shutdown waits for every job and upload
             await super().shutdown(sockets)
 
     config = uvicorn.Config(app, access_log=False, log_level="warning", timeout_graceful_shutdown=3)

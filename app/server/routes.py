@@ -30,8 +30,8 @@ from .work_queue import Full, WorkQueue
 
 Work = Callable[[Recoverer], BaseModel]
 
-_SHORT_JOB = 300_000  # bytes; about a second's work, unless it searches
-_STOP_SECONDS = 1  # for each queue's thread
+_SHORT_JOB = 300_000  # bytes of body; about a second's work, if no effort is asked for
+_STOP_SECONDS = 1  # how long shutdown waits for each queue's thread
 
 
 def create_app(
@@ -43,7 +43,7 @@ def create_app(
         with task("Working"):
             return [job(current()) for job in jobs]
 
-    # No kind of work waits behind a slower kind, or behind the download of the reader.
+    # Each kind of work has a queue, so none waits behind a slower kind or the reader's download.
     pairs = WorkQueue[schemas.OnePair](
         lambda jobs: answers.answer_each(jobs, current()), queue, batch=BATCH
     )
@@ -85,7 +85,8 @@ def create_app(
     @app.post("/api/recover")
     async def recover(job: schemas.OnePair) -> schemas.Answer:
         """One pair's prompt."""
-        searches = answers.options_of(job).calls  # a mistake must fail here, and not a whole batch
+        # Check the options here, so that bad ones fail this request and not a whole batch.
+        searches = answers.options_of(job).calls
         if not searches and len(job.original or "") + len(job.rewritten or "") < 10 * LONG:
             return await pairs.submit(job)
         return await short.submit(lambda bank: answers.answer_each([job], bank)[0])
@@ -142,7 +143,7 @@ def create_app(
             request, lambda: long.submit(lambda bank: table_comparison(body, choices, bank))
         )
 
-    # Windows' registry may say text/plain, which browsers refuse.
+    # Windows' registry may map these extensions to text/plain, which browsers refuse.
     add_type("text/javascript", ".js")
     add_type("text/css", ".css")
     app.mount("/", StaticFiles(directory=Path(__file__).parents[1] / "page", html=True))

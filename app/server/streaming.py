@@ -1,4 +1,4 @@
-"""A long job's progress as lines of JSON, for a client that accepts them, and then its reply."""
+"""Stream a long job's progress and then its reply as JSON Lines, if the client accepts them."""
 
 import asyncio
 import json
@@ -20,7 +20,7 @@ _SECONDS = 0.25  # between two lines
 
 
 class _Watch:
-    """A display that only remembers. The worker's thread writes to it."""
+    """A progress display that only records the current step. The worker's thread writes to it."""
 
     def __init__(self) -> None:
         self.now: dict[str, Any] = {"step": "Waiting for other work", "share": None}

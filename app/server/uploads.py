@@ -30,12 +30,12 @@ from .failures import TableError
 from .guard import MAX_BODY
 
 _MAX_UNPACKED = 8 * MAX_BODY
-_MOST_VALUES = 50  # of a column, that are offered for a comparison
+_MOST_VALUES = 50  # the most values of a column that are offered for a comparison
 _LONGEST_NAME = 3  # words; a first row that has a longer cell is taken for data
 
 
 class _Table(NamedTuple):
-    whole: pl.DataFrame  # in its own columns
+    whole: pl.DataFrame  # the table under its own column names
     pairs: pl.DataFrame  # the id and the two texts
     columns: Columns
     offered: dict  # what the client can choose from, and whether the first row was a header
@@ -112,7 +112,10 @@ def _read(body: bytes, choices: schemas.TableReading) -> _Table:
 
 
 def _look_like_data(names: list[str], reading: Reading) -> bool:
-    """Whether a file's first row reads like texts. A column that was chosen shows a header."""
+    """Whether the column names read like texts, so that the first row is data and no header.
+
+    If the client chose one of them as a text column, they are a header.
+    """
     if any(chosen(role, reading) in names for role in TEXTS):
         return False
     are_texts = (len(name.split()) > _LONGEST_NAME or name[-1] in ".!?。" for name in names if name)

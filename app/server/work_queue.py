@@ -21,14 +21,15 @@ class Full(Exception):
 @dataclass(eq=False)
 class _Ticket(Generic[Job]):
     job: Job
-    context: Context = field(default_factory=copy_context)  # its request's, for progress
+    context: Context = field(default_factory=copy_context)  # where the request's progress goes
     result: Future[Any] = field(default_factory=Future)
     abandoned: threading.Event = field(default_factory=threading.Event)
 
 
 class WorkQueue(Generic[Job]):
-    """Jobs that arrive while the thread is busy are handed to it together, up to `batch`.
+    """A queue of at most `room` jobs, which one thread runs through `work`.
 
+    Jobs that arrive while the thread is busy are handed to it together, up to `batch`.
     A job whose caller is cancelled leaves the queue or, if it runs alone, stops.
     """
 
@@ -36,7 +37,7 @@ class WorkQueue(Generic[Job]):
         self._work, self._room, self._batch = work, room, batch
         self._waiting: deque[_Ticket[Job]] = deque()
         self._changed, self._is_closed = threading.Condition(), False
-        # A daemon, so that a download that hangs cannot keep the server from exiting.
+        # The thread is a daemon, so that a download that hangs cannot keep the server from exiting.
         self._thread = threading.Thread(target=self._drain, daemon=True)
         self._thread.start()
 

@@ -1,4 +1,4 @@
-"""A bank's own columns, such as `template_id`, by the prompt that they go with."""
+"""Look up a bank's own columns, such as `template_id`, by prompt."""
 
 from collections.abc import Sequence
 

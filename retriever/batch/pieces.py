@@ -1,4 +1,4 @@
-"""A long table in numbered pieces: on disk under no name, or where a stopped run finds them."""
+"""Store a long table on disk in numbered pieces: temporarily, or so that a run can resume."""
 
 import io
 import tempfile
@@ -20,12 +20,12 @@ from ..tables import stacked
 
 @dataclass
 class Spool:
-    """In a file with no name, so that even a killed run leaves no text behind."""
+    """Pieces in an unnamed temporary file, so that even a killed run leaves no text behind."""
 
     file: IO[bytes]
     extents: dict[int, tuple[int, int]] = field(default_factory=dict)
-    digest: str = ""  # of all that was written
-    names: dict[str, None] = field(default_factory=dict)  # of every piece's columns
+    digest: str = ""  # a running hash of all that was written
+    names: dict[str, None] = field(default_factory=dict)  # every piece's column names, in order
 
     def has(self, piece: int) -> bool:
         return piece in self.extents
@@ -45,7 +45,10 @@ class Spool:
 
 @dataclass(frozen=True)
 class Checkpoint:
-    """Each file starts with the checksum of the rest. A damaged piece counts as not done."""
+    """Pieces in a folder, a file for each, from which a stopped run resumes.
+
+    Each file starts with the checksum of the rest. A damaged piece counts as not done.
+    """
 
     folder: Path
 
@@ -71,7 +74,7 @@ Pieces = Spool | Checkpoint
 
 
 def frames(pieces: Pieces, count: int) -> Iterator[pl.DataFrame]:
-    """Every piece under one schema: columns and types can vary down a JSON file, or among files."""
+    """Yield every piece under one schema, since columns and types can vary in or among files."""
     widest, settled = pieces.read(0).clear(), False
     while not settled:  # a type that a late piece brings may not suit an early one
         before = widest.schema
@@ -90,7 +93,10 @@ def spool() -> Iterator[Spool]:
 
 @contextmanager
 def checkpoint(out: Path, job: str) -> Iterator[Checkpoint]:
-    """`job` names the input, bank and options. Pieces of any other job are thrown away."""
+    """Lock and open the checkpoint for `out`, and delete it once the run has succeeded.
+
+    `job` is a hash of the input, bank and options. Pieces of any other job are thrown away.
+    """
     root = out.with_name(f".{out.name}.unfinished")
     root.mkdir(exist_ok=True)
     try:

@@ -1,4 +1,4 @@
-"""The columns that go through a run, from a user's table to the table of answers."""
+"""Turn a user's table into the pipeline's groups, and their results into the table of answers."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -26,7 +26,7 @@ def questions(
     hint: str | None,
     keep_columns: Sequence[str],
 ) -> Iterator[pl.DataFrame]:
-    """At least one piece, of about `size` rows, with only the columns that the run needs."""
+    """Yield the input in one or more pieces of about `size` rows, with only the columns needed."""
     keep = [keep_columns] if isinstance(keep_columns, str) else keep_columns
     own_id = reading.get("id_column") or ID
     extras = {HINT: hint, _GROUP: group_by} | {
@@ -47,7 +47,10 @@ def questions(
 
 
 def _by_group(table: pl.DataFrame, size: int) -> list[pl.DataFrame]:
-    """A group's rows may lie anywhere, so this holds the whole table. No group is cut in two."""
+    """Split a table into pieces of about `size` rows, keeping each group whole.
+
+    A group's rows may lie anywhere, so the whole table is held in memory.
+    """
     keys, row = as_text(table[_GROUP]).fill_null(""), pl.col(NUMBER)
     first = pl.when(keys == "").then(row).otherwise(row.min().over(_GROUP))
     table = table.with_columns(keys).with_columns(first.alias(_GROUP)).sort(_GROUP, NUMBER)
@@ -72,7 +75,7 @@ def carried(piece: pl.DataFrame) -> pl.DataFrame:
 
 
 def for_each_row(result: Recovery, size: int) -> list[Recovery]:
-    """A row that was left out of its group gets the group's answer, and a note that says so."""
+    """A group's result, once for each of its `size` rows. A left-out row's note says why."""
     shared = replace(result, note=result.note.partition("left out of the group")[0].rstrip("; "))
     notes = {at: f"left out of its group: {why}" for at, why in result.left_out.items()}
     return [replace(shared, note=notes[at]) if at in notes else shared for at in range(size)]
@@ -91,14 +94,17 @@ def answered(piece: pl.DataFrame, results: list[Recovery], options: Options) -> 
 def finished(
     pieces: Iterable[pl.DataFrame], grouped: bool, problems: Counter[str]
 ) -> Iterator[pl.DataFrame]:
-    """In the input's order. `problems` counts the rows that show nothing."""
+    """Yield the answers in the input's order, without the internal columns.
+
+    Each row whose pair shows nothing of its prompt is counted in `problems`, by reason.
+    """
     for piece in [pl.concat(pieces).sort(NUMBER)] if grouped else pieces:
         problems.update(piece[_PROBLEM].drop_nulls())
         yield piece.select(ID, pl.exclude(ID, NUMBER, _PROBLEM))
 
 
 def labelled(answers: pl.DataFrame, labels: pl.DataFrame | None) -> pl.DataFrame:
-    """With the bank's own columns for each answer. A row that got no real answer gets nulls."""
+    """Add the bank's own columns to each answer. A row that got no real answer gets nulls."""
     if labels is None:
         return answers
     note, values = pl.col("note"), pl.exclude(PROMPT)

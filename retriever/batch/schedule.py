@@ -26,7 +26,7 @@ class Schedule:
         remaining, rows_a_group = iter(groups), sum(map(len, groups)) / max(len(groups), 1)
         while True:
             options, before = self._affordable(rows_a_group), time.monotonic()
-            # Slow rows gain nothing from a batch on a CPU, so the clock is read after each.
+            # On a CPU, slow rows gain nothing from batching, so check the time after each one.
             searches = self.deadline and options.calls and not pipeline.scorer.runtime.on_gpu
             size = 1 if options.polisher or searches else options.batch_size
             if not (batch := list(islice(remaining, size))):
@@ -44,7 +44,7 @@ class Schedule:
     def _affordable(self, rows_a_group: float) -> Options:
         if self.deadline is None:
             return self.options
-        # A tenth of the time, and a second, are kept for writing and for bad luck.
+        # Reserve one second and a tenth of the time for writing the output and for delays.
         left = 0.9 * (self.deadline - time.monotonic() - 1)
         spare = (left / max(self.rows_left, 1) - self.row_seconds) * rows_a_group
         calls = min(self.options.calls, max(int(spare / self.call_seconds), 0))

@@ -72,27 +72,29 @@ def recover(  # pyright: ignore[reportInconsistentOverload]
 
     Args:
         pairs: A table of originals and rewrites.
-        out: Where to write the answers. A run that was stopped goes on where it was.
+        out: Where to write the answers. A stopped run resumes where it left off.
         bank: A bank's folder, several for an ensemble, or a `Recoverer`. None is the starter bank.
         mode: "readable" for a prompt that a person could type, or "leaderboard" for the best score.
         device: "cpu", "cuda" or "auto".
         top: How many answers each row gets. They differ in intent.
-        group_by: A column. The rows of each of its values get one answer together.
+        group_by: A column. Rows with the same value in it get one answer together.
         effort: The scorer calls that a pair may use in leaderboard mode.
         time_limit: Seconds for the whole table. The effort is lowered to keep to them.
         hint: A column of guesses at the prompts.
         keep_columns: The table's columns to repeat beside each answer.
         bank_columns: The bank's columns to give with each answer.
-        false_alarms: The share of a closed bank's own rows that may be called none of its.
+        false_alarms: The share of a closed bank's own pairs that may be wrongly called foreign.
         expected_score: Whether to add a column with each answer's expected score.
-        polish, model, polish_below, yes: Whether a local language model words the answers, which
-            model, under what confidence, and whether it may be downloaded.
+        polish: Whether a local language model words the answers.
+        model: That model, as a GGUF: a file, OWNER/REPO/FILE on Hugging Face, or "phi-2".
+        polish_below: Only answers with a confidence below this are polished.
+        yes: Whether a large model may be downloaded, or a function that asks.
         json: Whether standard output gets JSON, and not CSV.
         reading: The columns to read, and how to read a file.
 
     Returns:
-        A row for each of the table's, in the kind of table that was given, or in a polars frame
-        for a file. With `out`, only the counts of the rows.
+        One answer for each row, in the kind of table that was given (a polars frame for a file).
+        With `out`, only the counts of rows answered and unanswered.
     """
     started = time.monotonic()
     options = Options(mode, top, effort, None, false_alarms, expected_score)
@@ -105,11 +107,9 @@ def recover(  # pyright: ignore[reportInconsistentOverload]
     refuse_ignored("on standard output: a file's extension sets its format", as_json, json=json)
     check_output(out, pairs)
     with ExitStack() as stack:
-        # Reading all of it first means that a bad line stops the run before the work does.
-        source, size = (
-            stack.enter_context(spool()),
-            SMALLEST_BATCH if polish else options.batch_size,
-        )
+        # Read the whole input first, so that a bad line stops the run before any work is done.
+        source = stack.enter_context(spool())
+        size = SMALLEST_BATCH if polish else options.batch_size
         sizes = []
         for piece in rows.questions(pairs, reading, size, group_by, hint, keep_columns):
             source.write(len(sizes), piece)
@@ -158,7 +158,7 @@ def _answer(
     count = min(count_workers(recoverer, schedule.options, left), len(todo))
 
     def jobs() -> Iterator[tuple[pl.DataFrame, Schedule]]:
-        """Each worker plans for its own share of the rows that are left."""
+        """Yield each piece with a schedule for one worker's share of the remaining rows."""
         for piece in todo:
             share = max(schedule.rows_left // count, sizes[piece])
             yield source.read(piece), replace(schedule, rows_left=share)

@@ -1,4 +1,4 @@
-"""Tables in and out, in every format, under Kaggle's column names."""
+"""Read and write tables in every format, and map their columns to Kaggle's names."""
 
 from .columns import holds_pairs, identified, named
 from .fields import column

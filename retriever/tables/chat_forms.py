@@ -4,29 +4,29 @@ They cover OpenAI's chat and Responses APIs and batch files, Anthropic's and Gem
 LiteLLM, Langfuse and LangSmith. A name with dots is a field inside a column.
 """
 
-# Where a row holds its list of turns.
+# The fields in which a row may hold its list of turns.
 TURNS = (
     "messages conversations conversation chat turns contents input "
     "body.messages body.input params.messages "  # batch files
     "request.messages request.contents request.input request.body.messages "
     "input.messages input.contents inputs.messages inputs.contents inputs.input"
 ).split()
-# Beside that list, where the system turn may be.
+# The fields beside that list that may hold the system prompt.
 SYSTEM = "system system_instruction instructions config.system_instruction".split()
 # Columns that may hold the reply, if it is not among the turns.
 REPLIES = "response output outputs completion reply choices candidates".split()
 
-# An object is read by the first of these fields that it has, down to a text.
+# To find an object's text, follow the first of these fields that it has, and repeat.
 CONTENT = (
     "body result choices candidates generations messages message kwargs output outputs "
     "content parts value text source data"
 ).split()
-# Of these lists only one item counts: the first of several tries, or the last turn.
+# Only one item of these lists is read: the first of several completions, or the last turn.
 ONE_OF = {"choices": 0, "candidates": 0, "generations": 0, "messages": -1}
-# A part of one of these types is no text of the turn. Nor is one that Gemini marks as a thought.
+# A part whose type starts with one of these is skipped, as is one that Gemini marks as a thought.
 NOT_TEXT = ("reasoning", "thinking", "redacted", "tool", "function", "image", "base64", "server_")
 DOCUMENT = "document"
-# A reply failed if it has one of the first fields, or if one of the second has one of these values.
+# A reply failed if a field in FAILURES is set, or a field in ENDINGS has one of FAILED_ENDINGS.
 FAILURES = ("refusal", "error")
 ENDINGS = ("finish_reason", "stop_reason", "finishReason", "type")
 FAILED_ENDINGS = frozenset("refusal content_filter safety recitation errored error".split())

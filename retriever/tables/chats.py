@@ -1,4 +1,4 @@
-"""The pair in a chat log: its last exchange that is a rewrite."""
+"""Extract a pair and its prompt from the last exchange of a chat log."""
 
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -12,7 +12,7 @@ from .fields import Field, parsed
 from .names import key
 from .stacking import series_of
 
-_LOOKED_AT = 20  # rows, in which a log's form must show
+_LOOKED_AT = 20  # rows that are examined to recognize a chat log
 _DEEPEST = 12
 _LONGEST_PREFILL = 200  # characters
 
@@ -25,14 +25,14 @@ class Exchange(NamedTuple):
 
 @dataclass(frozen=True)
 class Chat:
-    """Where a table holds its log."""
+    """The fields of a table that hold a chat log's turns, system prompt and reply."""
 
     turns: Field
     system: Field | None
     reply: Field | None
 
     def pairs(self, frame: pl.DataFrame) -> pl.DataFrame:
-        """A column for each role."""
+        """The original, rewrite and prompt of each row's chat, as three columns."""
         cells = (
             field.cells(frame).to_list() if field else [None] * len(frame)
             for field in (self.turns, self.system, self.reply)
@@ -50,7 +50,7 @@ def is_chat(value: Any) -> bool:
 
 
 def _turns(value: Any) -> list[Any]:
-    """LangChain keeps its list of turns inside another list."""
+    """The list of turns in a value, or []. LangChain nests that list inside another."""
     if not isinstance(value, list):
         return []
     return value[0] if value and isinstance(value[0], list) else value
@@ -73,7 +73,10 @@ def find_chat(frame: pl.DataFrame) -> Chat | None:
 
 
 def _last_rewrite(turns: Any, system: Any, beside: Any) -> Exchange:
-    """`beside` is the reply that is stored beside the turns, if the log has one."""
+    """The original, rewrite and prompt of a chat's last exchange, ignoring closing thanks.
+
+    `beside` is the reply that is stored outside the turns, if the log has one.
+    """
     if isinstance(turns, str):  # some rows of a trace hold a plain text
         turns = [{"role": "user", "content": turns}]
     exchanges, prompts = [], [_text(system)]
@@ -102,7 +105,10 @@ def _last_rewrite(turns: Any, system: Any, beside: Any) -> Exchange:
 
 
 def _reply(last_turn: str | None, beside: Any) -> str | None:
-    """A last turn of the model's that stops short is a prefill, which the reply goes on from."""
+    """The text of the reply that is stored outside the turns (`beside`).
+
+    If the model's last turn is short and unfinished, it is a prefill, and is put before the reply.
+    """
     value = parsed(beside)
     is_wrapped = is_chat([value]) or is_chat(value) or _is_response(value)
     reply = _text(value if is_wrapped else beside)
@@ -113,14 +119,14 @@ def _reply(last_turn: str | None, beside: Any) -> str | None:
 
 
 def _is_response(value: Any) -> bool:
-    """Whether JSON in a text cell is an API's wrapping. Other JSON is what the model wrote."""
+    """Whether parsed JSON is an API's response object, and not JSON that the model wrote."""
     return isinstance(value, dict) and not value.keys().isdisjoint(forms.OF_A_RESPONSE)
 
 
 def _role(turn: Any) -> str:
     if not isinstance(turn, dict):
         return ""
-    turn = turn["kwargs"] if isinstance(turn.get("kwargs"), dict) else turn  # LangChain's
+    turn = turn["kwargs"] if isinstance(turn.get("kwargs"), dict) else turn  # for LangChain
     role = next(filter(None, map(turn.get, forms.ROLE_FIELDS)), "user" if turn.get("parts") else "")
     return str(role).lower()
 

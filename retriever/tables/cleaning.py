@@ -1,4 +1,4 @@
-"""The rules that set rows aside, for `data clean` and for what a bank learns from."""
+"""The rules that remove bad rows, for `data clean` and for a bank's training set."""
 
 import re
 from collections.abc import Callable, Iterator, Sequence
@@ -17,7 +17,7 @@ from ...index.replies.unwrapping import unframed, unwrap
 from ...index.text.words import bigrams
 
 Openings = Literal["strip", "drop", "keep"]
-Screen = Callable[[Sequence[Pair]], list[str]]  # each reply's status, or nothing for a rewrite
+Screen = Callable[[Sequence[Pair]], list[str]]  # gives each reply's status; "" for a rewrite
 
 REASON = "reason"
 MAX_PROMPT_CHARACTERS = 2_000
@@ -27,7 +27,7 @@ UNFINISHED = "kept, though the reply seems to stop early"
 JUNK, SHORT, LONG_PROMPT = "junk in prompt", "short prompt", "prompt over 2,000 characters"
 
 _BATCH = 1_024  # rows
-_LEAST_KEPT = 0.6  # of a reply past its opening
+_LEAST_KEPT = 0.6  # the least share of a reply, after its opening, that unwrapping must keep
 _JUNK = re.compile(
     r"[\ufffd\x00-\x08\x0e-\x1f]|â€|</?s>|<(?:pad|unk|eos|bos)>|<\||([^\w\s.\"'*#])\1{4}"
 )
@@ -37,10 +37,10 @@ _QUOTES = " \t\n:\"'`“”«»"
 @dataclass(frozen=True)
 class Cleaned:
     kept: pl.DataFrame
-    removed: pl.DataFrame  # as they came, with a `reason`
-    counts: dict[str, int]  # rows that each rule took
+    removed: pl.DataFrame  # the removed rows, unchanged, with a `reason` column
+    counts: dict[str, int]  # the number of rows that each rule removed
     cut: pl.DataFrame  # the kept rows whose reply lost its wrapping, in the form of `removed`
-    unfinished: pl.DataFrame  # those whose reply was cut off, in the same form
+    unfinished: pl.DataFrame  # the kept rows whose reply stops early, in the form of `removed`
 
     @property
     def stripped(self) -> int:
@@ -64,15 +64,16 @@ def clean(
     junk: bool = True,
     is_log: bool = False,
 ) -> Cleaned:
-    """A row goes to the first rule that takes it. One with only a prompt is judged by that.
+    """Split a table into kept and removed rows, each removed row with the first rule it broke.
 
-    A row of a chat log need not have a prompt.
+    A row that has only a prompt is judged by its prompt. With `is_log`, the table is a chat log,
+    whose rows need not have a prompt.
     """
     require_choice("--openings", openings, get_args(Openings))
     require_range("--min-words", min_words, 0, 1000)
     roles = [role for role in (ORIGINAL, REWRITTEN, PROMPT) if role in frame.columns]
     reasons: list[str | None] = []
-    rewrites: list[str | None] = []  # where one takes the place of its reply
+    rewrites: list[str | None] = []  # each row's unwrapped reply, or None to keep the reply
     seen: set[int] = set()
     is_unfinished: list[bool] = []
     with task("Checking rows", len(frame)) as advance:
@@ -81,7 +82,7 @@ def clean(
                 rewrite = None
                 if not reason and texts.get(REWRITTEN):
                     bare = _rewrite_in(row[REWRITTEN], texts[ORIGINAL], texts.get(PROMPT, ""))
-                    # Quotation marks alone are left to a user's text.
+                    # A reply that is only in quotation marks or a code fence is left unchanged.
                     if normalize(bare) != unframed(texts[REWRITTEN]):
                         rewrite, texts[REWRITTEN] = bare, normalize(bare)
                         reason = OPENING if openings == "drop" else None
@@ -109,7 +110,7 @@ def clean(
 def _judged(
     rows: list[dict[str, Any]], screen: Screen, min_words: int, junk: bool, is_log: bool
 ) -> Iterator[tuple[dict[str, Any], dict[str, str], str | None, str]]:
-    """Each row, its normalized texts, why it is set aside if it is, and its reply's status."""
+    """Yield each row, its normalized texts, any reason to remove it, and its reply's status."""
     read = []
     for row in rows:
         texts = {role: normalize(text) for role, text in row.items()}
@@ -129,7 +130,10 @@ def _judged(
 
 
 def _rewrite_in(reply: str, original: str, prompt: str) -> str:
-    """A cut here is for good. So where it would take most of the text, only the opening goes."""
+    """The rewrite inside a reply, without its wrapping.
+
+    The cut is permanent, so where it would take most of the text, only the opening is removed.
+    """
     original = unframed(original)
     inmost = unwrap(original, reply, prompt).text
     if len(inmost) >= _LEAST_KEPT * len(reply):
@@ -145,7 +149,7 @@ def _fault_of_prompt(texts: dict[str, str], min_words: int, junk: bool) -> str |
     prompt = bare_prompt(texts[PROMPT], original)
     if len(prompt) > MAX_PROMPT_CHARACTERS:
         return LONG_PROMPT
-    # What a prompt shares with its texts, it asks for or about.
+    # Odd characters are not junk if the texts have them too: the prompt asks for or about them.
     odd = (match[0] not in original + rewritten for match in _JUNK.finditer(prompt))
     if junk and (any(odd) or not any(map(str.isalpha, prompt))):
         return JUNK

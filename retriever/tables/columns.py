@@ -1,4 +1,4 @@
-"""Which column holds what."""
+"""Find the column for each role (id, original, rewrite, prompt), and give it Kaggle's name."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -21,10 +21,10 @@ _WRAPPED_TEXT = r"""(?s)^\[?\s*\{.*["'](?:text|content)["']\s*:.*\}\s*\]?$"""
 
 @dataclass(frozen=True)
 class Columns:
-    """Where a table's roles are. Its first rows decide, so that every batch is read alike."""
+    """The column or field of each role. The first rows decide, so every batch is read alike."""
 
     fields: dict[str, Field]  # by role
-    chat: Chat | None  # a log that holds `chat_roles`
+    chat: Chat | None  # the chat log that the roles in `chat_roles` are read from
     chat_roles: list[str]
 
     @classmethod
@@ -37,7 +37,8 @@ class Columns:
         want: Sequence[str] = (),
     ) -> "Columns":
         roles, chat = [*need, *want], _chat(frame, reading, label)
-        # Beside a log, `prompt` is mostly a copy of its first turn.
+        # In a chat log, a `prompt` column usually copies the first turn, so it is not used unless
+        # the user names it.
         own = {ID, *(role for role in roles if chosen(role, reading))}
         own |= {PROMPT} & set(frame.columns)
         chat_roles = [role for role in roles if chat and role not in own]
@@ -59,7 +60,10 @@ class Columns:
         return cls(fields, chat, chat_roles)
 
     def rename(self, frame: pl.DataFrame) -> pl.DataFrame:
-        """Under Kaggle's names. No column is lost or moved, and those made of fields come last."""
+        """The frame with each role's column under Kaggle's name.
+
+        No column is lost or moved. Columns made from nested fields or a chat log come last.
+        """
         renames = {
             f.column: role for role, f in self.fields.items() if not f.path and f.column in frame
         }
@@ -102,7 +106,7 @@ def find(frame: pl.DataFrame, role: str, reading: Reading, label: str) -> Field 
 
 
 def holds_pairs(frame: pl.DataFrame, reading: Reading, label: str) -> bool:
-    """Whether a table with prompts is more than a list of them, as its columns suggest."""
+    """Whether a table's columns suggest that it holds pairs, and not only a list of prompts."""
     if find_chat(frame):
         return True
     if frame.width == 1:
@@ -112,12 +116,12 @@ def holds_pairs(frame: pl.DataFrame, reading: Reading, label: str) -> bool:
         return True
     prompt = find(frame, PROMPT, reading, label)
     texts = frame.head(1000).select(pl.col(pl.String).exclude(prompt.column if prompt else ID))
-    # Two columns of mostly different sentences are a pair's texts under names that we lack.
+    # Two columns of mostly distinct sentences are taken for a pair's texts under unknown names.
     return sum(c.filter(c.str.contains(" ")).n_unique() > max(len(c) / 2, 2) for c in texts) > 1
 
 
 def identified(frame: pl.DataFrame) -> pl.DataFrame:
-    """Give each row that lacks an id its number from 0, which NUMBER holds if the frame has it."""
+    """Give each row that lacks an id its row number: from the NUMBER column, or else from 0."""
     number = frame[NUMBER] if NUMBER in frame else pl.int_range(len(frame), eager=True)
     frame = frame.drop(NUMBER, strict=False)
     if ID not in frame.columns:
@@ -128,7 +132,7 @@ def identified(frame: pl.DataFrame) -> pl.DataFrame:
 
 
 def _chat(frame: pl.DataFrame, reading: Reading, label: str) -> Chat | None:
-    """A log counts unless the pair has columns of its own."""
+    """The table's chat log. None if it has none, or if the pair has columns of its own."""
     if not (chat := find_chat(frame)):
         return None
     if not chat.reply and chat_forms.BATCH_ID in frame.columns and chat.turns.path:
@@ -138,11 +142,11 @@ def _chat(frame: pl.DataFrame, reading: Reading, label: str) -> Chat | None:
 
 
 def _other_id(frame: pl.DataFrame, label: str) -> Field | None:
-    """A lone column such as `pair_id` or, failing that, a saved index."""
+    """Find the ids of a table with no `id`: one column such as `pair_id`, or else a saved index."""
     named_so = [name for name in frame.columns if is_id_name(name)]
     of_rows = [name for name in named_so if key(name) in ("rowid", "pairid")]
     for names in (of_rows, named_so, list(filter(is_index_name, frame.columns))):
-        if names is not of_rows:  # a repeated `user_id` is no row's id
+        if names is not of_rows:  # a column with repeats, such as `user_id`, cannot be the id
             names = [name for name in names if _tells_rows_apart(frame[name])]
         if len(names) == 1:
             return Field(names[0])
@@ -168,7 +172,7 @@ def _holds_labels(cells: pl.Series) -> bool:
 def _require_text(cells: pl.Series, role: str, is_chosen: bool, label: str) -> None:
     filled = cells.drop_nulls().head(1000)
     as_json = filled.dtype == pl.String and len(filled) and filled.str.contains(_WRAPPED_TEXT).all()
-    if role == ORIGINAL and len(filled):  # a rewrite may well be JSON, but hardly every original
+    if role == ORIGINAL and len(filled):  # rewrites may all be JSON, but originals hardly ever are
         as_json = as_json or all(
             isinstance(parsed(cell), dict) for cell in filled.head(50).to_list()
         )

@@ -1,4 +1,4 @@
-"""Documents: plain text and Word files."""
+"""Read the text of a plain text file or a Word file."""
 
 import io
 import zipfile
@@ -33,7 +33,10 @@ def decoding(name: StrPath, encoding: str | None) -> Iterator[None]:
 
 
 def read_text(path: StrPath, encoding: str | None = None, most: int = MAX_CHARACTERS) -> str:
-    """At most one character past `most`. Line ends stay as they are, so offsets fit the file."""
+    """The text of a file, cut to `most` + 1 characters so that a caller can tell it is too long.
+
+    Line ends stay as they are, so that offsets match the file.
+    """
     try:
         with decoding(path, encoding), Path(path).open("rb") as opened:
             # A pipe can be read only once, and a character has at most four bytes.

@@ -11,12 +11,13 @@ from xml.parsers import expat
 
 from ...index.errors import InputError
 
-_MOST_PLACES, _PLACES_A_VALUE = 20_000_000, 20  # a sheet may have the larger number
+# A sheet may span this many cells in all, or this many for each value, whichever is more.
+_MOST_PLACES, _PLACES_A_VALUE = 20_000_000, 20
 _ADDRESS = re.compile(r"([A-Z]{1,7})(\d{1,10})")
 
 
 class _Extent:
-    """Follows the rows and cells of a sheet's XML, in Excel's form or in OpenDocument's."""
+    """Counts the values in Excel or OpenDocument XML, and finds their last row and column."""
 
     def __init__(self) -> None:
         self.row = self.column = self.rows = self.columns = self.values = 0

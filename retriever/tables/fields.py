@@ -1,4 +1,4 @@
-"""A column by the name that a user gave, or a field inside one by a dotted name."""
+"""Look up a column by the name that a user gave, or a field inside one by a dotted name."""
 
 import ast
 import json
@@ -20,7 +20,10 @@ class Field:
 
     @classmethod
     def find(cls, frame: pl.DataFrame, name: str, label: str) -> "Field":
-        """In whatever letter case. A column's own name may have dots too."""
+        """The column or nested field that `name` means, ignoring letter case and punctuation.
+
+        A column's own name may have dots too, so the longest match is tried first.
+        """
         steps = name.split(".")
         for count in range(len(steps), 0, -1):
             head = ".".join(steps[:count])
@@ -65,7 +68,7 @@ def column(frame: pl.DataFrame, name: str, label: str) -> pl.Series:
 
 
 def parsed(cell: Any) -> Any:
-    """A flat format holds a list or object as JSON text or, from pandas, as Python's."""
+    """The list or dict that a cell holds as JSON or, from pandas, as Python; else the cell."""
     if isinstance(cell, str) and cell.startswith(("[", "{")):
         for parse in (json.loads, _from_python):
             with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
@@ -74,7 +77,7 @@ def parsed(cell: Any) -> Any:
 
 
 def _from_python(cell: str) -> Any:
-    """NumPy writes a list of objects with line breaks in place of the commas."""
+    """Parse a Python literal. NumPy separates the dicts of a list by line breaks, not commas."""
     return ast.literal_eval(cell.replace("}\n {", "}, {"))
 
 

@@ -13,7 +13,7 @@ from .sources import Documents, files_in, label
 
 
 def document_rows(source: Documents, encoding: str | None) -> Iterator[dict[str, str | None]]:
-    """A row's id is its file's name. A file with no match is a row with an empty side."""
+    """Yield a row for each file name, which is its id. A folder without that file gives None."""
     rows: dict[str, dict[str, Path]] = {}
     names = {
         role: [file.relative_to(folder) for file in files_in(folder)]

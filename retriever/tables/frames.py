@@ -1,4 +1,4 @@
-"""Tables that a program holds in memory: into polars, and the answers back into the same kind."""
+"""Convert in-memory tables to polars, and the answers back to the caller's kind of table."""
 
 from collections.abc import Mapping
 from datetime import date
@@ -24,7 +24,7 @@ _COLUMN_TYPES = list, tuple, np.ndarray
 
 
 def is_frame(source: object) -> bool:
-    """Whether it is one table in memory."""
+    """Whether `source` is a single in-memory table."""
     if isinstance(source, list | tuple):
         return bool(source) and isinstance(source[0], Mapping | list | tuple)
     if isinstance(source, Mapping):
@@ -33,7 +33,7 @@ def is_frame(source: object) -> bool:
 
 
 def to_polars(source: Any) -> pl.DataFrame:
-    """A pandas index becomes a column, unless it only counts the rows."""
+    """Convert an in-memory table. A pandas index becomes a column, unless it only counts rows."""
     if isinstance(source, pl.DataFrame):
         return source
     if isinstance(source, list | tuple):
@@ -57,7 +57,7 @@ def to_polars(source: Any) -> pl.DataFrame:
 
 
 def of_same_kind(answers: pl.DataFrame, source: Any) -> Any:
-    """The answers, which have a row for each of the source's, as the kind of table that it is."""
+    """Convert the answers, one for each row of `source`, to the same kind of table as `source`."""
     if isinstance(source, pl.DataFrame) or not is_frame(source):
         return answers
     if isinstance(source, pl.LazyFrame):
@@ -75,7 +75,7 @@ def of_same_kind(answers: pl.DataFrame, source: Any) -> Any:
 
 
 def with_answers(batch: Any, answers: pl.DataFrame) -> Any:
-    """A batch of columns or a frame, with more columns. One that is in their way is renamed."""
+    """Add the answers' columns to a frame or a dict of columns, renaming its own if they clash."""
     frame = None if isinstance(batch, Mapping) else _collected(batch)
     names, renames = list(batch if frame is None else frame.columns), {}
     for name in filter(names.__contains__, answers.columns):
@@ -91,7 +91,7 @@ def with_answers(batch: Any, answers: pl.DataFrame) -> Any:
 
 
 def _is_data_set(source: object) -> bool:
-    """Narwhals does not know Hugging Face's `Dataset`, which holds an Arrow table."""
+    """Whether `source` is a Hugging Face `Dataset`: an Arrow table unknown to Narwhals."""
     return hasattr(source, "with_format") and isinstance(getattr(source, "num_rows", None), int)
 
 
@@ -110,7 +110,10 @@ def _collected(source: Any) -> Any:
 
 
 def _series(name: object, cells: Any) -> pl.Series:
-    """By way of Python's values: a pandas column may mix types, and may lack pyarrow to convert."""
+    """Convert a column to a polars series by way of Python values.
+
+    A direct conversion could fail: a pandas column may mix types, and pyarrow may be missing.
+    """
     plain = (v.tolist() if isinstance(v, np.ndarray | np.generic) else v for v in cells)
     values = [None if is_missing(value) else value for value in plain]
     kinds = {type(value) for value in values if value is not None}

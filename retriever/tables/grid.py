@@ -39,7 +39,10 @@ def delimited_rows(text: TextIO, reading: Reading, label: str) -> Iterator[Row]:
 
 
 def _dialect(lines: Callable[[], Iterator[str]], reading: Reading) -> dict[str, Any]:
-    """The separator under which the header shows most of our columns, or else most columns."""
+    """The `csv.reader` options for a file: its separator, spacing and quoting.
+
+    The separator is the one that gives the header the most known names, or else the most columns.
+    """
     top = list(islice(lines(), _TOP))
     trials = {mark: list(csv.reader(top, delimiter=mark)) for mark in ",\t;|"}
     headers = {mark: rows[header_position(rows, reading)] for mark, rows in trials.items() if rows}
@@ -52,7 +55,7 @@ def _dialect(lines: Callable[[], Iterator[str]], reading: Reading) -> dict[str, 
     dialect: dict[str, Any] = {"delimiter": mark}
     dialect["skipinitialspace"] = len(header) > 1 and all(c.startswith(" ") for c in header[1:])
     if mark == "\t" and _every_line_is_a_row(lines(), len(header)):
-        # If quoting would break or join the rows, the marks are text.
+        # If reading them as quoting would fail or join lines, the quotation marks are plain text.
         reader = csv.reader(lines(), strict=True, **dialect)
         try:
             quoted = sum(1 for _ in reader) == reader.line_num
@@ -69,12 +72,12 @@ def _every_line_is_a_row(lines: Iterator[str], width: int) -> bool:
 
 
 def header_position(rows: Sequence[Sequence[str]], reading: Reading) -> int:
-    """The row that names most of our columns or, failing that, the first that is no title."""
+    """The header's index: the row with the most known column names, or else the first non-title."""
     known = [len(recognized(cells, reading)) for cells in rows]
     widths = [max((at for at, c in enumerate(row, 1) if c.strip()), default=0) for row in rows]
 
     def could_be(row: int) -> bool:
-        """Below a row as wide as itself, a few known words are values."""
+        """Whether a row could be the header. Under a row as wide, a few known names are data."""
         above = [known[other] for other in range(row) if widths[other] >= widths[row]]
         filled = sum(bool(cell.strip()) for cell in rows[row])
         if known[row] == 1 and len(rows[row]) > 1:
@@ -95,7 +98,7 @@ def table(
 ) -> tuple[list[str], Iterator[list[str] | None]]:
     """The column names and the rows below them, with None for a row of empty cells.
 
-    A line with nothing on it is no row at all, as pandas has it.
+    An empty line is not a row at all, as in pandas.
     """
     rows, again = tee(row for row in rows if len(row[1]) > 1 or any(map(str.strip, row[1])))
     top = list(islice((row for row in again if any(map(str.strip, row[1]))), _TOP))

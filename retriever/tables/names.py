@@ -1,4 +1,4 @@
-"""The names that a table's columns go by."""
+"""Recognize a table's columns by their names."""
 
 import re
 from collections.abc import Sequence
@@ -46,7 +46,7 @@ TIERS = {
         "prompt prompts instruction instructions styleprompt",
     ],
 }
-# These as often head a column of labels, such as "pass" and "fail".
+# These names are as likely to head a column of labels, such as "pass" and "fail", as of texts.
 WEAK = frozenset("text source result response target revised revision edited corrected".split())
 OPTIONS = {ID: "id", ORIGINAL: "original", REWRITTEN: "rewritten", PROMPT: "prompt"}
 
@@ -80,7 +80,7 @@ def may_hold_ids(name: str, id_column: str | None = None) -> bool:
 
 
 def recognized(cells: Sequence[str], reading: Reading) -> list[int]:
-    """The positions of the cells that name a column we use, or hold a field that we use."""
+    """The positions of the cells that name a known or chosen column, or a chosen field's column."""
     names = [name for role in OPTIONS if (name := chosen(role, reading))]
     known = {
         *_ROLES,
@@ -92,7 +92,7 @@ def recognized(cells: Sequence[str], reading: Reading) -> list[int]:
 
 
 def header_names(cells: Sequence[str]) -> list[str]:
-    """A name for every column: index columns have none, and some come twice."""
+    """A unique name for each header cell, since some are blank (index columns) and some repeat."""
     names: list[str] = []
     for position, cell in enumerate(cells, 1):
         name = cell.strip() or f"column_{position}"
@@ -103,6 +103,6 @@ def header_names(cells: Sequence[str]) -> list[str]:
 
 
 def check_reading(reading: Reading) -> None:
-    """A misspelt keyword lands among these, and must not pass for a default."""
+    """Raise TypeError for an unknown key, so that `**reading` cannot hide a misspelt keyword."""
     for name in reading.keys() - Reading.__annotations__.keys():
         raise TypeError(f"unexpected keyword argument {name!r}")

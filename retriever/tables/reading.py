@@ -42,7 +42,7 @@ _REMEDY = "Save it as CSV, JSON, Parquet or XLSX"
 
 
 def read_table(source: Source, reading: Reading | None = None) -> pl.DataFrame:
-    """In its own column names, which all of its files must share."""
+    """Read a whole table under its own column names. Its files must name the texts alike."""
     reading, tables = reading or {}, []
     for part in (found := parts(source)):
         tables.append(stacked(list(read_batches(part, reading)), reading.get("id_column")))
@@ -55,16 +55,16 @@ def read_table(source: Source, reading: Reading | None = None) -> pl.DataFrame:
 
 
 def read_named(source: Source, reading: Reading, need: Sequence[str]) -> pl.DataFrame:
-    """Under Kaggle's names, with an id for each row."""
+    """Read a whole table under Kaggle's column names, with an id for each row."""
     return identified(stacked(list(named_batches(source, reading, need))))
 
 
 def named_batches(
     source: Source, reading: Reading, need: Sequence[str], extras: Mapping[str, str] | None = None
 ) -> Iterator[pl.DataFrame]:
-    """Each file has its columns found anew. `extras` are more columns, by their new names.
+    """Yield a table's batches under Kaggle's column names, finding each file's columns anew.
 
-    NUMBER runs on from one file to the next.
+    `extras` maps new names to further columns to add. The NUMBER column counts rows across files.
     """
     first = following = 0
     for part in parts(source):
@@ -84,9 +84,10 @@ def named_batches(
 def read_batches(
     part: Part, reading: Reading, most_bytes: float = math.inf, numbered: bool = False
 ) -> Generator[pl.DataFrame]:
-    """At least one frame, in the file's own column names. The content tells the format.
+    """Yield one table as at least one frame, under its own column names.
 
-    `most_bytes` bounds what a compressed file may unpack to. `numbered` adds the column NUMBER.
+    The format is detected from the content. `most_bytes` bounds what a compressed file may unpack
+    to. `numbered` adds the column NUMBER.
     """
     check_reading(reading)
     name, size, count = label(part), 0, 0
@@ -130,7 +131,7 @@ def _any_batches(
 
 
 def _plainly_named(frame: pl.DataFrame) -> pl.DataFrame:
-    """polars takes the name `*`, or one between ^ and $, for a pattern. Those get a `_`."""
+    """Append `_` to the column names that polars takes for patterns: `*`, and `^...$`."""
     names = [name + "_" * (name == "*" or name[:1] + name[-1:] == "^$") for name in frame.columns]
     if names != frame.columns:
         frame = frame.clone()
@@ -141,7 +142,10 @@ def _plainly_named(frame: pl.DataFrame) -> pl.DataFrame:
 def _numbered(
     rows: Iterator[Item | None], frame_of: Callable[[list[Item]], pl.DataFrame]
 ) -> Iterator[pl.DataFrame]:
-    """A blank row is skipped, but keeps its number, so that answers join back to the table."""
+    """Batch rows into frames with a NUMBER column.
+
+    A blank row (None) is skipped but still counted, so that answers join back to the table.
+    """
     for batch in _chunks((number, row) for number, row in enumerate(rows) if row is not None):
         frame = frame_of([row for _, row in batch])
         numbers = pl.Series(NUMBER, [number for number, _ in batch], pl.Int64)
@@ -154,7 +158,7 @@ def _pair_names(frame: pl.DataFrame) -> tuple[object, ...]:
 
 
 def _open(part: StrPath | Upload, stack: ExitStack, most_bytes: float) -> IO[bytes]:
-    """A plain file that can be read twice. Pipes and gzip pass through one with no name."""
+    """Open a part as a seekable file. Pipes and gzip are first copied to a temporary file."""
     if isinstance(part, Upload):
         file = io.BytesIO(part.content)
     else:

@@ -21,7 +21,7 @@ _BETWEEN = re.compile(r"[\s,]*")
 
 
 def records(text: TextIO, reading: Reading, label: str) -> Iterator[Record | None]:
-    """A `null` among them is a blank row."""
+    """Yield each record of a JSON file. A `null` is a blank row, and a bare string is a prompt."""
     values = _values(text, label)
     first = list(islice(values, 2))
     if len(first) == 1 and isinstance(first[0], dict):
@@ -69,10 +69,8 @@ def _unwrapped(top: Record, reading: Reading, label: str) -> list[Any]:
     if isinstance(names := top.get("columns"), list) and isinstance(data, list):
         if not all(isinstance(row, list) and len(row) <= len(names) for row in data):
             raise InputError(f"{label}: each item of `data` must be a list that fits `columns`.")
-        rows, index = (
-            [dict(zip(map(str, names), row, strict=False)) for row in data],
-            top.get("index"),
-        )
+        rows = [dict(zip(map(str, names), row, strict=False)) for row in data]
+        index = top.get("index")
         return _indexed(rows, index if isinstance(index, list) else [])
     nested = (value for part in parts if isinstance(part, dict) for value in part.values())
     if any(map(is_chat, parts)) or (
@@ -100,12 +98,12 @@ def _unwrapped(top: Record, reading: Reading, label: str) -> list[Any]:
     if not numbered and known(dict.fromkeys(keys)) >= known(top):
         return _indexed(parts, list(top))
     if not numbered and any("." in str(name) for name in reading.values()):
-        return [top]  # one record, whose fields were named
+        return [top]  # the user named nested fields, so this is one record
     return _indexed([{name: part.get(key) for name, part in top.items()} for key in keys], keys)
 
 
 def _is_by_column(top: Record) -> bool:
-    """pandas saves a column as an object whose keys are the rows' numbers."""
+    """Whether the JSON is in pandas' column layout: each column an object keyed by row number."""
     return all(isinstance(part, dict) and all(map(str.isdecimal, part)) for part in top.values())
 
 
@@ -121,7 +119,7 @@ def with_results(
 
 
 def _indexed(rows: list[Record], index: list[Any]) -> list[Record]:
-    """With the keys that the rows were saved under, unless those only count them."""
+    """Add each row's key in `index` as the INDEX field, unless the keys only count the rows."""
     if len(index) != len(rows):
         return rows
     with suppress(ValueError, TypeError):  # JSON's keys are texts, even where they were numbers

@@ -22,7 +22,7 @@ _PADDED = r"^(\d{4}-\d\d-\d\d) 00:00:00$|^1899-12-31 (\d\d:\d\d:\d\d)$"
 
 
 class SheetError(InputError):
-    """It carries the titles of the workbook's sheets, to choose from."""
+    """An error that the user mends by choosing a sheet. `sheets` has the titles to choose from."""
 
     def __init__(self, message: str, sheets: Iterable[str] = ()) -> None:
         super().__init__(message)
@@ -30,7 +30,7 @@ class SheetError(InputError):
 
 
 def sheet_titles(content: bytes) -> list[str]:
-    """Of a workbook that has been read, and none for any other file."""
+    """The sheet titles of a workbook that is known to be readable, or [] for any other file."""
     import fastexcel
 
     is_book = format_of(io.BytesIO(content)) == SHEETS
@@ -79,7 +79,7 @@ def sheet_rows(file: IO[bytes], reading: Reading, name: str) -> Iterator[Row]:
 
 
 def _with_plain_errors(content: bytes) -> bytes:
-    """fastexcel refuses a whole workbook for one of Excel's newer error values. #N/A it reads."""
+    """Replace Excel's newer error values with #N/A, or fastexcel refuses the whole workbook."""
     if not zipfile.is_zipfile(io.BytesIO(content)):
         return content
     book, mended = zipfile.ZipFile(io.BytesIO(content)), io.BytesIO()
@@ -94,7 +94,11 @@ def _with_plain_errors(content: bytes) -> bytes:
 
 
 def _visible_cells(book: Any, title: str) -> pl.DataFrame:
-    """As text. A sheet stores a date as its midnight, and a time on day zero."""
+    """A sheet's cells as text, or an empty frame if the sheet is hidden.
+
+    A sheet stores a date with the time 00:00:00, and a time with the date of day zero. That
+    padding is removed.
+    """
     sheet = book.load_sheet(title, header_row=None, dtypes="string")
     if sheet.visible != "visible":
         return pl.DataFrame()

@@ -21,7 +21,7 @@ from .names import role_of
 FORMATS = ("csv", "tsv", "json", "jsonl", "ndjson", "parquet", "xlsx")
 TABLES = (*FORMATS, "arrow", "feather", "ipc", "xls", "ods")
 _ROLES = (ORIGINAL, REWRITTEN, PROMPT)
-# What writers of data sets, and people, leave beside the data.
+# These are skipped: files that tools and people leave beside the data.
 _ASIDE = """_SUCCESS _metadata _common_metadata __MACOSX Thumbs.db desktop.ini dataset_info.json
     dataset_infos.json dataset_dict.json dataset-metadata.json""".split()
 _ABOUT = "readme", "license", "licence"
@@ -35,7 +35,7 @@ class Upload:
 
 @dataclass(frozen=True)
 class Documents:
-    """Folders of documents, each a column. A row is the files of one name."""
+    """A table made of folders of documents: each folder is a column, and each file name a row."""
 
     folders: dict[str, Path]  # by role
 
@@ -79,12 +79,15 @@ def source_list(source: Source) -> list[Part]:
 
 
 def extension(name: str) -> str:
-    """In lower case, and the one before `.gz`."""
+    """A file name's extension in lower case, ignoring a final `.gz`."""
     return name.lower().removesuffix(".gz").rpartition(".")[2]
 
 
 def parts(source: Source) -> list[Part]:
-    """Each is one table. A folder stands for its tables, or is a column of documents."""
+    """Split a source into single tables.
+
+    A folder gives the tables inside it or, if it holds documents, one column of a `Documents`.
+    """
     found: list[Part] = []
     columns: list[Path] = []
     for part in source_list(source):
@@ -111,7 +114,7 @@ def parts(source: Source) -> list[Part]:
 
 
 def _batches_joined(found: list[Part]) -> list[Part]:
-    """The first file of requests goes with the first of results, and so on."""
+    """Join each batch job's file of requests with its file of results, matching them in order."""
     fields = [_first_fields(part) for part in found]
     requests, results = (
         [at for at, own in enumerate(fields) if forms.BATCH_ID in own and not own.isdisjoint(names)]
@@ -125,7 +128,7 @@ def _batches_joined(found: list[Part]) -> list[Part]:
 
 
 def _first_fields(part: Part) -> set[str]:
-    """Of a JSON Lines file's first record."""
+    """The field names of a JSON Lines file's first record, or an empty set if it has none."""
     with suppress(OSError, ValueError, TypeError, RecursionError):
         if isinstance(part, str | os.PathLike) and Path(part).is_file():
             with Path(part).open("rb") as file:
@@ -140,7 +143,10 @@ def as_folder(part: Part) -> Path | None:
 
 
 def files_in(folder: Path) -> list[Path]:
-    """At any depth, with shard 10 after shard 9. A saved Hugging Face data set lists its own."""
+    """A folder's data files at any depth, in natural order (shard 10 after shard 9).
+
+    For a saved Hugging Face data set, they are the files that its state.json lists.
+    """
     with suppress(OSError, ValueError, KeyError, TypeError):
         listed = json.loads((folder / "state.json").read_bytes())["_data_files"]
         return [folder / Path(file["filename"]).name for file in listed]
@@ -159,7 +165,7 @@ def _in_natural_order(path: Path) -> list[str]:
 
 
 def _documents(folders: list[Path]) -> Documents:
-    """Names such as `before` and `after` give the roles. Failing that, the order does."""
+    """Give each folder a role: by names such as `before` and `after`, or else by their order."""
     if not 2 <= len(folders) <= len(_ROLES):
         raise InputError(
             f"{folders[0]} holds no tables. For pairs of documents give two folders: the "

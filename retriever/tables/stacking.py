@@ -1,4 +1,4 @@
-"""Give values of mixed types one column, without changing any of them."""
+"""Build and concatenate columns of mixed types without changing any value."""
 
 import json
 from collections.abc import Sequence
@@ -16,7 +16,7 @@ _EXACT = 2**53  # a float holds every whole number up to this
 
 
 def series_of(name: str, values: list[Any], id_column: str | None = None) -> pl.Series:
-    """Values keep their type where a whole column shares it. The rest become JSON text."""
+    """A series of the values: in their own type if they all share one, or else as (JSON) text."""
     kinds = {type(value) for value in values if value is not None}
     largest = max((abs(v) for v in values if type(v) is int), default=0) if int in kinds else 0
     if kinds in (set(), {int}, {bool}) and largest < 2**63:
@@ -32,7 +32,7 @@ def series_of(name: str, values: list[Any], id_column: str | None = None) -> pl.
 
 
 def stacked(frames: Sequence[pl.DataFrame], id_column: str | None = None) -> pl.DataFrame:
-    """A column whose types have no exact common one becomes text."""
+    """Concatenate frames. A column becomes text if no one type holds all its values exactly."""
     for name in dict.fromkeys(name for frame in frames for name in frame.columns):
         parts = [frame[name] for frame in frames if name in frame.columns]
         if not _alike([part for part in parts if part.dtype != pl.Null], id_column):
@@ -44,7 +44,10 @@ def stacked(frames: Sequence[pl.DataFrame], id_column: str | None = None) -> pl.
 
 
 def appended(stored: pl.DataFrame, new: pl.DataFrame) -> pl.DataFrame:
-    """The stored rows stay as they are. Values that their column cannot hold get another."""
+    """Append new rows without changing the stored ones.
+
+    New values that do not fit a stored column's type go into a text column, `NAME_as_text`.
+    """
     for name, kind in stored.schema.items():
         if name not in new.columns or kind in (pl.Null, new[name].dtype):
             continue
@@ -81,7 +84,7 @@ def _texts(name: str, values: list[Any]) -> pl.Series:
 
 
 def _as_floats(name: str, largest: float, id_column: str | None) -> bool:
-    """Whether whole numbers may join fractions. The id 1 is not the id 1.0."""
+    """Whether a column's integers may become floats: only exactly, and never ids (1 is not 1.0)."""
     return largest <= _EXACT and not may_hold_ids(name, id_column)
 
 
@@ -99,7 +102,7 @@ def _cast_exactly(values: pl.Series, kind: pl.DataType) -> pl.Series | None:
     if kind == pl.String:
         return as_text(values)
     with suppress(pl.exceptions.PolarsError):
-        cast = values.cast(kind)  # of a struct, this casts the fields
+        cast = values.cast(kind)  # a struct cast to a plain type stays a struct, with cast fields
         if cast.dtype == kind and cast.cast(values.dtype).equals(values):
             return cast
     return None

@@ -8,7 +8,7 @@ from typing import IO
 from ...index.errors import InputError, first_line
 from ...index.files import StrPath
 
-_MOST_BYTES = 50 << 20  # of markup; a book of 400 pages has a fifth of it
+_MOST_BYTES = 50 << 20  # of unpacked markup; a book of 400 pages has a fifth as much
 # mammoth has no notion of hidden text, but it does drop a style that is mapped to "!".
 _HIDDEN = re.compile(rb'<w:vanish(?: w:val="(?:1|true|on)")? ?/>')
 _HIDDEN_STYLE = b'<w:rStyle w:val="UnpromptHidden"/>'
@@ -22,7 +22,7 @@ _NOTE_LINK = re.compile(r'<a href="#(?:foot|end)note[^<>]*>[^<>]*</a>')
 
 
 def word_text(file: IO[bytes], path: StrPath) -> str:
-    """The body and its notes, with tracked changes accepted."""
+    """The text of a Word file's body, footnotes and endnotes, with tracked changes accepted."""
     import mammoth
     from markdownify import markdownify
 
@@ -46,7 +46,7 @@ def word_text(file: IO[bytes], path: StrPath) -> str:
 
 
 def _with_hidden_text_marked(file: IO[bytes], path: StrPath) -> IO[bytes]:
-    """A copy of the file's markup, without its pictures."""
+    """A copy of the file without its pictures, in which hidden text has a style that is dropped."""
     copy = io.BytesIO()
     with zipfile.ZipFile(file) as parts, zipfile.ZipFile(copy, "w") as marked:
         markup = [part for part in parts.infolist() if part.filename.endswith((".xml", ".rels"))]

@@ -28,7 +28,7 @@ _CELL_CHARACTERS, _SHEET_ROWS, _SHEET_COLUMNS = 32_767, 1_048_575, 16_384
 
 
 class _Terminal(io.BytesIO):
-    """Standard output where a person reads it. A pipe or a file gets the texts as they are."""
+    """Writes to a terminal with control characters escaped. Pipes and files get texts unchanged."""
 
     def write(self, content: Any) -> int:
         return sys.stdout.write(escaped(content.decode()))
@@ -78,7 +78,10 @@ def write_table(table: pl.DataFrame, out: StrPath, reading: Reading | None = Non
 def write_frames(
     frames: Iterable[pl.DataFrame], out: StrPath, reading: Reading, piped: str = "csv"
 ) -> None:
-    """At least one frame, all of one schema. `-` is standard output, in the format `piped`."""
+    """Write one or more frames of one schema as a table.
+
+    If `out` is `-`, the table goes to standard output in the format `piped`.
+    """
     if out == "-":
         _write(
             iter(frames), _Terminal() if sys.stdout.isatty() else sys.stdout.buffer, piped, reading
@@ -122,7 +125,7 @@ def _write(rest: Iterator[pl.DataFrame], file: Any, kind: str, reading: Reading)
 
 
 def _flat(batch: pl.DataFrame, json_types: bool = False) -> pl.DataFrame:
-    """Numbers stay, and with `json_types` all that JSON can hold. The rest becomes text."""
+    """Cast columns to text, except numbers and, with `json_types`, all that JSON can hold."""
 
     def text(value: object) -> str:
         if isinstance(value, list | dict):
