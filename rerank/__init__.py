@@ -1,1 +1,1 @@
-"""From candidates to an answer: signals, the ranker, fusion, confidence, and the two modes."""
+"""Turn candidates into an answer: signals, the ranker, fusion, confidence, and the two modes."""

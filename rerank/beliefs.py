@@ -18,38 +18,43 @@ from .shortlists import KEPT
 
 Key = TypeVar("Key")
 
-HINT_SHARE = 0.15  # of the fused vector
-# How far pairs that agree strengthen each other: the weight of their mean query in a candidate's
-# logit, and the probability that goes to the prompts nearest that query, beside the pairs' own 1.
-# Tuned on groups from gemma_known and styles_dev.
+HINT_SHARE = 0.15  # a hint's share of the fused vector
+# A group's pairs strengthen each other in two ways. _POOLED_QUERY is the weight of their mean query
+# in a candidate's logit. _POOLED_SHARE is the probability added for the prompts nearest that query,
+# where the pairs' own candidates have 1. Tuned on groups from gemma_known and styles_dev.
 _POOLED_QUERY, _POOLED_SHARE = 16, 0.3
-_HINT_WEIGHT = 4  # of a candidate's cosine to a hint, in its logit
+_HINT_WEIGHT = 4  # the weight, in a candidate's logit, of its cosine to a hint
 _AVERAGED = "shares", "estimates", "queries", "intents", "unrelated", "typicality"
 
 
 @dataclass(frozen=True, kw_only=True)
 class Beliefs:
-    """A row or an entry for each pair or group. A group's numbers are the means of its pairs'."""
+    """What is believed about the true prompt of each pair or group, one row for each.
 
-    ids: np.ndarray  # (rows, KEPT): of the fetched prompts, padded with NO_PROMPT
-    probabilities: np.ndarray  # that each is the true prompt
-    support: np.ndarray  # the similarity of each one's nearest known pair
-    stored: np.ndarray  # whether the bank holds this very pair under it
-    shares: np.ndarray  # of the fused vector, that the fetched prompts get
-    estimates: np.ndarray  # the true prompt's compact vector, before any prompt was fetched
+    A group's numbers are the means of its pairs'.
+    """
+
+    ids: np.ndarray  # (rows, KEPT): the fetched prompts' ids, padded with NO_PROMPT
+    probabilities: np.ndarray  # (rows, KEPT): the probability that each is the true prompt
+    support: np.ndarray  # (rows, KEPT): the similarity of each one's nearest known pair
+    stored: np.ndarray  # (rows, KEPT): whether the bank holds this very pair with that prompt
+    shares: np.ndarray  # the fetched prompts' share of the fused vector
+    estimates: np.ndarray  # the true prompt's compact vector, as estimated before fetching
     queries: np.ndarray
     intents: np.ndarray  # by intent: its probability
     ruled_out: np.ndarray  # by intent: whether the pair, or most of the group, disproves it
     unrelated: np.ndarray  # the probability that the rewrite is not one of this original
-    typicality: np.ndarray  # the share of a closed bank's pairs that are as unlike its others
-    pairs: np.ndarray  # how many the row stands for
-    near_rows: np.ndarray  # in the pair index, nearest first; of a group, its first pair's
+    typicality: np.ndarray  # the share of a closed bank's own pairs that are at least as unusual
+    pairs: np.ndarray  # how many pairs the row stands for
+    near_rows: np.ndarray  # rows of the pair index, nearest first; a group has its first pair's
     near_cosines: np.ndarray
-    # Wordings that were read off the pairs, by their intent, with the share of pairs that gave
-    # each. NO_INTENT's is a whole prompt, which a reply's wrapping stated.
+    # For each (intent, wording) that was read off the pairs, the share of the pairs that gave it.
+    # The wording under NO_INTENT is a whole prompt, which a reply's wrapping stated.
     readings: list[dict[tuple[int, str], float]]
-    titles: list[dict[str, float]]  # prompts made of the rewrite's title, and how like one it reads
-    stems: np.ndarray  # this and the next are those of `PromptStems`
+    # Prompts made from the rewrite's title, each with the mean probability that the true prompt
+    # held its words.
+    titles: list[dict[str, float]]
+    stems: np.ndarray  # this and `stem_shares` are the fields of `PromptStems`
     stem_shares: np.ndarray
 
     def __len__(self) -> int:
@@ -60,7 +65,7 @@ class Beliefs:
         return PromptStems(self.stems, self.stem_shares)
 
     def fuse(self, estimates: np.ndarray, fetched: np.ndarray) -> np.ndarray:
-        """The expected vector of the true prompt, which is shorter when less sure.
+        """The expected vector of the true prompt, (rows, width). It is shorter when less sure.
 
         The estimates are (rows, width), and the fetched prompts' vectors (rows, KEPT, width).
         """
@@ -91,10 +96,11 @@ class Beliefs:
 def pool(
     beliefs: Beliefs, pairs: int, table: Candidates, search: Callable[[np.ndarray], np.ndarray]
 ) -> Beliefs:
-    """One row from the beliefs that one or more banks hold about the `pairs` of one prompt.
+    """Merge into one row what one or more banks believe about `pairs` pairs that share a prompt.
 
-    It is their mean, made surer if there are several pairs: they are separate pieces of evidence.
-    Their mean query may lie near prompts that none of them fetched. `search` gives rows of those.
+    The result is the rows' mean, sharpened if there are several pairs, since each is separate
+    evidence. Their mean query may lie near prompts that none of them fetched, so `search` is asked
+    for those: it maps a query, (1, width), to rows of ids, (banks, KEPT).
     """
     if len(beliefs) == 1:
         return beliefs
@@ -125,7 +131,10 @@ def pool(
 
 
 def _heaviest(ids: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """From padded rows of ids, one row of the same width: those with the highest summed weights."""
+    """The ids with the highest summed weights, and those sums.
+
+    `ids` is padded. Both arguments are (rows, width), and both results (1, width).
+    """
     distinct, inverse = np.unique(np.append(PADDING, ids), return_inverse=True)
     totals = np.bincount(inverse[1:], weights.ravel()).astype(np.float32)
     best = np.zeros((1, ids.shape[1]), int)  # the first of the distinct ids is the padding
@@ -143,7 +152,10 @@ def _mean_by_key(mappings: list[dict[Key, float]]) -> dict[Key, float]:
 def swayed_by_hints(
     beliefs: Beliefs, rows: list[int], hints: list[str], vectors: np.ndarray, table: Candidates
 ) -> Beliefs:
-    """Let hints count in some rows' readable answers. `vectors` are the hints' compact ones."""
+    """Move the beliefs in `rows` toward their hints, for readable answers.
+
+    `vectors` are the hints' compact vectors, of shape (hints, width).
+    """
     estimates, intents, probabilities = (
         array.copy() for array in (beliefs.estimates, beliefs.intents, beliefs.probabilities)
     )

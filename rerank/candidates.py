@@ -14,9 +14,10 @@ from ..index.intents.asked import MOST_INTENTS, Asked, asked
 from ..index.intents.table import FAMILY, NO_INTENT, VAGUE
 from ..index.vectors.arithmetic import PADDING, lengths
 
-# A prompt's *terms* number its intents, their families and its keywords. Zero is for none.
+# A prompt's *terms* are its intents, their families and its keywords, each as an integer id. Zero
+# marks an empty slot.
 _TERM_KINDS = [0, MOST_INTENTS, 2 * MOST_INTENTS]  # where each of the three kinds starts in a row
-_KEYWORD_TERMS = 1 << 9  # keywords are hashed to this many
+_KEYWORD_TERMS = 1 << 9  # keywords are hashed into this many ids
 _TERMS = 1 + 2 * NO_INTENT + _KEYWORD_TERMS
 _INTENT_TERM = (np.arange(NO_INTENT + 1) + 1) % (NO_INTENT + 1)
 _FAMILY_TERM = np.where(FAMILY == NO_INTENT, 0, 1 + NO_INTENT + FAMILY)
@@ -25,16 +26,21 @@ _IS_EARLIER = np.tri(MOST_INTENTS, k=-1, dtype=bool)
 
 
 class Source(IntEnum):
+    """Where a candidate came from."""
+
     OWN, STARTER, TIED = Origin.OWN, Origin.STARTER, Origin.TIED  # fetched from a bank
-    STORED = 3  # the bank holds this very pair under it
-    INTENTS = 4  # in our own plain wording
-    CHECK = 5  # the same, with specifics that a check read off the pair
-    TITLE = 6  # what the rewrite's title calls it
-    STATED = 7  # the reply's wrapping states it
+    STORED = 3  # the bank holds this very pair with this prompt
+    INTENTS = 4  # the built-in plain wording of one or two intents
+    CHECK = 5  # a plain wording with specifics that a check read off the pair
+    TITLE = 6  # made from the rewrite's title
+    STATED = 7  # stated in the reply's wrapping
 
 
 class Candidates(NamedTuple):
-    """All arrays share their first axes: (prompts,) for a table, or (pairs, candidates)."""
+    """Prompts and their properties, as parallel arrays.
+
+    All arrays share their first axes: (prompts,) for a *table*, or (pairs, candidates).
+    """
 
     prompts: np.ndarray  # of strings
     vectors: np.ndarray  # compact; see `PromptSpace`
@@ -58,7 +64,10 @@ class Candidates(NamedTuple):
         read: Sequence[Asked] = (),
         sources: Sequence[Source] = (),
     ) -> "Candidates":
-        """`read` is what the texts ask for, where that is known without reading them."""
+        """Build a table from prompts and their compact `vectors`, (prompts, width).
+
+        `read` is what each text asks for. Without it, that is parsed from the texts.
+        """
         requests = Requests.from_prompts(texts, read or list(map(cached_asked, texts)))
         origins = np.array(sources or [Source.OWN] * len(texts), np.int8)
         return cls._build(texts, vectors, prompt_space().keys(vectors), requests, origins)
@@ -86,31 +95,34 @@ class Candidates(NamedTuple):
         return cls(*[np.concatenate(columns, axis) for columns in zip(*parts, strict=True)])
 
     def take(self, ids: np.ndarray) -> "Candidates":
-        """Of a table. The result has the shape of `ids`."""
+        """The rows `ids` of a table. The result's first axes have the shape of `ids`."""
         return Candidates(*[column.take(ids, axis=0) for column in self])
 
     def select(self, index: tuple[np.ndarray | slice | None, ...]) -> "Candidates":
-        """Each array under the same index."""
+        """Apply the same NumPy index to every array."""
         return Candidates(*[column[index] for column in self])
 
     @property
     def term_roots(self) -> np.ndarray:
-        """For each of the three kinds of terms, the square root of their number."""
+        """The square roots of a prompt's numbers of intents, families and keywords: (..., 3)."""
         return self.traits[..., :3]
 
     @property
     def distances(self) -> np.ndarray:
-        """From the mean of all prompts. A vague prompt lies near it."""
+        """Each prompt's distance from the mean of all prompts. A vague prompt lies near it."""
         return self.traits[..., 3]
 
     @property
     def has_details(self) -> np.ndarray:
-        """Whether it has a keyword that none of its intents explains."""
+        """Whether each prompt has a keyword that none of its intents explains."""
         return self.traits[..., 4] > 0
 
 
 def _traits(vectors: np.ndarray, requests: Requests, terms: np.ndarray) -> np.ndarray:
-    """Of shape (prompts, traits). The properties of `Candidates` name the first five."""
+    """Features that say how specific each prompt is, of shape (prompts, traits).
+
+    The properties of `Candidates` name the first five.
+    """
     counts, first = np.add.reduceat(terms > 0, _TERM_KINDS, axis=1).T, requests.asks[:, 0]
     columns = [
         *np.sqrt(counts),

@@ -14,7 +14,9 @@ from .candidates import Source
 from .logistic import fit_logistic
 
 GUESS = "no better than a guess"
-UNRELATED = 0.3  # higher passes more shuffled pairs, and lower refuses more loose rewrites
+# A pair counts as unrelated above this probability. A higher value lets more shuffled pairs pass,
+# and a lower one refuses more loose rewrites.
+UNRELATED = 0.3
 
 _WORDS = (
     (0.9, "very likely right"),
@@ -27,17 +29,22 @@ MOST_CONFIDENT, _IF_UNRELATED = 0.99, 0.05
 
 @dataclass(frozen=True)
 class Confidence:
-    weights: np.ndarray  # an offset and a slope, from the logit of a chance to that of a confidence
+    """Platt scaling from an answer's *chance*, its uncalibrated probability, to its confidence."""
+
+    weights: np.ndarray  # an offset and a slope, applied to the logit of the chance
 
     def predict(self, beliefs: Beliefs, chances: np.ndarray, sources: np.ndarray) -> np.ndarray:
-        """`chances` and `sources` are those of the answers, of shape (rows, answers)."""
+        """Each answer's confidence. It, `chances` and `sources` have the shape (rows, answers)."""
         found = sigmoid(self.weights[0] + self.weights[1] * logit(chances))
         found = np.where(sources == Source.STORED, chances, found)
         found[beliefs.unrelated > UNRELATED] *= _IF_UNRELATED
         return np.minimum(np.maximum(found, 0.001), MOST_CONFIDENT)
 
     def fit(self, chances: np.ndarray, usable: np.ndarray, pull: float) -> "Confidence":
-        """The weights, moved as far as these answers justify."""
+        """Refit to held-out answers. `pull` is the L2 penalty on leaving the current weights.
+
+        `chances` and `usable` have the shape (answers,).
+        """
         ones = np.ones(len(usable))
         signals = np.column_stack([ones, logit(chances)])
         return Confidence(fit_logistic(signals, usable, ones, self.weights, pull))

@@ -1,4 +1,4 @@
-"""Plain measures of how far a pair changed. A person could take each with a pencil."""
+"""Simple measures of how much a rewrite changed its original, which need no model."""
 
 import math
 import re
@@ -11,17 +11,18 @@ from ..index.pair import Pair
 from ..index.text.side import SENTENCE_END
 from ..index.text.words import FUNCTION_WORDS
 
-_MOST_WORDS, _MOST_CHARACTERS = 3_000, 20_000  # of a text; an alignment's time is quadratic
+# Only this much of a text is compared, since an alignment takes quadratic time.
+_MOST_WORDS, _MOST_CHARACTERS = 3_000, 20_000
 # A capitalized word inside a sentence, and a number in digits.
 _NAME, _NUMBER = re.compile(r"(?<=[a-z,] )[A-Z][a-z]{2,30}"), re.compile(r"\d+")
 
 
 class Change(NamedTuple):
-    """Of one pair. A ratio is the logarithm of the rewrite's figure over the original's."""
+    """How much one pair changed. A *ratio* is log(the rewrite's figure / the original's)."""
 
     wording: float  # the share of the words that are not kept in their order
     lost: float  # the share of the original's distinct content words that the rewrite lacks
-    fresh: float  # the share of the rewrite's that the original lacks
+    fresh: float  # the share of the rewrite's distinct content words that the original lacks
     length: float  # a ratio, as are the next three
     sentence_length: float
     word_length: float
@@ -50,11 +51,9 @@ def measure_change(pair: Pair) -> Change:
 
 
 def kept_details(pair: Pair) -> list[tuple[int, int]]:
-    """How many of the original's names the rewrite keeps, of how many; and the same of numbers."""
+    """How many of the original's details the rewrite keeps: (kept, total) for names and numbers."""
     original, rewritten = pair.original[:_MOST_CHARACTERS], pair.rewritten
-    names, numbers = (
-        {name.lower() for name in _NAME.findall(original)},
-        set(_NUMBER.findall(original)),
-    )
+    names = {name.lower() for name in _NAME.findall(original)}
+    numbers = set(_NUMBER.findall(original))
     there = {word.removesuffix("'s") for word in pair.words[1]}.union(_NUMBER.findall(rewritten))
     return [(len(found & there), len(found)) for found in (names, numbers)]

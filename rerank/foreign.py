@@ -10,23 +10,27 @@ from .degree import measure_change
 from .profiles import profile_scales, profiles
 
 DEFAULT_FALSE_ALARMS = 0.05
-_MOST_PAIRS = 2_000  # that a new pair is compared with
+_MOST_PAIRS = 2_000  # the most of the bank's pairs that a new pair is compared with
 _NEAREST = 3
-_CAUTION = 0.75  # standard errors; three banks in four then keep under their rate
+# A p-value is raised by this many standard errors, so that three banks in four stay under their
+# false-alarm rate.
+_CAUTION = 0.75
 
 
 @dataclass(frozen=True)
 class Typicality:
-    scales: np.ndarray  # of a profile's numbers, by how much they vary within one prompt
-    profiles: np.ndarray  # of the bank's pairs, scaled
-    squares: np.ndarray  # of their lengths
-    radii: np.ndarray  # for each: how far apart the pairs of its prompt lie
-    own: np.ndarray  # their distances to the others, sorted
+    """A nearest-neighbour outlier test on the profiles of a closed bank's pairs."""
+
+    scales: np.ndarray  # a factor for each column of a profile, from its spread within one prompt
+    profiles: np.ndarray  # (pairs, width): the scaled profiles of the bank's pairs
+    squares: np.ndarray  # the profiles' squared lengths
+    radii: np.ndarray  # for each pair, how far apart the pairs of its prompt lie
+    own: np.ndarray  # each pair's mean distance to its nearest others, in radii; sorted
 
     def p_values(self, changes: Changes) -> np.ndarray:
-        """For each pair, the share of the bank's own that lie as far out: a conformal p-value.
+        """Each pair's conformal p-value: the share of the bank's pairs that lie as far out.
 
-        A few pairs give that share only roughly, so it is raised by some of its standard error.
+        A small bank gives that share only roughly, so it is raised by part of its standard error.
         """
         if not len(self.own):
             return np.ones(len(changes))
@@ -39,12 +43,12 @@ class Typicality:
 
     @classmethod
     def none(cls) -> "Typicality":
-        """Of a bank that flags no pair."""
+        """An empty test, which flags no pair."""
         return cls(*[np.zeros(0)] * 5)
 
     @classmethod
     def fit(cls, changes: Changes, ids: np.ndarray) -> "Typicality":
-        """From a closed bank's pairs, and the id of each one's prompt."""
+        """Fit to a closed bank's pairs. `ids`, of shape (pairs,), are their prompts' ids."""
         some = np.random.default_rng(0).permutation(len(ids))[:_MOST_PAIRS]
         points, prompts = _profiles(changes.take(some)), ids[some]
         if len(points) <= _NEAREST:
@@ -64,7 +68,8 @@ class Typicality:
         radii = np.full(len(points), np.median(_mean_of_nearest(distances)))
         for members in groups:
             radii[members] = _mean_of_nearest(distances[np.ix_(members, members)]).mean()
-        radii += 0.05  # a prompt whose pairs are all alike must not refuse the least difference
+        # Without this margin, a prompt whose pairs are all alike would reject the least difference.
+        radii += 0.05
         own = np.sort(_mean_of_nearest(distances / radii))
         return cls(scales, points, np.vecdot(points, points), radii, own)
 

@@ -13,7 +13,7 @@ from .ranker import Ranker
 from .shortlists import KEPT, Shortlists
 
 # The candidates' least share of the fused vector, tuned with `bench quality` on the dev files. The
-# rest is the estimate, which leans to the mean prompt: safer, and vaguer.
+# rest goes to the estimate, which leans toward the mean prompt and so is safer but vaguer.
 CANDIDATE_SHARE = 0.4
 
 
@@ -24,7 +24,10 @@ class Fusion:
     typicality: Typicality
 
     def beliefs(self, lists: Shortlists, ranker: Ranker) -> Beliefs:
-        """The more surely the bank holds the prompt, the more its candidates count."""
+        """Rank each pair's shortlist, and keep its best KEPT candidates as the pair's belief.
+
+        The surer it is that the bank holds the true prompt, the larger the candidates' share.
+        """
         changes, intents, probabilities = lists.changes, lists.intents, ranker.predict(lists)
         e, count = changes.embeddings, len(changes)
         kept = np.arange(count)[:, None], top(probabilities, KEPT)
@@ -34,7 +37,8 @@ class Fusion:
         # Among a bank's own few prompts, the best can be very probable and still wrong.
         trusted = found[:, 0] * (self.open | is_stored)
         if not self.open:
-            # A stored pair is the bank's own, and a prompt without pairs has none to compare with.
+            # The outlier test is skipped for a stored pair, which is the bank's own, and where the
+            # best prompt has no known pairs to compare with.
             has_pairs = (lists.known.counts[ids[:, 0]] > 0) & ~is_stored
             typicality[has_pairs] = self.typicality.p_values(changes)[has_pairs]
         readings = (

@@ -14,20 +14,25 @@ from .candidates import cached_asked
 from .evidence.checks import CHECK_OF, Edits, check_intents
 from .logistic import fit_logistic
 
-# The signals of an intent: where each weight starts, and how firmly it stays there.
+# For each signal of an intent: its prior weight, and how strongly a fit is pulled back to it.
 _PRIOR = {
     "logit": (1, 10),
-    "disproved": (-4, 1e4),  # half-obeyed pairs would teach that this hardly matters
+    # Held firmly, or rewrites that half obey their prompt would teach that it hardly matters.
+    "disproved": (-4, 1e4),
     "shown": (1, 1),
     "shown, in a light edit": (1, 1),
-    "proven, and no word changed": (6, 100),  # few unseen pairs show how sure this is
-    "another family is proven": (-1, 1),  # which explains the edits away
+    # Held firmly, since too few of the unseen pairs show how reliable this signal is.
+    "proven, and no word changed": (6, 100),
+    "another family is proven": (-1, 1),  # that family explains the edits away
     "offset": (0, 1),
 }
-_DISPROVED, _SHOWN = 1, 2  # their places among the signals
-_OWN_PULL = 1  # each check has its own share of the weight of "shown", and this pulls it to zero
-_CHECKED = 10  # the likeliest intents of a pair, whose checks are run
-_STATED = 5  # a logit, for an intent that the reply's wrapping names. No starter pair has one.
+_DISPROVED, _SHOWN = 1, 2  # the positions of these two signals in _PRIOR
+# Each check adds a term of its own to the weight of "shown". This pulls that term toward zero.
+_OWN_PULL = 1
+_CHECKED = 10  # checks are run for this many of a pair's likeliest intents
+# This is added to the logit of an intent that the reply's wrapping names. It cannot be fitted,
+# since no starter pair has such a wrapping.
+_STATED = 5
 _SHORTER = np.flatnonzero(ID_OF["shorter"] == FAMILY)
 _FAMILY_NUMBER = FAMILIES.searchsorted(FAMILY[:NO_INTENT])
 _HAS_CHECK = np.array([bool(intent.check) for intent in INTENTS])
@@ -35,16 +40,18 @@ _HAS_CHECK = np.array([bool(intent.check) for intent in INTENTS])
 
 @dataclass(frozen=True)
 class Intents:
-    """A row or an entry for each pair."""
+    """The intents that were found in a batch of pairs, with a row or an entry for each pair."""
 
-    probabilities: np.ndarray  # by intent, with a zero for NO_INTENT
-    ruled_out: np.ndarray  # in the same form: whether the pair disproves it
-    wordings: list[dict[int, str]]  # by intent, where its check read a more exact one off the pair
+    probabilities: np.ndarray  # (pairs, intents + 1); the last column, for NO_INTENT, is zero
+    ruled_out: np.ndarray  # the same shape: whether the pair disproves the intent
+    wordings: list[dict[int, str]]  # by intent, a more exact wording that its check read off
 
 
 @dataclass(frozen=True)
 class IntentModel:
-    weights: np.ndarray  # by signal, in the order of _PRIOR, and by intent
+    """A logistic regression on the encoder's logit for an intent and on what the checks found."""
+
+    weights: np.ndarray  # (signals, intents), with the signals in the order of _PRIOR
 
     def predict(self, changes: Changes) -> Intents:
         signals, wordings = _measure(changes)
@@ -58,19 +65,21 @@ class IntentModel:
         for row, status in enumerate(changes.statuses):
             if status == CUT_OFF:  # such a reply is short, whatever was asked
                 found[row, _SHORTER], ruled_out[row, _SHORTER] = 0, True
-        # A family holds its members, which follow it in the table.
+        # A family is at least as probable as each of its members, which follow it in the table.
         found[:, FAMILIES] = np.maximum.reduceat(found, FAMILIES, axis=1)
         for row, read in enumerate(wordings):
-            for intent in read:  # a check that is sure of its specifics picks the family's member
+            # If a check proves its wording, that intent gets its family's whole probability.
+            for intent in read:
                 if signals[_SHOWN, row, intent] >= 1:
                     found[row, intent] = found[row, FAMILY[intent]]
         return Intents(found, ruled_out, wordings)
 
     @classmethod
     def fit(cls, changes: Changes, labels: np.ndarray) -> "IntentModel":
-        """From pairs that the encoder never saw. `labels` has a 0 or 1 by pair and intent."""
+        """Fit to pairs that the encoder never saw. `labels` is (pairs, intents), of 0 or 1."""
         signals = _measure(changes)[0]
-        # The intents that a pair plainly lacks are many, and would only steady the offset.
+        # Leave out the intents that a pair plainly lacks: they are many, and only inform the
+        # offset.
         used = (signals[0] > -6) | (signals[_SHOWN] > 0)
         starts, pulls = np.array(list(_PRIOR.values())).T
         shared, checks = signals[:, used].T, CHECK_OF.max() + 1
@@ -90,7 +99,8 @@ class IntentModel:
 def _measure(changes: Changes) -> tuple[np.ndarray, list[dict[int, str]]]:
     """The signals, of shape (signals, pairs, intents), and each pair's wordings."""
     logits, count = changes.embeddings.intent_logits, len(changes)
-    # The encoder hardly sees a change of case or layout alone, and a check proves it.
+    # The encoder hardly sees a change of case or layout alone, but a check can prove one. So where
+    # no word changed, every check is run.
     same_words = np.array([pair.words[0] == pair.words[1] for pair in changes.pairs], bool)[:, None]
     least = np.sort(logits)[:, -_CHECKED, None]
     rows, intents = (((logits >= least) | same_words) & _HAS_CHECK).nonzero()

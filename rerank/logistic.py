@@ -14,7 +14,12 @@ def fit_logistic(
     prior: np.ndarray,
     pull: np.ndarray | float,
 ) -> np.ndarray:
-    """By Newton's method. `features` may be sparse, and `pull` is each weight's to its prior."""
+    """Fit a logistic regression by Newton's method, and return its coefficients, (features,).
+
+    `features` is (samples, features), and may be sparse. `labels` and the sample `weights` are
+    (samples,). `pull` is the L2 penalty on leaving `prior`: one number, or one for each
+    coefficient.
+    """
     from scipy import sparse
     from scipy.optimize import minimize
 

@@ -12,7 +12,7 @@ from .candidates import Candidates
 from .shortlists import Shortlists
 from .signals import Signals, measure_signals
 
-# Where the starter bank's weights start. A user's bank starts from where those end.
+# The starter bank's fit begins at these weights. A user's bank begins at the result of that fit.
 PRIOR = {
     "query": 0.7,
     "prior": 0.5,
@@ -25,20 +25,20 @@ PRIOR = {
     "says_stated": 8.0,
 }
 _OF_THE_PROMPT = ("query", "direction", "prompt_words", "intent")
-# Both were tuned with `bench quality` on the dev files.
-_PRIOR_PULL = 4.0  # higher steadies a small bank's weights, and lets it learn less
-_SOFTNESS = 0.1  # higher credits near misses, lower only the true prompt
-_STORED = 20  # a logit that no signal outweighs
+# The next two were tuned with `bench quality` on the dev files.
+_PRIOR_PULL = 4.0  # higher keeps a small bank's weights steadier, but lets it learn less
+_SOFTNESS = 0.1  # higher gives credit to near misses, and lower only to the true prompt
+_STORED = 20  # added to the logit of a stored pair's prompt, so that no signal outweighs it
 _NEVER = np.float32(-1e4)  # the logit of a gap in a shortlist
 
 
 @dataclass(frozen=True, kw_only=True)
 class HeldOut:
-    """Known pairs, shortlisted by a fold that never saw their originals."""
+    """Pairs with known prompts, and their shortlists from a fit that never saw their originals."""
 
     shortlists: Shortlists
     true_ids: np.ndarray  # NO_PROMPT where the bank lacks the true prompt
-    truths: Candidates  # (pairs, 1)
+    truths: Candidates  # (pairs, 1): the true prompts
     exactness: np.ndarray  # the share of credit that only the exact prompt earns
 
 
@@ -47,7 +47,7 @@ class Ranker:
     weights: dict[str, float]  # by signal
 
     def predict(self, lists: Shortlists) -> np.ndarray:
-        """Each candidate's probability of being, or meaning, the true prompt."""
+        """How likely each candidate is to be, or mean, the true prompt: (pairs, candidates)."""
         weights = np.fromiter(self.weights.values(), np.float32)
         signals = _stacked(measure_signals(lists), self.weights)
         scores = (signals * weights[:, None, None]).sum(axis=0)
@@ -55,11 +55,11 @@ class Ranker:
         return np.exp(log_softmax(np.where(lists.ids == NO_PROMPT, _NEVER, scores)))
 
     def by_pairs_alone(self) -> "Ranker":
-        """With no weight on what a prompt's wording means to the encoder."""
+        """A copy without the signals that compare a prompt's text with the encoder's output."""
         return Ranker(self.weights | dict.fromkeys(_OF_THE_PROMPT, 0.0))
 
     def fit(self, held_out: Sequence[HeldOut], share: float = 1) -> "Ranker":
-        """The weights, moved by a `share` of what these pairs justify."""
+        """Refit to held-out pairs. The weights move only a `share` of the way to the best fit."""
         if not held_out:
             return self
         from scipy.optimize import minimize
@@ -91,7 +91,11 @@ def _stacked(signals: Signals, names: Iterable[str]) -> np.ndarray:
 
 
 def _padded(width: int, fold: HeldOut, signals: np.ndarray) -> list[np.ndarray]:
-    """The signals, the places that hold a candidate, and their credit. Folds differ in width."""
+    """A fold's signals, its mask of real candidates, and their credit, each padded to `width`.
+
+    Folds differ in width. `signals` comes as (signals, pairs, candidates) and is returned as
+    (pairs, width, signals). The other two results are (pairs, width).
+    """
     signals = np.moveaxis(signals, 0, -1).astype(float)
     parts = [signals, fold.shortlists.ids != NO_PROMPT, _credit(fold)]
     more = (0, 0), (0, width - signals.shape[1]), (0, 0)
@@ -99,12 +103,17 @@ def _padded(width: int, fold: HeldOut, signals: np.ndarray) -> list[np.ndarray]:
 
 
 def _credit(fold: HeldOut) -> np.ndarray:
-    """Measured from the mean prompt, so that naming the change pays and vagueness does not."""
+    """The soft training labels: how much credit each candidate earns, as (pairs, candidates).
+
+    Likeness to the true prompt is measured from the mean prompt, so that a candidate earns credit
+    by naming the change and not by being vague.
+    """
     ids, prompts = fold.shortlists.ids, fold.shortlists.prompts
     centred = (unit(v - prompts.centre) for v in (prompts.compact[ids], fold.truths.vectors))
     likeness = np.where(ids == NO_PROMPT, _NEVER, np.vecdot(*centred))
     exact = (ids == fold.true_ids[:, None]) & (ids != NO_PROMPT)
     soft = np.exp(log_softmax(likeness / _SOFTNESS + exact))
     share = (fold.exactness * exact.any(axis=1))[:, None]
-    worth = likeness.max(axis=1, keepdims=True).clip(0.05) ** 2  # a list of misses teaches little
+    # A shortlist in which every candidate misses teaches little, so it weighs less.
+    worth = likeness.max(axis=1, keepdims=True).clip(0.05) ** 2
     return (share * exact + (1 - share) * soft) * worth

@@ -11,11 +11,11 @@ from ..index.encoder.changes import Changes
 from ..index.vectors.arithmetic import top
 from .intents import Intents
 
-# Candidates from each source. More raise the true prompt's recall, and cost the reranker time.
+# How many candidates each source gives. More raise the true prompt's recall, but slow the reranker.
 _BY_QUERY, _NEIGHBOURS, _BY_CLASS = 40, 24, 5
 _WORDS, _BY_WORD = 3, 3
-KEPT = 32  # the candidates that outlast ranking, and so the least width of a shortlist
-_ALL = 100  # a bank of no more prompts than a shortlist holds is ranked whole
+KEPT = 32  # how many candidates are kept after ranking, and so the least width of a shortlist
+_ALL = 100  # a bank with at most this many prompts is ranked whole, with no search
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,9 +30,9 @@ class Shortlists:
     estimates: Estimates
     prompts: PromptIndex
     known: PairIndex
-    ids: np.ndarray  # of the candidates, ascending, with NO_PROMPT in the gaps
-    stored: np.ndarray  # marks the one under which the bank holds this very pair
-    near_rows: np.ndarray  # of the pair index, nearest first
+    ids: np.ndarray  # (pairs, candidates): prompt ids, ascending, with NO_PROMPT in the gaps
+    stored: np.ndarray  # (pairs, candidates): whether the bank has this very pair with that prompt
+    near_rows: np.ndarray  # (pairs, near rows): rows of the pair index, nearest first
     near_cosines: np.ndarray
     is_near: np.ndarray  # (pairs, near rows, candidates): 1 if the row has that prompt
     support: np.ndarray  # the similarity of each candidate's nearest pair
@@ -46,7 +46,10 @@ def fetch(
     known: PairIndex,
     hidden: np.ndarray | None = None,
 ) -> Shortlists:
-    """`hidden` marks prompts to treat as unknown, for cross-validation."""
+    """Gather each pair's candidate prompts into a shortlist.
+
+    `hidden`, of shape (prompts,), marks prompts to treat as unknown, for cross-validation.
+    """
     count, queries = len(changes), changes.embeddings.queries
     near_rows, near_cosines = known.index.search(queries, _NEIGHBOURS)
     near_ids = known.prompt_ids[near_rows]
@@ -66,7 +69,8 @@ def fetch(
         ]
         ids = np.concatenate(sources, axis=1)
         ids.sort()
-        # Prompts that the scorer cannot read all tie, and faiss gives no ties.
+        # Give an empty shortlist the first prompt. It can be empty because prompts that the scorer
+        # cannot read all tie, and a search drops results that tie at its cut-off.
         ids[:, -1] = np.maximum(ids[:, -1], 0)
         ids[:, 1:][ids[:, 1:] == ids[:, :-1]] = NO_PROMPT
     if hidden is not None:

@@ -16,7 +16,7 @@ from .shortlists import Shortlists
 
 Signals = dict[str, np.ndarray]  # by name, a row for each pair and a value for each candidate
 
-# How fast a known pair's vote fades as it is less similar. Higher leaves the vote to the nearest
+# How fast a known pair's vote fades as its similarity falls. Higher leaves the vote to the nearest
 # pair alone. Tuned with `bench quality` on the dev files.
 _VOTE_DECAY = 10
 
@@ -47,7 +47,11 @@ def measure_signals(lists: Shortlists) -> Signals:
 
 
 def _votes(lists: Shortlists) -> np.ndarray:
-    """Counted by a prompt's id: the scorer gives one vector to all that it cannot read."""
+    """The square root of each candidate's share of the nearest pairs' votes: (pairs, candidates).
+
+    Votes go by a prompt's id and not its vector, since the scorer gives the same vector to all
+    prompts that it cannot read.
+    """
     votes = np.exp((lists.near_cosines - 1) * _VOTE_DECAY) * (lists.near_rows != PADDING)
     votes /= votes.sum(axis=1, keepdims=True) + np.float32(1e-12)
     return np.sqrt((votes[:, None] @ lists.is_near)[:, 0])
@@ -63,7 +67,7 @@ def _classes(estimates: Estimates, ids: np.ndarray) -> Signals:
 
 
 def _mean_log_intent(lists: Shortlists) -> np.ndarray:
-    """Of the probabilities of each candidate's intents. It is zero for one that has none."""
+    """The mean log-probability of each candidate's intents, or 0 if none: (pairs, candidates)."""
     requests, logs = lists.prompts.requests, np.log(lists.intents.probabilities + np.float32(0.003))
     logs[:, NO_INTENT] = 0
     total = by_intent(logs, requests.asks.take(lists.ids, axis=0)).sum(axis=1)
@@ -71,16 +75,17 @@ def _mean_log_intent(lists: Shortlists) -> np.ndarray:
 
 
 def _specifics(wording: tuple[int, str]) -> list[str]:
-    """What a check's wording says beyond its intent's own: "french", or "dog" and "walrus"."""
+    """The keywords that a check's wording adds to its intent's usual one, such as "french"."""
     intent, text = wording
     usual = keywords(INTENTS[intent].wordings[0])
     return [word for word in keywords(text) if word not in usual]
 
 
 def _saying(lists: Shortlists, stems: np.ndarray, wanted: list[list[list[str]]]) -> np.ndarray:
-    """Which prompts hold one of a pair's lists of words, in order: "a for b" is not "b for a".
+    """Whether each candidate has one of its pair's `wanted` word lists: (pairs, candidates).
 
-    `stems` are the candidates' keywords.
+    The words must come in order, since "a for b" is not "b for a". `stems` are the candidates'
+    keywords, of shape (pairs, candidates, keywords).
     """
     found = np.zeros(lists.ids.shape, bool)
     for row, phrases in enumerate(wanted):

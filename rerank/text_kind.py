@@ -5,7 +5,7 @@ from ..index.text.shape import GREETING
 from ..index.text.side import SENTENCE_END
 from ..index.text.words import words
 
-# A kind, and words of which such a text has at least three.
+# Each kind's typical words. A text needs at least three of them to count as that kind.
 _TYPICAL = {
     kind: frozenset(typical.split())
     for kind, typical in {
@@ -19,17 +19,15 @@ _TYPICAL = {
     }.items()
 }
 _ALL_TYPICAL = frozenset().union(*_TYPICAL.values())
-_SAMPLE, _SAMPLE_WORDS = 3_000, 500  # in characters, and in words
-_SHORT, _LONG = 45, 100  # words, of a sentence and of an article
+_SAMPLE, _SAMPLE_WORDS = 3_000, 500  # how much of a text is read, in characters and in words
+_SHORT, _LONG = 45, 100  # a sentence is under _SHORT words, and an article is over _LONG
 
 
 def kind_of(pair: Pair) -> str:
     """A noun for the original, such as "email". It is "text" where no kind is plain to see."""
     text = pair.original[:_SAMPLE]
-    found, lines = (
-        pair.words[0][:_SAMPLE_WORDS],
-        [line for line in text.split("\n") if line.strip()],
-    )
+    found = pair.words[0][:_SAMPLE_WORDS]
+    lines = [line for line in text.split("\n") if line.strip()]
     if GREETING.match(text):
         return "email"
     if len(lines) == 1 and 2 < len(found) < _SHORT and len(SENTENCE_END.findall(text)) < 2:

@@ -1,1 +1,1 @@
-"""Leaderboard mode: from a belief to whatever text scores best."""
+"""Leaderboard mode: turn a belief into whatever text scores best."""

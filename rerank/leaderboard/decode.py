@@ -19,20 +19,27 @@ from .pieces import CENTRING, joined, pieces
 from .word_effects import WordEffects
 
 MAX_TOKENS = 120
-DEFAULT_EFFORT = 0  # scorer calls a pair; the first few gain nothing, see docs/benchmarks.md
-GPU_WIDTH = 16  # edits of one text that are judged at once; a CPU takes one
-_JOINED = 4  # prompts. More hedge better, and lengthen each scorer call; tuned on gemma_dev.
-_PROMPT_PIECES = 24  # of one candidate
-_READ_SHARE = 0.5  # of the vector: a prompt read off the pair is as good as all the rest
-_ANSWER_SHARE = 0.1  # for any other readable answer, whose kind of text no candidate knows
-_SURE = 0.985  # a candidate this close to the vector needs no help
+DEFAULT_EFFORT = 0  # scorer calls per pair; the first few gain nothing (see docs/benchmarks.md)
+GPU_WIDTH = 16  # how many edits of one text a GPU judges at once; a CPU takes one
+# The most prompts that are joined into one text. More hedge better, but lengthen each scorer call.
+# Tuned on gemma_dev.
+_JOINED = 4
+_PROMPT_PIECES = 24  # the most words and marks that are kept of one candidate
+# The readable answer's share of the target vector. A prompt that was read off the pair is worth as
+# much as all the rest. Any other answer still counts a little, because it names the kind of text,
+# which no candidate knows.
+_READ_SHARE = 0.5
+_ANSWER_SHARE = 0.1
+_SURE = 0.985  # a candidate with this cosine to the target is used alone, with no search
 
 
 @dataclass(frozen=True)
 class Draft:
+    """The text that a search starts from, and the vector that it aims at."""
+
     text: str
     target: np.ndarray
-    calls: int  # of the scorer, left to improve it
+    calls: int  # the scorer calls that are left to improve it
     seed: int
 
 
@@ -40,9 +47,9 @@ class Draft:
 class Decoder:
     scorer: Scorer
     effects: WordEffects
-    table: Candidates  # of the bank's prompts
+    table: Candidates  # the bank's prompts
     vectors: np.ndarray  # their scorer vectors
-    carrier: str  # a tuned text that pulls what stands before it toward the mean prompt
+    carrier: str  # a tuned ending that pulls the text before it toward the mean prompt
     mean_prompt: str  # the tuned text nearest the mean: the answer to a pair that shows nothing
     shift: np.ndarray | None  # from the bank's mean to the one that `bank tune --toward` was given
 
@@ -50,16 +57,19 @@ class Decoder:
         return len(self.scorer.tokens(text)) <= MAX_TOKENS
 
     def decode(self, answers: Sequence[Answer], beliefs: Beliefs, effort: int) -> list[str]:
-        """The searches go in step, so that each step of all of them is one batch for the scorer."""
+        """A leaderboard text for each answer, at a cost of at most `effort` scorer calls each.
+
+        The searches go in step, so that each step of all of them is one batch for the scorer.
+        """
         drafts = self._drafts(answers, beliefs, effort)
-        # One call could only look, not compare.
+        # A search needs at least two calls: one to embed the draft, and one to try an edit.
         looks = self._encode([[draft.text] if draft.calls > 1 else [] for draft in drafts])
         searched = [(draft, look[0]) for draft, look in zip(drafts, looks, strict=True) if look]
         refined = iter(self._refine(searched, effort) if searched else [])
         return [next(refined) if draft.calls > 1 else draft.text for draft in drafts]
 
     def targets(self, beliefs: Beliefs, compact: bool = False) -> np.ndarray:
-        """The beliefs' fused vectors: compact, or in the scorer's own space for a search."""
+        """The beliefs' fused vectors, (rows, width): compact, or full-size for a search."""
         space, shift = prompt_space(), self.shift
         if compact:
             fused = beliefs.fuse(beliefs.estimates, self.table.vectors.take(beliefs.ids, axis=0))
@@ -67,12 +77,15 @@ class Decoder:
             fused = beliefs.fuse(space.expand(beliefs.estimates), self.vectors[beliefs.ids])
         if shift is None:
             return fused
-        # Only the doubtful part of the vector leans on the mean, so only that moves with it.
+        # A vector leans on the mean only as far as it is in doubt, so the shift is scaled by that.
         doubts = 1 - beliefs.probabilities.max(axis=1, keepdims=True)
         return fused + 0.7 * doubts * (space.compact(shift[None]) if compact else shift)
 
     def _refine(self, drafts: list[tuple[Draft, np.ndarray]], effort: int) -> list[str]:
-        """Each draft comes with its vector, which cost its first call."""
+        """Hill-climb from each draft, and return the best texts.
+
+        Each draft comes with its vector, on which its first scorer call was spent.
+        """
         width = min(GPU_WIDTH, max(effort // 8, 1)) if self.scorer.runtime.on_gpu else 1
         climbs = [
             HillClimb(
@@ -113,7 +126,8 @@ class Decoder:
         lones, sure = self.table.prompts[nearest], (closeness.max(axis=1) >= _SURE).tolist()
         drafts = []
         for row, (answer, target) in enumerate(zip(answers, unit(targets), strict=True)):
-            is_whole = bool(paid[row]) or len(given[row]) == 1  # no hint is left unheard
+            # A lone candidate may replace the draft only if the target takes in every hint.
+            is_whole = bool(paid[row]) or len(given[row]) == 1
             text, calls = texts[row], effort - len(paid[row])
             is_sure = sure[row] and is_whole and not answer.read_prompt
             if is_sure and "</s>" not in lones[row] and self.fits(lones[row]):
@@ -139,7 +153,7 @@ class Decoder:
 
 
 def _extras(answer: Answer) -> list[tuple[str, float]]:
-    """The texts that go in before the candidates, with their shares of the vector."""
+    """The texts that precede the candidates, each with its share of the target vector."""
     own = _READ_SHARE if answer.read_prompt else _ANSWER_SHARE
     texts = (answer.candidates[0].prompt, answer.hint, answer.model_prompt)
     shares = zip(texts, (own, HINT_SHARE, HINT_SHARE), strict=True)
@@ -153,9 +167,10 @@ def hedged(
     ids: np.ndarray,
     table: Candidates,
 ) -> list[str]:
-    """Each row's `given` texts, and then those of its prompts `ids` that best cover what they miss.
+    """Join each row's `given` texts with those of its prompts `ids` that best cover what they miss.
 
-    `first` has the vector of each row's first text. It and the `targets` are compact.
+    `ids` is (rows, candidates). `first` has the vector of each row's first text. It and the
+    `targets` are compact, of shape (rows, width).
     """
     rows, texts = np.arange(len(ids)), [list(own) for own in given]
     prompts, vectors, total = table.prompts[ids], table.vectors.take(ids, axis=0), first

@@ -18,8 +18,8 @@ _MOVES = {"add": 0.36, "swap": 0.22, "drop": 0.18, "move": 0.1, "centre": 0.06, 
 
 
 class Closeness(NamedTuple):
-    cosine: float  # of a text to its target
-    gap: np.ndarray  # the direction in which it falls short
+    cosine: float  # between a text's vector and its target
+    gap: np.ndarray  # the part of the target that the text's vector lacks
 
 
 def closeness_to(vector: np.ndarray, target: np.ndarray) -> Closeness:
@@ -43,7 +43,10 @@ class HillClimb:
         self._seen, self._misses = {text}, 0
 
     def propose(self, gains: np.ndarray, count: int) -> list[str]:
-        """New edits of the best text, given the gains for its gap. Fewer, if it runs out."""
+        """Up to `count` untried edits of the best text so far.
+
+        `gains`, of shape (words,), is the result of `WordEffects.gains` for that text's gap.
+        """
         parts = pieces(self.text)
         edits: list[str] = []
         for _ in range(50 * count):
@@ -61,7 +64,7 @@ class HillClimb:
             self.text, (self.cosine, self.gap), self._misses = edit, closeness, 0
 
     def _edit(self, parts: list[str], gains: np.ndarray) -> list[str]:
-        """Early on the gap is wide, so the best words go in several at a time."""
+        """Edit a copy of `parts` at random. Early on the gap is wide, so several words change."""
         parts, random, step, misses = list(parts), self._random, len(self._seen), self._misses
         reach = min(2 + step, 25) + misses / 3
         best = top(gains, int(6 * reach))

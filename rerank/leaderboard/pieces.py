@@ -1,4 +1,4 @@
-"""A leaderboard text as the words and marks that an edit moves."""
+"""Split a leaderboard text into the words and marks that an edit moves, and join them again."""
 
 import re
 from collections.abc import Sequence

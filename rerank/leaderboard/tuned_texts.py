@@ -13,8 +13,10 @@ from .pieces import joined, pieces
 from .word_effects import WordEffects
 
 MEAN_PROMPT_TOKENS = 64  # longer comes nearer the mean, and slows each step of the search
-CARRIER_TOKENS = 22  # every answer pays for these in every scorer call
-_ROUNDS = (3, 9, 24)  # held-out pairs; a carrier is tried on more only while it leads
+CARRIER_TOKENS = 22  # kept short, since the carrier lengthens every answer in every scorer call
+# The held-out pairs that a carrier has been tried on by the end of each round. It goes on to the
+# next round only while it beats the best carrier.
+_ROUNDS = (3, 9, 24)
 
 
 @dataclass(frozen=True)
@@ -32,7 +34,7 @@ def mean_prompts(
     effects: WordEffects,
     random: np.random.Generator,
 ) -> Iterator[tuple[str, float]]:
-    """Texts ever nearer to `target`, with their cosine."""
+    """Search for a text near `target`, (width,). Each step yields the best text and its cosine."""
 
     def judge(texts: list[str]) -> dict[str, Closeness]:
         return {
@@ -55,7 +57,11 @@ def carriers(
     effects: WordEffects,
     random: np.random.Generator,
 ) -> Iterator[tuple[str, float]]:
-    """Endings that bring the joined candidates of held-out pairs ever nearer to their vectors."""
+    """Search for the ending that brings the `prefixes` nearest their `targets`, (pairs, width).
+
+    The prefixes are the joined candidates of held-out pairs. Each step yields the best ending and
+    its mean cosine.
+    """
     prefixes, targets = prefixes[: _ROUNDS[-1]], targets[: _ROUNDS[-1]]
     [best] = carried_vectors([start], prefixes, scorer)
 
@@ -64,7 +70,7 @@ def carriers(
         return Closeness(float(np.mean(cosines)), np.mean(gaps, axis=0))
 
     def race(texts: list[str]) -> dict[str, Closeness]:
-        """The carriers that beat the best one."""
+        """Try these carriers in rounds, and return those that beat the best one so far."""
         nonlocal best
         leading, bar = {text: best.copy() for text in texts}, summary(best).cosine
         for some in np.split(random.permutation(len(prefixes)), _ROUNDS[:-1]):
@@ -85,7 +91,7 @@ def carriers(
 
 
 def carried_vectors(endings: Sequence[str], prefixes: Sequence[str], scorer: Scorer) -> np.ndarray:
-    """By ending, then by prefix."""
+    """The vector of each prefix followed by each ending, of shape (endings, prefixes, width)."""
     texts = [joined(pieces(f"{prefix} {ending}")) for ending in endings for prefix in prefixes]
     return scorer.encode(texts).reshape(len(endings), len(prefixes), -1)
 

@@ -12,7 +12,7 @@ from ...index.vectors.fixed_point import to_fixed
 from ...index.vectors.string_array import StringArray
 from .pieces import pieces
 
-_MOST_WORDS = 2_500  # that a search can add; each step of it reads them all
+_MOST_WORDS = 2_500  # the vocabulary that a search can add from; each step reads all of it
 
 
 @dataclass(frozen=True)
@@ -20,18 +20,19 @@ class WordEffects:
     """Which way each common word moves a prompt's vector."""
 
     words: StringArray
-    directions: np.ndarray  # in fixed point
+    directions: np.ndarray  # (words, width), in fixed point
 
     @cached_property
     def rows(self) -> dict[str, int]:
         return {self.words[row]: row for row in range(len(self.words))}
 
     def gains(self, gaps: Sequence[np.ndarray]) -> np.ndarray:
-        """For each gap, how much of it each word would close."""
+        """How much of each gap, (width,), each word would close. The result is (gaps, words)."""
         return to_fixed(unit(np.array(gaps))) @ self.directions.T
 
     @classmethod
     def fit(cls, prompts: Sequence[str], vectors: np.ndarray) -> "WordEffects":
+        """Fit a ridge regression from the prompts' bags of words to `vectors`, (prompts, width)."""
         from sklearn.feature_extraction.text import CountVectorizer
         from sklearn.preprocessing import normalize
 

@@ -13,11 +13,14 @@ _PARENTS = ("Rewrite this as a poem.", "Make this text more formal.")
 
 @dataclass(frozen=True)
 class Method:
+    """One way to make a prompt harder."""
+
     name: str
     how: str
-    examples: tuple[str, str]  # what it makes of _PARENTS
-    lead: str  # how its result begins. Left to begin, a small model talks about the task.
-    share: float
+    examples: tuple[str, str]  # the harder versions of the two _PARENTS
+    # The start of the model's reply is written for it, or a small model would talk about the task.
+    lead: str
+    share: float  # how often this method is used
 
 
 METHODS = (
@@ -91,7 +94,11 @@ _ABOUT_THE_TASK = {"harder", "instruction", "instructions", "constraint"}
 
 
 def evolve_prompt(model: LanguageModel, prompt: str, method: Method, seed: int) -> str | None:
-    """None if the result is cut off, adds nothing but an example's words, or loses the request."""
+    """Have the model write a harder version of `prompt`.
+
+    Returns None if the prompt is too long, or if the result is cut off, adds nothing but an
+    example's words, loses the request or talks about the task.
+    """
     prompt = " ".join(prompt.split())
     if model.count(prompt) > _PARENT_TOKENS:
         return None
@@ -111,13 +118,17 @@ def evolve_prompt(model: LanguageModel, prompt: str, method: Method, seed: int) 
 
 
 def write_rewrite(model: LanguageModel, prompt: str, original: str, seed: int) -> str | None:
-    """None if the model refuses, copies the text, loops or does not stop."""
+    """Have the model rewrite `original` as `prompt` asks.
+
+    Returns None if the request is too long, or if the model refuses, copies the text, loops or does
+    not stop.
+    """
     request = f"Text:\n{quoted(original)}\n\nInstruction:\n{quoted(prompt)}"
     request += "\n\nFollow the instruction. Give only the rewritten text, and keep it short."
     if model.count(request) + _REWRITE_TOKENS > model.room:
         return None
     reply = model.reply(request, _REWRITE_TOKENS, None, 0.7, seed, begun="Rewritten text:")
-    text = unquoted(reply.text)  # it copies the marks of the quotation
+    text = unquoted(reply.text)  # the model copies the request's quotation marks
     pair = Pair.read(original, text)
     failed = pair.problem or not reply.finished or len(set(words(text))) < 0.3 * len(words(text))
     return None if failed or pair.words[0] == pair.words[1] else pair.rewritten

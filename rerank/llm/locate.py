@@ -14,7 +14,10 @@ Consent = bool | Callable[[str], bool]
 
 
 def locate(name: str, yes: Consent) -> Path:
-    """A GGUF by path, or by OWNER/REPO/FILE on Hugging Face. Gigabytes need consent."""
+    """The path of a GGUF model, given as a file, "phi-2", or OWNER/REPO/FILE on Hugging Face.
+
+    A download of a gigabyte or more, or of unknown size, needs the consent of `yes`.
+    """
     if Path(name).is_file():
         return Path(name)
     parts = _NAMED.get(name.lower(), name).split("/", 2)

@@ -30,7 +30,10 @@ def llama_cpp() -> Any:
 
 
 def _overrides(library: Any, path: Path) -> dict[str, str] | None:
-    """Phi-2's files of 2023 name no pre-tokenizer, and llama.cpp then splits texts unlike Phi-2."""
+    """The metadata that llama.cpp should override in this file, if any.
+
+    Phi-2's files from 2023 name no pre-tokenizer, so llama.cpp would split texts unlike Phi-2.
+    """
     facts = library.Llama(str(path), vocab_only=True, verbose=False).metadata
     is_old = facts.get("general.architecture") == "phi2" and "tokenizer.ggml.pre" not in facts
     return {"tokenizer.ggml.pre": "phi-2"} if is_old else None
@@ -55,7 +58,7 @@ class LanguageModel:
 
         cores = threads() or cpu_count(only_physical_cores=True)  # llama.cpp stalls with more
         try:
-            # llama.cpp warns of context sizes that are as meant.
+            # Silence llama.cpp's warnings about the context size, which is chosen on purpose.
             with library._utils.suppress_stdout_stderr(disable=False):
                 self._llama = library.Llama(
                     str(self.path),
@@ -80,7 +83,8 @@ class LanguageModel:
                 "Give an instruction-tuned model."
             ) from error
         self._before, self._after = self._tokens(before, True), self._tokens(after, True)
-        # A space goes with the word after it: alone, it is a token that the model seldom saw there.
+        # The space after a template's colon is tokenized with the next word. Alone, it would be a
+        # token that the model has seldom seen there.
         self._lead, self._gap = (" " * part.endswith(":") for part in (before, after))
         if self._llama._model.add_bos_token() and self._before[:1] != [self._llama.token_bos()]:
             self._before.insert(0, self._llama.token_bos())
@@ -91,7 +95,7 @@ class LanguageModel:
 
     @property
     def room(self) -> int:
-        """Tokens for a request and its reply together."""
+        """How many tokens a request and its reply may have together."""
         return min(_CONTEXT, self._llama._model.n_ctx_train()) - len(self._before + self._after) - 8
 
     def count(self, text: str) -> int:
@@ -122,16 +126,17 @@ class LanguageModel:
         preface: str = "",
         begun: str = "",
     ) -> Reply:
-        """`preface` stands before the request, and the reply goes on from `begun`.
+        """Generate a reply to `request` of at most `limit` tokens.
 
-        Only the template's own text can become control tokens; all the rest stays text.
+        `preface` goes before the request, and the reply continues from the text `begun`. Only the
+        chat template's own text can become control tokens; all the rest stays plain text.
         """
         preface, request = (
             (self._lead + preface, request) if preface else ("", self._lead + request)
         )
         parts = [self._before + self._tokens(preface), self._tokens(request) + self._after]
         parts += [self._tokens(self._gap + begun)] if begun else []
-        # The completion reads the last token itself, for the odds of the reply's first.
+        # The last token is left for the completion to read, since it needs that token's logits.
         tokens = [token for part in parts for token in part]
         self._read([part[:-1] for part in accumulate(parts) if len(part) > 1])
         choice = self._llama.create_completion(
@@ -145,14 +150,14 @@ class LanguageModel:
         return Reply(choice["text"].strip(), choice["finish_reason"] == "stop")
 
     def forget(self) -> None:
-        """Read the next request from its start."""
+        """Drop the cached prefix, so that the next request is read from its start."""
         self._held = []
 
     def _read(self, stages: list[list[int]]) -> None:
-        """Read ever longer starts of a request, but for those that the last request had too.
+        """Evaluate `stages`, ever longer prefixes of a request, reusing those of the last request.
 
-        Rounding depends on which tokens are read together. So a stage is kept whole or read anew,
-        and no reply depends on the one before.
+        Rounding depends on which tokens are evaluated together. So a stage is either reused whole
+        or evaluated anew, and no reply depends on the one before.
         """
         shared = takewhile(lambda both: both[0] == both[1], zip(stages, self._held, strict=False))
         kept, self._held = len(list(shared)), []
@@ -184,5 +189,5 @@ class LanguageModel:
 
 
 def quoted(text: str) -> str:
-    """Every line behind a mark, so that no text can start a line with a heading of its own."""
+    """Put "> " before every line, so that no text can start a line with a heading of its own."""
     return "\n".join(f"> {line}" for line in text.splitlines() if line.strip())

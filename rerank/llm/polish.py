@@ -20,12 +20,20 @@ from .locate import DEFAULT_MODEL, Consent
 from .model import LanguageModel
 from .proposals import blends, candidates, findings, propose, say_the_same
 
-_PAYOFF = 0.7  # score gained for each step in cos³ toward the vector; fitted on gemma_dev
-_PARAPHRASE = 0.92  # the cosine from which the note calls two prompts agreed
+_PAYOFF = 0.7  # score gained per unit of cos³ to the fused vector; fitted on gemma_dev
+_PARAPHRASE = 0.92  # at this cosine to the answer or more, the note says that the model agrees
 
 
 class Polisher:
-    """Pass one as `polish=`. Only answers with a confidence under `below` are polished."""
+    """Rewords answers with a local language model. Pass one as `polish=`.
+
+    Args:
+        model: A GGUF model: a file, OWNER/REPO/FILE on Hugging Face, or "phi-2".
+        below: Only answers with a confidence under this are polished. From 0 to 1.
+        device: "cpu", "cuda" or "auto".
+        yes: Whether to allow a download of a gigabyte or more, or a function that is given the
+            question and answers it.
+    """
 
     def __init__(
         self,
@@ -42,10 +50,10 @@ class Polisher:
         return f"Polisher({str(self.model.path)!r}, below={self.below})"
 
     def polish(self, worded: Answer, belief: Beliefs, scorer: Scorer, wording: Wording) -> Answer:
-        """The reranker chooses among the answer and the model's wordings, as among any candidates.
+        """Have the model word the answer, and return whichever wording the reranker prefers.
 
-        `belief` has one row. The model gets no share of it: it mostly echoes the candidates, and
-        with a share it replaced good answers by worse paraphrases.
+        `belief` has one row. The model's prompts get no share of its probability: they mostly echo
+        the candidates, and with a share they replace good answers by worse paraphrases.
         """
         pair, chooser = worded.pair, wording.chooser
         if worded.read_prompt or worded.stored:

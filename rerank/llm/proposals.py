@@ -14,8 +14,8 @@ from ..evidence.checks import disproves
 from ..evidence.report import Evidence
 from .model import LanguageModel, quoted
 
-TEXT_TOKENS = 100  # of each text: the opening shows the style, and each token costs time
-SAMPLES = 3  # of the prompt, on one reading of the request; six gained no more on gemma_dev
+TEXT_TOKENS = 100  # kept of each text: the opening shows the style, and each token costs time
+SAMPLES = 3  # prompts generated from one request; six gained no more on gemma_dev
 _CANDIDATE_TOKENS, _CHANGE_TOKENS, _PROMPT_TOKENS = 40, 36, 28
 _FINDINGS, _FINDING_TOKENS = 4, 24
 _MOST_BLENDED = 160  # characters
@@ -42,7 +42,7 @@ _EXAMPLE = _SECTIONS.format(
     findings="> Make it funnier\n> Make it more casual\n> more exclamations",
     candidates="> Make this funnier.\n> Write a speech.\n> Rewrite the text in a casual tone.",
 )
-# The same for every pair, so the model reads it once.
+# The preface is the same for every pair, so the model reads it only once.
 PREFACE = f"""You are an editor. From a text and its rewrite, you work out the instruction that \
 the writer was given. An example:
 
@@ -55,7 +55,7 @@ Now the real case:
 """
 _OPENING = "Change: The original is"
 _CHANGE = r"""root ::= " " [^\n.]+ ". The rewrite " [^\n.]+ "." """
-# Left free, a model names the text's topic or kind, which few prompts do.
+# The grammar forces "this text", or a model would name the text's topic or kind, as few prompts do.
 _PROMPT = r"""root ::= " " [A-Z] [a-z]{2,12} " this text" [ ,] [a-zA-Z0-9 ,'()-]+ "." """
 
 
@@ -97,7 +97,7 @@ def request(
 
 
 def excerpts(model: LanguageModel, pair: Pair, tokens: int) -> list[str]:
-    """Both texts, quoted and cut to size. What they share is the first to go."""
+    """Both texts, quoted and cut to `tokens` each. The sentences that they share are cut first."""
     texts = [quoted(pair.original), quoted(pair.rewritten)]
     if any(model.shorten(text, tokens) != text for text in texts):
         sides = sentences(pair.original), sentences(pair.rewritten)
@@ -115,7 +115,10 @@ def propose(
     findings: Sequence[str] = (),
     count: int = SAMPLES,
 ) -> list[Proposal]:
-    """One summary of the change, then the likeliest prompt to follow it, then sampled ones."""
+    """Have the model sum up the change once, and then write `count` prompts that follow from it.
+
+    The first is decoded greedily, and the rest are sampled.
+    """
     ask = partial(model.reply, request(model, pair, candidates, findings), preface=PREFACE)
     change = ask(_CHANGE_TOKENS, _CHANGE, begun=_OPENING).text
     begun = f"{_OPENING} {change}\nPrompt:"
@@ -127,6 +130,7 @@ def propose(
 
 
 def fault(prompt: str, pair: Pair, finished: bool) -> str:
+    """Why the model's prompt cannot be used, or "" if it can."""
     said, named = words(prompt), set(keywords(prompt))
     if not named:
         return "empty"
@@ -137,13 +141,13 @@ def fault(prompt: str, pair: Pair, finished: bool) -> str:
 
 
 def blends(answer: str, proposal: str) -> list[str]:
-    """The answer, ended with what the proposal adds to it, in each way that reads well."""
+    """The answer extended by what the proposal adds to it, in each way that reads well."""
     verb, _, rest = proposal.partition(" this text")
     start, rest = answer.rstrip("."), rest.lstrip(" ,")
     if not (keyword_stems(rest) - keyword_stems(answer) and start[-1:].isalnum()):
         return []
     old, new = (set(FAMILY[list(asked(text).intents)].tolist()) for text in (answer, proposal))
-    if old & new - {ID_OF["reworded"]}:  # it would say one thing twice
+    if old & new - {ID_OF["reworded"]}:  # a blend would ask for one thing twice
         return []
     ways = [f"{start}, {rest}"] if verb in _ONLY_ASKING else []
     if verb.lower() not in words(answer):
@@ -152,5 +156,5 @@ def blends(answer: str, proposal: str) -> list[str]:
 
 
 def say_the_same(first: str, second: str) -> bool:
-    """Whether two prompts differ only in how they ask."""
+    """Whether two prompts have the same keywords, and so differ only in phrasing."""
     return keyword_stems(first) == keyword_stems(second)

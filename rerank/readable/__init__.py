@@ -1,1 +1,1 @@
-"""Readable mode: from a belief to prompts that a person could have typed."""
+"""Readable mode: turn a belief into prompts that a person could have typed."""

@@ -15,23 +15,23 @@ from ..candidates import Candidates, Source, shared_terms
 from .proposals import propose, wording_table
 from .reranker import Lineup, Reranker
 
-_SAME_MEANING = 0.5  # the cosine, measured from the mean prompt
+_SAME_MEANING = 0.5  # prompts mean the same above this cosine, measured from the mean prompt
 
 
 class Choice(NamedTuple):
-    """A row for each belief: the answer, and then its alternatives."""
+    """The chosen candidates, (rows, count): each belief's answer, and then its alternatives."""
 
     lineup: Lineup
-    places: np.ndarray  # in the lineup
+    places: np.ndarray  # their positions in the lineup
     exists: np.ndarray  # False where no more alternatives were left
     candidates: Candidates
-    chances: np.ndarray  # of being usable or, in a closed bank, of being the very prompt
+    chances: np.ndarray  # the probability of being usable or, in a closed bank, the true prompt
 
 
 @dataclass(frozen=True)
 class Chooser:
     reranker: Reranker
-    wording_vectors: np.ndarray  # of WORDINGS; compact
+    wording_vectors: np.ndarray  # the compact vectors of WORDINGS
     names_kinds: bool  # whether an answer calls the text an email, a sentence or the like
 
     @cached_property
@@ -39,7 +39,10 @@ class Chooser:
         return wording_table(self.wording_vectors)
 
     def choose(self, beliefs: Beliefs, table: Candidates, is_open: bool, count: int = 1) -> Choice:
-        """A closed bank answers with its likeliest prompt, and an open one by the reranker."""
+        """Pick up to `count` distinct candidates for each belief, best first.
+
+        A closed bank picks by probability, and an open one by the reranker's merit.
+        """
         lineup = line_up(beliefs, table, self.wordings if is_open else None, count)
         merits = chances = beliefs.probabilities
         if is_open:
@@ -53,14 +56,19 @@ class Chooser:
 def line_up(
     beliefs: Beliefs, table: Candidates, wordings: Candidates | None, count: int = 1
 ) -> Lineup:
-    """The fetched prompts of `table` and, for an open bank, proposals made of the `wordings`."""
+    """Gather each belief's candidates, and mark those that may be its answer.
+
+    They are its fetched prompts from `table` and, for an open bank, proposals made from the
+    `wordings`. A closed bank passes None for those.
+    """
     fetched, listed = table.take(beliefs.ids), beliefs.ids != NO_PROMPT
     fetched.sources[beliefs.stored] = Source.STORED
     fused = beliefs.fuse(beliefs.estimates, fetched.vectors)
     if wordings is None:
         return Lineup(fetched, listed, np.zeros(listed.shape, np.float32), fused)
     proposals, allowed, title_shares = propose(beliefs, fused, wordings, count)
-    # A bank's language or replaced word is another pair's. This pair's is among the proposals.
+    # A fetched prompt that names a language, a replaced word or a topic took it from another pair,
+    # so it may not be the answer. This pair's own language or word is among the proposals.
     borrowed = WITH_SPECIFICS[fetched.asks].any(axis=2) | (fetched.sources == Source.TIED)
     allowed = np.concatenate([listed & ~borrowed | beliefs.stored, allowed], axis=1)
     every = Candidates.joined([fetched, proposals], axis=1)
@@ -74,9 +82,10 @@ def line_up(
 def _distinct(
     candidates: Candidates, merits: np.ndarray, count: int, is_open: bool
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The places of the best candidates that differ in intent or, where they have none, in meaning.
+    """Pick the best candidates that differ in intent or, where they have none, in meaning.
 
-    Both results have the shape (rows, count). The second is False once none is left.
+    `merits` is (rows, candidates). Returns the picks' positions, and a mask that is False once no
+    candidate is left. Both have the shape (rows, count).
     """
     rows = np.arange(len(merits))
     places, exists = np.zeros((len(rows), count), np.int64), np.ones((len(rows), count), bool)

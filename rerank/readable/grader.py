@@ -1,7 +1,7 @@
-"""The grade that an answer would get if another prompt were the true one.
+"""Predict the grade that an answer would get if a given prompt were the true one.
 
-It is learned from model-labelled grades (index/starter/grades.tsv), on the scale of
-docs/benchmarks.md. The reranker weighs each candidate against the likely prompts with it.
+The grader is learned from model-labelled grades (index/starter/grades.tsv), on the scale of
+docs/benchmarks.md. The reranker uses it to weigh each candidate against the likely prompts.
 """
 
 from dataclasses import dataclass
@@ -16,7 +16,7 @@ _LIKENESSES = 4
 
 @dataclass(frozen=True)
 class Grader:
-    """A multinomial logistic regression. Its logits are of WRONG and USABLE, against NEAR's."""
+    """A multinomial logistic regression, with logits for WRONG and USABLE relative to NEAR."""
 
     by_likeness: np.ndarray  # (2, _LIKENESSES)
     by_answer: np.ndarray  # (traits, 2), as is the next
@@ -36,7 +36,7 @@ class Grader:
 
     @classmethod
     def fit(cls, answers: Candidates, truths: Candidates, grades: np.ndarray) -> "Grader":
-        """The three have an entry for each graded answer."""
+        """Fit to graded answers. Each argument has one entry for each of them."""
         from sklearn.linear_model import LogisticRegression
 
         rows = np.arange(len(grades))[:, None]

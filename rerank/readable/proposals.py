@@ -16,17 +16,19 @@ from ...index.vectors.arithmetic import top, unit
 from ..beliefs import Beliefs
 from ..candidates import Candidates, Source, cached_asked
 
-PLAIN = 10  # wordings of single intents that are proposed for each pair
-_FAMILIES = 6  # the likeliest, which each have a wording among those
-_WRITTEN, _TITLES = 5, 3  # the most prompts that are written for a pair, and of those from titles
-_MEMBER_SHARE = 0.2  # of its family's probability, that a member needs
-_SECOND_REQUEST = 0.2  # the probability that each of two intents needs
+PLAIN = 10  # how many wordings of single intents are proposed for each pair
+_FAMILIES = 6  # this many of the likeliest families are each sure of a wording among those
+_WRITTEN, _TITLES = 5, 3  # the most prompts written for a pair: in all, and from its title
+_MEMBER_SHARE = 0.2  # a member needs this share of its family's probability to be proposed
+_SECOND_REQUEST = 0.2  # two intents are proposed together only if each is this probable
 _MEMBERS = {family: np.flatnonzero(family == FAMILY)[1:].tolist() for family in FAMILIES.tolist()}
-_INTENT = np.arange(NO_INTENT).repeat(np.diff(FIRST_WORDING))  # by wording
+_INTENT = np.arange(NO_INTENT).repeat(np.diff(FIRST_WORDING))  # each wording's intent
 
 
 class _Written(NamedTuple):
-    prompt: str  # one of our own wordings has {} for "this text"
+    """A proposal that was written for one pair, and not taken from the table of wordings."""
+
+    prompt: str  # a built-in wording has {} in place of "this text"
     asked: Asked
     source: Source
     vector: np.ndarray
@@ -34,13 +36,13 @@ class _Written(NamedTuple):
 
 
 def wording_table(vectors: np.ndarray) -> Candidates:
-    """Of WORDINGS, from their compact vectors."""
+    """The intents' plain WORDINGS as a table, given their compact vectors, (wordings, width)."""
     read = [Asked((intent,), 0, False) for intent in _INTENT.tolist()]
     return Candidates.from_texts(WORDINGS, vectors, read, [Source.INTENTS] * len(read))
 
 
 def read_off(readings: dict[tuple[int, str], float]) -> dict[int, str]:
-    """The wordings that most of the pairs gave."""
+    """The wordings that over half of a group's pairs gave, by intent."""
     return {intent: text for (intent, text), share in readings.items() if share > 0.501}
 
 
@@ -53,10 +55,11 @@ def likeliest_of(family: int, probabilities: np.ndarray) -> int:
 def propose(
     beliefs: Beliefs, fused: np.ndarray, wordings: Candidates, count: int
 ) -> tuple[Candidates, np.ndarray, np.ndarray]:
-    """Each row's proposals, which of them may be an answer, and how like a title each one reads.
+    """Each row's proposals, a mask of those that may be an answer, and their title shares.
 
-    The first PLAIN are wordings of the likeliest intents. Then come the prompts that are written
-    for the pair, and further families if many answers are wanted (`count`).
+    All three are (rows, proposals), and `fused` is (rows, width). `Lineup` explains title shares.
+    The first PLAIN proposals are wordings of the likeliest intents. Then come the prompts that are
+    written for the pair, and further families if many answers are wanted (`count`).
     """
     p, rows = beliefs.intents, np.arange(len(beliefs))[:, None]
     families = FAMILIES[top(p[:, FAMILIES], max(count + 1, _FAMILIES))]
@@ -72,7 +75,8 @@ def propose(
     for row, is_composed in enumerate(has_second.tolist()):
         if is_composed or beliefs.readings[row] or beliefs.titles[row]:
             read = read_off(beliefs.readings[row])
-            for intent in read:  # the more exact wording takes the place of its own
+            # The more exact wording that was read off the pair replaces the intent's plain ones.
+            for intent in read:
                 allowed[row] &= proposals.asks[row, :, 0] != intent
             own = [
                 *_self_descriptions(read.get(NO_INTENT, ""), beliefs.titles[row], fused[row]),
@@ -93,24 +97,27 @@ def propose(
 def _self_descriptions(
     stated: str, titles: dict[str, float], vector: np.ndarray
 ) -> Iterator[_Written]:
-    """What the reply calls itself. The scorer would take longer than all the rest, so the fused
-    `vector` stands in for these prompts' own."""
+    """Proposals from what a reply says about itself: the prompt that it states, and its title.
+
+    Running the scorer would take longer than all the rest, so the belief's fused `vector`, of shape
+    (width,), stands in for these prompts' own vectors.
+    """
     # A stated prompt that only names an intent is left to that intent's own wordings.
     if stated and (
         cached_asked(stated).details or not stated.startswith("Rewrite this text to be ")
     ):
         yield _Written(stated, cached_asked(stated), Source.STATED, vector)
     for title in nlargest(_TITLES, titles, key=titles.__getitem__):
-        if titles[title] >= FAINT:  # in a group, a title that few pairs have is fainter
+        if titles[title] >= FAINT:  # in a group, a title that few pairs have gets a low share
             yield _Written(title, cached_asked(title), Source.TITLE, vector, titles[title])
 
 
 def _requests(
     p: np.ndarray, families: list[int], read: dict[int, str], vectors: np.ndarray
 ) -> Iterator[_Written]:
-    """The likely intents that were `read` off the pair, and then each two that are both probable.
+    """Proposals for the likely intents that were `read` off the pair, then for two intents at once.
 
-    `p` has the intents' probabilities, and `vectors` are those of WORDINGS.
+    `p` has each intent's probability, and `vectors`, (wordings, width), are those of WORDINGS.
     """
     likely = [
         i for i in read if FAMILY[i] in families[:_FAMILIES] and p[i] > _MEMBER_SHARE * p[FAMILY[i]]
@@ -119,7 +126,7 @@ def _requests(
     leading = sorted(
         (intent for intent in leading if p.item(intent) >= _SECOND_REQUEST), key=_place
     )
-    # A text has one form, so two of those would be two guesses and not two requests.
+    # Never join two forms: a text has only one, so they would be rival guesses, not two requests.
     twos = [two for two in combinations(leading, 2) if min(two) < FIRST_FORM]
     for intents in [*zip(likely), *twos]:
         text = composed(tuple(read.get(i, INTENTS[i].wordings[0]) for i in intents))
@@ -129,13 +136,16 @@ def _requests(
 
 
 def _place(intent: int) -> int:
-    """In a prompt: the likeliest comes first, but for a rewording before and a form after."""
+    """The sort key for the intents in a prompt: a rewording goes first, and a form goes last.
+
+    The others tie, and so stay in their order of probability.
+    """
     return int(intent >= FIRST_FORM) - int(FAMILY[intent] == ID_OF["reworded"])
 
 
 @lru_cache(maxsize=1 << 12)
 def composed(wordings: tuple[str, ...]) -> str:
-    """ "Make {} shorter" and "Make {} funny" give "Make {} shorter and funny"."""
+    """Join wordings: "Make {} shorter" and "Make {} funny" give "Make {} shorter and funny"."""
     clauses, verb = [wordings[0]], wordings[0].partition("{}")[0]
     for wording in wordings[1:]:
         start, _, rest = wording.partition("{}")

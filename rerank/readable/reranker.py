@@ -1,8 +1,8 @@
 """The reranker: which candidate makes the best answer, and how likely it is to be usable.
 
-Its main signal is the candidate's mean grade against the fetched prompts, by their probability
-(minimum Bayes risk). So a specific prompt wins where the probability gathers on it, and a plain
-wording where it is spread over a family.
+Its main signal is the candidate's mean grade against the fetched prompts, weighted by their
+probability (minimum Bayes risk). So a specific prompt wins where the probability gathers on it, and
+a plain wording where it is spread over a family.
 """
 
 from dataclasses import dataclass
@@ -29,20 +29,22 @@ from .grader import Grader
 from .proposals import PLAIN
 
 # The next six were tuned on model-labelled answers to the dev files.
-_PLAIN_WEIGHT = 0.7  # of the intents' own opinion, against that of the fetched prompts
+_PLAIN_WEIGHT = 0.7  # how much the plain wordings count as likely prompts; fetched ones count 1
 # The worth of an answer in the right direction, where a usable one is worth 1. Higher gives safer
 # and vaguer answers.
 _NEAR_WORTH = 0.5
-_CLOSENESS_WORTH = 0.5  # it decides among wordings of one request
-# The weights start with this on the mean worth and nothing on the rest, and are pulled back there.
+_CLOSENESS_WORTH = 0.5  # the weight of closeness, which decides among wordings of one request
+# The fit starts with a weight of _START on the mean worth and zero on every other feature. _PULL is
+# the L2 penalty on leaving that start.
 _START, _PULL = 20, 10
-# Real small models repeat their prompt in a title more often than the unseen pairs do.
+# This is added to the merit of a prompt made from a title. Real small models repeat their prompt in
+# a title more often than the starter bank's unseen pairs do.
 _TITLE_BONUS = 6
-_CALIBRATED = 3  # the best candidates of each pair, whose chances are learned from
+_CALIBRATED = 3  # the chance is fitted on this many of each pair's best candidates
 # No starter pair is stored or states its prompt, so these chances cannot be learned. A stated
 # prompt is doubted a little, since a reply can misname its job.
 _IF_STATED, _IF_STORED = 0.85, 0.99
-_MARKED = np.array([Source.INTENTS, Source.CHECK, Source.TITLE])  # sources that are features
+_MARKED = np.array([Source.INTENTS, Source.CHECK, Source.TITLE])  # each has an indicator feature
 
 
 class Lineup(NamedTuple):
@@ -50,13 +52,15 @@ class Lineup(NamedTuple):
 
     candidates: Candidates  # (rows, candidates), as are the next two
     allowed: np.ndarray  # whether it may be an answer
-    title_shares: np.ndarray  # for one that was made of a title: how like a prompt that reads
+    # For a prompt made from a title, the mean probability that the true prompt held its words. It
+    # is zero for any other.
+    title_shares: np.ndarray
     fused: np.ndarray  # each belief's fused vector, compact
 
 
 @dataclass(frozen=True)
 class Reranker:
-    """Both the merit and the logit of the chance are linear in the features of `measure`."""
+    """Two linear models on the features of `measure`: for the merit, and for the chance's logit."""
 
     grader: Grader
     weights: np.ndarray  # (2, features): for the merit, and for the chance
@@ -64,9 +68,10 @@ class Reranker:
     def predict(
         self, beliefs: Beliefs, lineup: Lineup, answers: Candidates | None = None
     ) -> tuple[np.ndarray, np.ndarray]:
-        """Each candidate's merit, of which the highest is the answer, and its chance to be usable.
+        """Each candidate's merit, and its chance of being usable. Both are (rows, candidates).
 
-        With `answers`, those are judged in place of the lineup's own candidates.
+        The highest merit makes the answer. If `answers` are given, they are judged in place of the
+        lineup's own candidates.
         """
         merits, logits = (self.weights @ measure(beliefs, lineup, self.grader, answers)).swapaxes(
             0, 1
@@ -89,9 +94,13 @@ class Reranker:
         usable: np.ndarray,
         closeness: np.ndarray,
     ) -> "Reranker":
-        """`features` are from `measure`. The others have the shape (pairs, candidates). Against
-        the true prompt, `wrong` and `usable` are those grades' probabilities, and `closeness` is
-        the score plus the cosine measured from the mean prompt."""
+        """Fit both models to pairs whose true prompts are known.
+
+        `features` is from `measure`: (pairs, features, candidates). The other arrays are (pairs,
+        candidates), and three of them compare a candidate with the true prompt. `wrong` and
+        `usable` are those grades' probabilities, and `closeness` is the score plus the cosine
+        measured from the mean prompt.
+        """
         features = features.swapaxes(1, 2)
         for_merit = _fit_merits(
             features, allowed, _worth(wrong, usable) + _CLOSENESS_WORTH * closeness
@@ -108,7 +117,10 @@ def _worth(wrong: np.ndarray, usable: np.ndarray) -> np.ndarray:
 
 
 def _fit_merits(features: np.ndarray, allowed: np.ndarray, gains: np.ndarray) -> np.ndarray:
-    """Maximize the worth of an answer that is drawn by the softmax of the merits."""
+    """The weights that maximize the expected gain of an answer drawn by the merits' softmax.
+
+    `features` is (pairs, candidates, features). `allowed` and `gains` are (pairs, candidates).
+    """
     from scipy.optimize import minimize
 
     table = features - features.mean(axis=1, keepdims=True, where=allowed[..., None])
@@ -156,7 +168,7 @@ def measure(
         words.sum(axis=1) / np.maximum(candidates.term_roots[..., 2], 1) ** 2,
         0 * wrong if answers else np.sqrt(lineup.title_shares),
     ]
-    # The pair as a whole: how sure the encoder is, and how far the fetched prompts agree.
+    # These describe the whole pair: how sure the encoder is, and how far the fetched prompts agree.
     likeliest_word = beliefs.prompt_stems.shares[:, :1]
     by_pair = np.array([sureness**0, sureness, lengths(likely_key), likeliest, likeliest_word])
     blocks = [
@@ -169,13 +181,14 @@ def measure(
 
 
 def _likely_prompts(beliefs: Beliefs, lineup: Lineup) -> tuple[Candidates, np.ndarray]:
-    """What stands in for the true prompt, and each one's probability.
+    """The prompts that stand in for the true one, and their probabilities: (rows, KEPT + PLAIN).
 
-    The fetched prompts and the plain wordings of the intents are two opinions, and both count.
+    They are the fetched prompts and the intents' plain wordings. Those are two separate opinions,
+    so both count.
     """
     likely = lineup.candidates.select(np.s_[:, : beliefs.ids.shape[1] + PLAIN])
     rows, intents = np.arange(len(beliefs))[:, None], likely.asks[:, -PLAIN:, 0]
-    # A family's probability is parted among its wordings and those of its members.
+    # A family's probability is divided among its wordings and those of its members.
     own, families = beliefs.intents[rows, intents], FAMILY[intents]
     totals = dots(families[..., None] == families[:, None], own) + np.float32(1e-9)
     plain = _PLAIN_WEIGHT * own / totals * beliefs.intents[rows, families]

@@ -18,7 +18,9 @@ from .choice import Chooser
 from .expected_score import ExpectedScore
 
 FOREIGN = "none of the bank's prompts: this is only the nearest"
-_IF_FOREIGN, _IF_UNLIKE = 0.1, 0.4  # the most confidence, with and without the flag
+# Caps on the confidence for a pair that is unlike a closed bank's: the first if it is flagged as
+# foreign, the second if only the default false-alarm rate would flag it.
+_IF_FOREIGN, _IF_UNLIKE = 0.1, 0.4
 _UNRELATED = "unrelated: the rewrite does not seem to be one of this original"
 _READ_OFF = Source.CHECK, Source.STATED
 _OUR_WORDS = Source.INTENTS, Source.CHECK
@@ -29,7 +31,7 @@ class Wording:
     chooser: Chooser
     confidence: Confidence
     expected_score: ExpectedScore
-    table: Candidates  # of the bank's prompts
+    table: Candidates  # the bank's prompts
     open: bool  # whether an answer may be one that the bank does not hold
 
     def answers(
@@ -43,7 +45,7 @@ class Wording:
         if not self.open:
             most = np.where(beliefs.typicality <= DEFAULT_FALSE_ALARMS, _IF_UNLIKE, 1)
             confidences = np.minimum(confidences, np.where(is_foreign, _IF_FOREIGN, most)[:, None])
-        # No alternative is likelier than the answer that was put before it.
+        # Cap each alternative's confidence at that of the answer, which was ranked above it.
         confidences = np.minimum(confidences, confidences[:, :1])
         figures = np.array([confidences, self.expected_score.predict(beliefs, choice)], float)
         columns = chosen.prompts, chosen.sources, *figures.round(3), choice.exists
@@ -84,7 +86,7 @@ class Wording:
 
 
 def in_words(prompt: str, source: int, kind: str) -> str:
-    """A candidate as a prompt about a text of this kind. A user's own stays word for word."""
+    """A candidate's final wording, for a text of this `kind`. A user's own prompt is unchanged."""
     if source in _OUR_WORDS:
         return prompt.replace("{}", f"this {kind}", 1) + "."
     return about(prompt, kind) if source == Source.STARTER else prompt
