@@ -47,7 +47,18 @@ def clean(
     device: Device = "auto",
     **reading: Unpack[Reading],
 ) -> Cleaned:
-    """Set aside nulls, duplicates, unchanged texts, replies that failed, and junk prompts."""
+    """Remove nulls, duplicates, unchanged texts, replies that failed, and junk prompts.
+
+    Args:
+        table: A table of pairs or of prompts.
+        out: Where to write the kept rows. Its extension sets the format.
+        openings: What to do with a reply's wrapping, such as a "Sure, …" line: "strip" it,
+            "keep" it, or "drop" the row.
+        min_words: Rows whose prompt has fewer words are removed.
+        removed: Where to write the removed, stripped and unfinished rows, with the reason.
+        device: "cpu", "cuda" or "auto".
+        reading: The columns to read, and a file's encoding.
+    """
     check_output(out, table)
     check_output(removed, table, out)
     frame, where = read_table(table, reading), label(table)
@@ -57,7 +68,8 @@ def clean(
     replies = partial(screen, embed=PairEncoder(device).embed)
     cleaned = cleaning.clean(rows, replies, openings, min_words, is_log=bool(find_chat(frame)))
     for result in (cleaned.kept, cleaned.removed, cleaned.cut, cleaned.unfinished):
-        made = result.columns[frame.width :]  # of fields, and the reason
+        # Cleaning added columns for the nested fields that it read, and for the reason.
+        made = result.columns[frame.width :]
         result.columns = [*frame.columns, *(f"clean_{n}" if n in frame else n for n in made)]
     _write(pl.concat([cleaned.removed, cleaned.cut, cleaned.unfinished]), removed, reading)
     _write(cleaned.kept, out, reading)
@@ -74,7 +86,17 @@ def dedup(
     device: Device = "auto",
     **reading: Unpack[Reading],
 ) -> Cleaned:
-    """Keep the first row of each group of near-identical prompts. Rows with no prompt stay."""
+    """Keep the first row of each group of near-identical prompts. Rows with no prompt stay.
+
+    Args:
+        table: A table with a column of prompts.
+        out: Where to write the kept rows. Its extension sets the format.
+        threshold: The cosine from which two prompts count as the same.
+        model: The sentence-transformers model that embeds the prompts.
+        removed: Where to write the removed rows, each with the prompt that it duplicates.
+        device: "cpu", "cuda" or "auto".
+        reading: The columns to read, and a file's encoding.
+    """
     require_range("--threshold", threshold, 0, 1)
     check_output(out, table)
     check_output(removed, table, out)
@@ -113,10 +135,18 @@ def sample(
     seed: int = 0,
     **reading: Unpack[Reading],
 ) -> pl.DataFrame:
-    """Exactly `rows` rows, in their order, from each value of `by` in proportion.
+    """Draw a seeded, stratified sample of a table's rows, and keep them in their order.
 
-    `where` keeps rows by a column's value. `long_outputs` then keeps those whose rewrite has at
-    least the mean number of characters.
+    Args:
+        table: The table to draw from.
+        out: Where to write the sample. Its extension sets the format.
+        rows: The exact number of rows to take.
+        by: A column. Each of its values gets a share of the sample in proportion to its rows.
+        where: Maps a column to the value, or one of the values, that a row must have in it.
+        long_outputs: Whether to draw only rows whose rewrite has at least the mean number of
+            characters. The mean is over the rows that pass `where`.
+        seed: Seeds every random choice.
+        reading: The columns to read, and a file's encoding.
     """
     require_range("--rows", rows, 0, 10**10)
     require_range("--seed", seed, 0, 2**32)
@@ -143,7 +173,14 @@ def sample(
 def convert(
     table: Source, out: StrPath | None = None, *, to: Layout = "same", **reading: Unpack[Reading]
 ) -> pl.DataFrame:
-    """Change a table's format and, with `to`, its names: Kaggle's, or instruction/input/output."""
+    """Write a table in another format, or with other column names.
+
+    Args:
+        table: The table to convert.
+        out: Where to write it. Its extension sets the format.
+        to: The column names: "same", "kaggle", or "instruction" (with input and output).
+        reading: The columns to read, and a file's encoding.
+    """
     require_choice("--to", to, get_args(Layout))
     check_output(out, table)
     frame = read_table(table, reading)
@@ -166,7 +203,10 @@ def _keys(frame: pl.DataFrame, name: str, where: str) -> pl.Series:
 
 
 def _stratified(strata: np.ndarray, total: int, random: np.random.Generator) -> np.ndarray:
-    """Each stratum's share is rounded down; the largest remainders get the rows left over."""
+    """The sorted positions of `total` random rows. `strata`, of shape (rows,), numbers the strata.
+
+    Each stratum's share is rounded down; the largest remainders get the rows left over.
+    """
     sizes = np.bincount(strata, minlength=1)
     quotas, remainders = np.divmod(sizes * total, max(len(strata), 1))
     quotas[np.lexsort((random.random(len(sizes)), -remainders))[: total - quotas.sum()]] += 1

@@ -43,5 +43,11 @@ EXAMPLES = (
 
 
 def demo(bank: Banks = None, *, device: Device = "auto") -> list[tuple[Example, Recovery]]:
+    """Recover the prompts of a few examples, and return each example with its answer.
+
+    Args:
+        bank: A bank's folder, or several as an ensemble. None is the starter bank.
+        device: "cpu", "cuda" or "auto".
+    """
     pairs = [(example.original, example.rewritten) for example in EXAMPLES]
     return list(zip(EXAMPLES, Recoverer.for_job(bank, device, 0).recover_many(pairs), strict=True))

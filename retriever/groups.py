@@ -16,27 +16,28 @@ from ..rerank.instruction.regularity import Observed
 
 TextPair = tuple[str | None, str | None]
 
-SAMPLE = 200  # pairs of a larger group that decide for it; more would change no answer
+SAMPLE = 200  # the most pairs that a group's answer is based on; more would change no answer
 
 
 class Group:
-    """Reads its pairs, and keeps what the pipeline finds out about them."""
+    """Pairs that share a prompt, and what the pipeline has found out about them so far."""
 
-    sample: list[Pair]  # those that may show something, picked and ordered by their texts alone
-    texts: tuple[str, str]  # as given: a pair that shows something, or else the first
-    pair: Pair  # the same, as read
-    answer: Answer  # the reranker's, once the pipeline has run
+    sample: list[Pair]  # the pairs to embed; their texts alone decide which, and in what order
+    texts: tuple[str, str]  # the pair that stands for the group, as given; a usable one if any is
+    pair: Pair  # that pair after `Pair.read`
+    answer: Answer  # the reranker's answer, once the pipeline has run
 
     def __init__(self, pairs: Iterable[TextPair], hint: str | None = None) -> None:
         self._given = list(map(_two_texts, pairs))
         if not self._given:
             raise InputError("The group is empty. Give at least one pair.")
-        self.hint = normalize(hint)[:400] if isinstance(hint, str) else ""  # pandas writes NaN
-        self.left_out: dict[int, str] = {}  # by position: why a pair shows nothing
-        self.kept: list[int] = []  # positions in the sample, of the pairs that do show something
-        self.cut_off = False  # whether those include replies that were cut off
+        # A missing hint may be a float, since pandas writes NaN for it.
+        self.hint = normalize(hint)[:400] if isinstance(hint, str) else ""
+        self.left_out: dict[int, str] = {}  # why each unusable pair is so, by its given position
+        self.kept: list[int] = []  # the usable pairs' positions in the sample
+        self.cut_off = False  # whether the kept pairs include replies that were cut off
         self.instruction: Instruction | None = None
-        self._positions: dict[int, list[int]] = {}  # by a pair's checksum
+        self._positions: dict[int, list[int]] = {}  # each pair's given positions, by its checksum
 
     def __len__(self) -> int:
         return len(self._given)
@@ -51,7 +52,10 @@ class Group:
         return self
 
     def _usable(self) -> Iterator[tuple[tuple[str, str], Pair]]:
-        """A pair that is repeated is no more evidence, so it comes once."""
+        """Yield each pair that has no problem, as given and as read, and note the others.
+
+        A repeated pair adds no evidence, so it is yielded once.
+        """
         for position, texts in enumerate(self._given):
             if (pair := Pair.read(*texts)).problem:
                 self.left_out[position] = pair.problem
@@ -62,9 +66,10 @@ class Group:
                 yield texts, pair
 
     def sift(self, statuses: Sequence[str], intents: np.ndarray) -> None:
-        """Leave out the replies that failed. Those that were cut off count if they are half.
+        """Sort the sample into `kept` and `left_out`, by the status of each pair's reply.
 
-        The arguments have an entry for each pair of the sample.
+        Replies that were cut off are kept if they are at least as many as the whole ones.
+        `statuses` has an entry for each pair of the sample, and `intents` is (pairs, intents).
         """
         self.cut_off, self._intents = statuses.count(CUT_OFF) >= max(statuses.count(""), 1), intents
         for at, status in enumerate(statuses):
@@ -88,7 +93,7 @@ class Group:
 
 
 def _sampled(pairs: Iterable[tuple[tuple[str, str], Pair]]) -> list[tuple[tuple[str, str], Pair]]:
-    """A near copy is no more evidence either."""
+    """Up to SAMPLE pairs, picked by checksum, without near copies, which add no evidence."""
     sample = nsmallest(SAMPLE, pairs, key=lambda item: item[1].checksum)
     return list({item[1].change_checksum: item for item in sample}.values())
 

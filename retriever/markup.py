@@ -1,4 +1,4 @@
-"""HTML for reports and notebooks. It has no script and no outside asset, and texts stay text."""
+"""HTML for reports and notebooks. It has no script or outside asset, and escapes all texts."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -6,7 +6,8 @@ from html import escape
 
 from ..rerank.evidence.report import Evidence, Span
 
-_SHOWN, _AROUND = 700, 110  # characters: of a text that is shown whole, and around a place in one
+# In characters: the longest text that is shown whole, and the context around an excerpt.
+_SHOWN, _AROUND = 700, 110
 # All rules are scoped to the class, since a notebook applies them to its whole page.
 _STYLE = """<style>.unprompt {
 font: 16px/1.5 system-ui, sans-serif; max-width: 60rem; margin: auto; padding: .1rem 1rem;
@@ -33,7 +34,10 @@ _PAGE = """<!doctype html>
 
 
 def fragment(sections: Iterable[str], heading: str = "") -> str:
-    """The two other classes keep a notebook from reading text between dollar signs as TeX."""
+    """The sections as one styled <div>.
+
+    Its two `_ignore` classes keep a notebook from reading text between dollar signs as TeX.
+    """
     body = "\n".join(f"<section>{section}</section>" for section in sections)
     return f'{_STYLE}<div class="unprompt tex2jax_ignore mathjax_ignore">{heading}{body}</div>'
 
@@ -48,7 +52,7 @@ def report_page(title: str, sections: Iterable[str]) -> str:
 
 
 def table(titles: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
-    """A row's first cell is text, and its others are markup. No rows give no table."""
+    """An HTML table, or "" if there are no rows. A row's first cell is text, and the rest HTML."""
     body = "".join(f"<tr><td>{'<td>'.join([escape(text), *rest])}" for text, *rest in rows)
     return body and f"<table><tr><th>{'<th>'.join(titles)}{body}</table>"
 
@@ -75,7 +79,7 @@ def _marked(text: str, spans: list[Span], tag: str, quotes: list[str]) -> str:
 
 
 def _stretches(text: str, spans: list[Span], quotes: list[str]) -> list[tuple[int, int]]:
-    """The bounds of what is shown, in order and apart from each other."""
+    """The (start, end) of each part of the text to show, in order and without overlap."""
     if len(text) <= _SHOWN:
         return [(0, len(text))]
     largest = max(spans, key=lambda span: span.end - span.start, default=None)

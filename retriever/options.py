@@ -11,11 +11,11 @@ from ..rerank.llm.polish import Polisher
 Mode = Literal["readable", "leaderboard"]
 
 MAX_TOP, MAX_EFFORT = 20, 100_000
-# Pairs that go through a stage together. More share the products with the bank and the scorer's
-# batches, and each holds a quarter of a megabyte of candidates; see `bench speed`.
+# The pairs that go through a stage together. A larger batch shares more matrix products and scorer
+# runs, but each pair holds a quarter of a megabyte of candidates; see `bench speed`.
 BATCH = 128
 SMALLEST_BATCH = 8
-_BATCH_SECONDS = 10  # what an interruption may cost each worker
+_BATCH_SECONDS = 10  # the work that each worker may lose to an interruption
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,7 @@ class Options:
     effort: int | None = None
     polisher: Polisher | None = None
     false_alarms: float = DEFAULT_FALSE_ALARMS
-    expected_score: bool = False  # whether a table gets that column
+    expected_score: bool = False  # whether a table of answers gets a column of expected scores
 
     def __post_init__(self) -> None:
         require_choice("mode", self.mode, get_args(Mode))
@@ -43,15 +43,15 @@ class Options:
 
     @property
     def pair_seconds(self) -> float:
-        """Roughly, on one core."""
+        """Roughly how long one pair takes on one core."""
         return 0.012 + self.serial_seconds
 
     @property
     def serial_seconds(self) -> float:
-        """The part of that which is not the encoder's."""
+        """The part of `pair_seconds` that is spent outside the pair encoder."""
         return 0.0006 + 0.05 * self.calls + 5 * bool(self.polisher)
 
     @property
     def batch_size(self) -> int:
-        """Slow pairs go in smaller batches, so that progress is shown and saved as often."""
+        """The pairs in a batch. Slow pairs get fewer, so that progress is shown and saved often."""
         return min(max(int(_BATCH_SECONDS / self.pair_seconds), SMALLEST_BATCH), BATCH)

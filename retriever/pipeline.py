@@ -40,7 +40,7 @@ _MOST_REMEMBERED = 20_000  # pairs, of 5 kB each
 
 @contextmanager
 def embedding_once() -> Generator[None]:
-    """For a job that goes over its pairs several times: their embeddings are kept until it ends."""
+    """Cache pairs' embeddings within this block, for a job that goes over its pairs repeatedly."""
     known = _REMEMBERED.get()
     token = _REMEMBERED.set({} if known is None else known)
     try:
@@ -51,7 +51,11 @@ def embedding_once() -> Generator[None]:
 
 class Pipeline:
     def __init__(self, banks: Sequence[OpenBank], encoder: PairEncoder, scorer: Scorer) -> None:
-        """Several banks are an ensemble. The first open one words, and the first decodes."""
+        """Several banks form an ensemble.
+
+        The first open bank, or else the first bank, words the answers. The first bank decodes
+        leaderboard text.
+        """
         self.banks, self.encoder, self.scorer = banks, encoder, scorer
         is_open = any(bank.fitted.fusion.open for bank in banks)
         worder = next(bank.fitted for bank in banks if bank.fitted.fusion.open == is_open)
@@ -68,7 +72,7 @@ class Pipeline:
             return list(self.stream(groups, options))
 
     def stream(self, groups: Iterable[Group], options: Options) -> Iterator[Recovery]:
-        """As `run`, with each batch's answers given as soon as they are known."""
+        """Yield the same answers as `run`, each batch's as soon as they are known."""
         first = self.banks[0].fitted
         searches = options.mode == "leaderboard"
         for batch, beliefs in self.believe(groups, options.batch_size):
@@ -80,17 +84,18 @@ class Pipeline:
                     yield Recovery.from_problem(group.pair.problem, mean)
                     continue
                 row, answer = next(answers)
-                near, best = (
-                    (beliefs.near_rows[row], beliefs.near_cosines[row]),
-                    answer.candidates[0],
-                )
+                near = beliefs.near_rows[row], beliefs.near_cosines[row]
+                best = answer.candidates[0]
                 examples = Examples(first.pairs, first.prompts, near, best.prompt, answer.asks)
                 yield Recovery.from_answer(answer, group, examples)
 
     def believe(
         self, groups: Iterable[Group], size: int
     ) -> Iterator[tuple[list[Group], Beliefs | None]]:
-        """Batches of about `size` pairs, with a belief for each group that shows something."""
+        """Yield batches of about `size` pairs, each with its beliefs.
+
+        The beliefs have a row for each group with a usable pair, and are None if no group has one.
+        """
         read, ahead = tee(batches(map(Group.read, groups), size, lambda g: len(g.sample) or 1))
         pairs = ([pair for group in batch for pair in group.sample] for batch in ahead)
         for changes, batch in zip(self.embed(pairs), read, strict=True):
@@ -128,7 +133,10 @@ class Pipeline:
         return replace(beliefs, ids=self._ids[number][beliefs.ids]) if self._ids else beliefs
 
     def _nearest_prompts(self, query: np.ndarray) -> np.ndarray:
-        """To one query: a row of ids from each open bank. A closed one goes by its own pairs."""
+        """The ids of the prompts nearest a query of shape (1, AXES), as (open banks, KEPT).
+
+        Closed banks are not searched, since they rely on their own pairs.
+        """
         rows = [np.zeros((0, KEPT), np.int64)]
         for number, bank in enumerate(self.banks):
             if bank.fitted.fusion.open:
@@ -137,7 +145,7 @@ class Pipeline:
         return np.vstack(rows)
 
     def _pool(self, by_bank: list[Beliefs], groups: list[list[int]]) -> Beliefs:
-        """One belief for each group, which is given as the rows of its pairs."""
+        """Pool the banks' beliefs into one for each group. `groups` lists each group's rows."""
         first = by_bank[0]
         if len(by_bank) == 1 and len(groups) == sum(map(len, groups)):
             return first if len(groups) == len(first) else first.take([row for [row] in groups])
@@ -147,7 +155,10 @@ class Pipeline:
         )
 
     def _answer(self, groups: list[Group], beliefs: Beliefs, options: Options) -> list[Answer]:
-        """A hint sways a readable answer here. Leaderboard mode spends its own effort on one."""
+        """Word each group's answer, and then polish and decode it if the options say so.
+
+        A hint sways the beliefs only in readable mode. In leaderboard mode the decoder uses it.
+        """
         is_readable = options.mode == "readable"
         if is_readable and (rows := [row for row, group in enumerate(groups) if group.hint]):
             hints = [groups[row].hint for row in rows]
@@ -172,19 +183,22 @@ class Pipeline:
         return answers
 
     def instruction(self, group: Group) -> Instruction:
-        """What a group that was answered shares, part by part. It is worked out only once."""
+        """The instruction that an answered group's pairs share, in parts. The group caches it."""
         group.instruction = group.instruction or Instruction.infer(
             group.observed, group.answer, self
         )
         return group.instruction
 
     def intents(self, pairs: Sequence[Pair]) -> np.ndarray:
-        """Each pair's probability of each intent, with no prompt fetched."""
+        """The intents' probabilities, of shape (pairs, intents). No prompt is fetched."""
         return self.intent_model.predict(Changes(pairs, self.encoder.embed(pairs))).probabilities
 
 
 def _one_table(banks: Sequence[OpenBank]) -> tuple[Candidates, np.ndarray, list[np.ndarray]]:
-    """The banks' distinct prompts, their scorer vectors and, in an ensemble, each bank's ids."""
+    """The banks' distinct prompts as one table, their scorer vectors (prompts, 768), and id maps.
+
+    In an ensemble, each bank has a map from its prompt ids to the table's. A lone bank needs none.
+    """
     indexes = [bank.fitted.prompts for bank in banks]
     if len(indexes) == 1:
         return Candidates.from_bank(indexes[0]), indexes[0].vectors, []

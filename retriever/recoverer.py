@@ -40,6 +40,8 @@ Pairs = Iterable[TextPair] | Frame
 
 
 class Embedded(NamedTuple):
+    """A pair's query, of shape (AXES,), and the probability that its two texts are unrelated."""
+
     query: np.ndarray
     unrelated: float
 
@@ -54,17 +56,28 @@ class Recoverer:
 
     @classmethod
     def load(cls, bank: Banks = None, device: Device = "auto") -> "Recoverer":
-        """Open a bank, or several as an ensemble. None is the starter bank."""
+        """Open a bank, or several as an ensemble.
+
+        Args:
+            bank: A bank's folder, or a list of them. None is the starter bank.
+            device: "cpu", "cuda" or "auto".
+        """
         return cls.for_job(bank, device, math.inf)
 
     @classmethod
     def for_job(cls, bank: "Banks | Recoverer", device: Device, seconds: float) -> "Recoverer":
-        """For one job, of about so many `seconds` on one core. A short one leaves the GPU alone."""
+        """Open banks for one job, on the CPU if the job is too short to be worth starting a GPU.
+
+        Args:
+            bank: As in `load`. A `Recoverer` is returned as it is.
+            device: "cpu", "cuda" or "auto". Only "auto" depends on the job's length.
+            seconds: Roughly how long the job would take on one core.
+        """
         if isinstance(bank, Recoverer):
             return bank
         folders = [bank] if bank is None or isinstance(bank, str | os.PathLike) else list(bank)
         for folder in filter(None, folders):
-            Bank.open(folder)  # a wrong path should not cost a download first
+            Bank.open(folder)  # A wrong path should fail before any model is downloaded.
         models = Models(device_for(device, seconds))
         return cls([open_or_fit(folder, models, device) for folder in folders or [None]], models)
 
@@ -82,7 +95,7 @@ class Recoverer:
 
     @property
     def identity(self) -> str:
-        """Differs between two recoverers that could answer differently."""
+        """A digest that differs between two recoverers that could answer differently."""
         return digest(json.dumps(self.banks[0].tuned), *(bank.folder.name for bank in self.banks))
 
     def __call__(self, batch: Any, mode: Mode = "readable", **reading: Unpack[Reading]) -> Any:
@@ -120,7 +133,8 @@ class Recoverer:
             top: The most candidates to list. They differ in intent.
             effort: The scorer calls that the pair may use in leaderboard mode.
             polish: Whether a local language model words the answer, or the `Polisher` to use.
-            false_alarms: The share of a closed bank's own pairs that may be called none of its.
+            false_alarms: With a closed bank, the share of pairs made by its own prompts that may
+                wrongly be reported as made by none of them.
             hint: Someone else's guess at the prompt.
         """
         options = Options(mode, top, effort, self._polisher(polish), false_alarms)
@@ -137,7 +151,13 @@ class Recoverer:
         false_alarms: float = DEFAULT_FALSE_ALARMS,
         hints: Iterable[str | None] | None = None,
     ) -> list[Recovery]:
-        """One answer for each pair of a list or a table. The options are those of `recover`."""
+        """Tell the prompt of each pair, in order.
+
+        Args:
+            pairs: (original, rewritten) tuples, or a table of pairs.
+            mode, top, effort, polish, false_alarms: As in `recover`.
+            hints: Someone else's guess at each pair's prompt, or None for a pair without one.
+        """
         options = Options(mode, top, effort, self._polisher(polish), false_alarms)
         pairs = _listed(pairs)
         hints = [None] * len(pairs) if hints is None else list(hints)
@@ -159,14 +179,20 @@ class Recoverer:
         polish: bool | Polisher = False,
         false_alarms: float = DEFAULT_FALSE_ALARMS,
     ) -> Recovery:
-        """One answer for pairs that share a prompt. The options are those of `recover`."""
+        """Tell the one prompt that all of these pairs share.
+
+        Args:
+            pairs: (original, rewritten) tuples, or a table of pairs.
+            mode, top, effort, polish, false_alarms: As in `recover`.
+        """
         options = Options(mode, top, effort, self._polisher(polish), false_alarms)
         return self.pipeline.run([Group(_listed(pairs))], options)[0]
 
     def observe(self, pairs: Iterable[TextPair]) -> Iterator[tuple[Observed, Embedded | None]]:
-        """Each pair with its intents, and no more: no prompt is fetched for it.
+        """Yield each pair with its intents' probabilities and its embedding, fetching no prompt.
 
-        A reply's status is its pair's `problem`.
+        A reply's status, such as a refusal, becomes its pair's `problem`. A pair whose texts alone
+        show a problem, such as an empty one, is not embedded and comes with None.
         """
         read, ahead = tee(batches((Pair.read(*texts) for texts in pairs), BATCH))
         usable = ([pair for pair in batch if not pair.problem] for batch in ahead)

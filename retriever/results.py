@@ -30,14 +30,16 @@ _SHOWS_NOTHING = {
 
 @dataclass(frozen=True)
 class Recovery:
+    """The answer for one pair, or for a group of pairs that share a prompt."""
+
     prompt: str
     confidence: float  # the probability that it is usable; 0 for a pair that shows nothing
     confidence_in_words: str
     note: str
     candidates: list[Candidate]  # the readable answer, then others that differ in intent
     problem: str = ""  # why the pair shows nothing, if it does not
-    expected_score: float = 0.0  # cos³ to the true prompt
-    left_out: dict[int, str] = field(default_factory=dict)  # of a group: positions, and why
+    expected_score: float = 0.0  # the expected cos³ to the true prompt
+    left_out: dict[int, str] = field(default_factory=dict)  # a group's unused pairs: position → why
     _asks: tuple[int, ...] = field(repr=False, default=())
     _texts: tuple[str, str] = field(repr=False, default=("", ""))
     _neighbours: Iterable[KnownPair] = field(repr=False, compare=False, default=())
@@ -66,11 +68,11 @@ class Recovery:
 
     @cached_property
     def evidence(self) -> Evidence:
-        """Worked out when first asked for, since a table of answers has no use for it."""
+        """What supports the answer. It is computed on first use, since tables do not need it."""
         return Evidence.from_texts(*self._texts, self._asks, tuple(self._neighbours))
 
     def led_by(self, prompt: str, confidence: float) -> "Recovery":
-        """With another answer in the place of the first. No alternative is likelier than it."""
+        """A copy with another prompt as its answer. No alternative's confidence exceeds its own."""
         first, *others = self.candidates
         others = [replace(c, confidence=min(c.confidence, confidence)) for c in others]
         return replace(
@@ -117,7 +119,7 @@ def _left_out(group: Group) -> str:
 def answer_columns(
     results: Sequence[Recovery], mode: str, top: int, expected_score: bool = False
 ) -> pl.DataFrame:
-    """A table's columns, but for the id. Alternatives are numbered from 2."""
+    """The columns of a table of answers, without the id. Alternatives are numbered from 2."""
     readable = mode == "readable"
     columns = [pl.Series(PROMPT, [result.prompt for result in results], pl.String)]
     if readable:
@@ -128,10 +130,8 @@ def answer_columns(
         columns.append(pl.Series("expected_score", scores, pl.Float64))
     for position in range(1, top):
         others = [r.candidates[position] if position < len(r.candidates) else None for r in results]
-        prompts, confidences = (
-            [c and c.prompt for c in others],
-            [c and c.confidence for c in others],
-        )
+        prompts = [c and c.prompt for c in others]
+        confidences = [c and c.confidence for c in others]
         columns.append(pl.Series(f"{PROMPT}_{position + 1}", prompts, pl.String))
         if readable:
             columns.append(pl.Series(f"confidence_{position + 1}", confidences, pl.Float64))

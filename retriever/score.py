@@ -25,7 +25,7 @@ class Score:
 
     @property
     def exact(self) -> float:
-        """The share of answers that are the true prompt, but for space around them."""
+        """The share of answers that equal the true prompt, ignoring surrounding whitespace."""
         same = pl.col("prediction").str.strip_chars() == pl.col("truth").str.strip_chars()
         return self.rows.select(same.mean()).item()
 
@@ -38,7 +38,16 @@ def score(
     device: Device = "auto",
     **reading: Unpack[Reading],
 ) -> Score:
-    """The mean over rows of cos³ between the answer's and the true prompt's embeddings."""
+    """Score answers by the mean cos³ between each one's embedding and its true prompt's.
+
+    Args:
+        predictions: A table of ids and answers.
+        truth: One or more tables of ids and true prompts.
+        out: Where to write each row's score. Its extension sets the format.
+        device: "cpu", "cuda" or "auto".
+        reading: The columns to read, and a file's encoding. A column named here is the truth's,
+            and also the predictions' if they have it.
+    """
     check_output(out, predictions, truth)
     true = prompts_by_id(truth, reading, "truth")
     rows = matched(prompts_by_id(predictions, reading, "prediction"), true, label(predictions))
@@ -57,13 +66,14 @@ def score(
 
 
 class Metric:
-    """The scorer in float32. It embeds each distinct text once."""
+    """The leaderboard's metric, with the scorer in float32. It embeds each distinct text once."""
 
     def __init__(self, device: Device = "auto") -> None:
         self._scorer = Scorer(device, exact=True)
         self._known: dict[str, np.ndarray] = {}
 
     def vectors(self, texts: Sequence[str]) -> np.ndarray:
+        """The texts' scorer vectors, of shape (texts, 768)."""
         for chunk in encode_distinct(
             set(texts) - self._known.keys(), self._scorer.encode, "Scoring"
         ):
@@ -71,6 +81,7 @@ class Metric:
         return np.array([self._known[text] for text in texts])
 
     def scores(self, answers: Sequence[str], truths: Sequence[str]) -> np.ndarray:
+        """Each answer's cos³ to its true prompt, of shape (answers,)."""
         self.vectors(list({*answers, *truths}))
         pairs = zip(answers, truths, strict=True)
         return np.array([min(float(self._known[a] @ self._known[b]), 1) ** 3 for a, b in pairs])

@@ -1,4 +1,4 @@
-"""The `bank` commands, and the fitting and opening of a bank."""
+"""The `bank` commands, as functions."""
 
 from .build import add, build, remove
 from .check import check

@@ -31,7 +31,7 @@ from ..tables.stacking import appended
 from .ids import row_ids, rows_with_id
 from .info import Info, describe
 
-_LISTED = 20  # removed rows that are named
+_LISTED = 20  # the most removed rows that the log lists
 
 
 def build(
@@ -44,7 +44,18 @@ def build(
     device: Device = "auto",
     **reading: Unpack[Reading],
 ) -> Info:
-    """Make a bank from tables of pairs and tables of prompts."""
+    """Make a bank from tables of pairs and tables of prompts.
+
+    Args:
+        files: Tables of pairs with their prompts, or of prompts alone.
+        out: The folder to make.
+        encoder: A sentence-transformers model to read pairs with, beside the pair encoder.
+        starter: How to use the starter bank: "learn" from it, "answer" from it too, "none", or
+            "auto", which answers from it if new pairs are likely to have new prompts.
+        force: Whether to replace a bank that is already in that folder.
+        device: "cpu", "cuda" or "auto".
+        reading: The columns to read, and a file's encoding.
+    """
     require_choice("--starter", starter, get_args(StarterUse))
     folder = Path(out)
     claim(folder, force)
@@ -70,7 +81,14 @@ def add(
     device: Device = "auto",
     **reading: Unpack[Reading],
 ) -> Info:
-    """Add the rows that the bank does not hold yet. Only those are embedded."""
+    """Add the rows that the bank does not hold yet, and fit it again. Only new rows are embedded.
+
+    Args:
+        bank: The bank's folder.
+        files: Tables of pairs with their prompts, or of prompts alone.
+        device: "cpu", "cuda" or "auto".
+        reading: The columns to read, and a file's encoding.
+    """
     Bank.open(bank)
     new, new_ids = read_rows(files, reading)
     models = Models(device)
@@ -78,14 +96,14 @@ def add(
         current = Bank.open(bank)
         old = current.rows()
         if (known := current.id_columns) is not None or reading.get("id_column"):
-            # A new file's own guess counts only where it lacks the bank's id column.
+            # An id column guessed in the new rows counts only if they lack the bank's id column.
             has_known = not reading.get("id_column") and not set(known or []).isdisjoint(
                 new.columns
             )
             names = [*(known or []), *([] if has_known else new_ids)]
             current = replace(current, id_columns=list(dict.fromkeys(names)))
         both = appended(old, new)
-        # A row that was corrected counts as not held, so that adding it again undoes that.
+        # A corrected row counts as not held, so that adding it again undoes the correction.
         held, added = both[: len(old)].filter(~corrected(old)), both[len(old) :]
         first = pl.concat([held, added]).select(pl.struct(pl.all()).is_first_distinct()).to_series()
         fresh = first[len(held) :] & ~(corrected(added) & _among(added, both[: len(old)]))
@@ -104,7 +122,15 @@ def remove(
     id_column: str | None = None,
     device: Device = "auto",
 ) -> Info:
-    """Delete the rows that have one of these prompts or ids, and fit the bank again."""
+    """Delete the rows that have one of these prompts or ids, and fit the bank again.
+
+    Args:
+        bank: The bank's folder.
+        prompt: One or more prompts whose rows to delete.
+        id: One or more ids of rows to delete.
+        id_column: The column of ids, if it is not the bank's own. The bank remembers it.
+        device: "cpu", "cuda" or "auto".
+    """
     prompts, ids = (v if isinstance(v, list | tuple) else [v] for v in (prompt, id))
     if not (prompts or ids):
         raise InputError("Give --prompt or --id.")
@@ -138,7 +164,7 @@ def _among(rows: pl.DataFrame, others: pl.DataFrame) -> pl.Series:
 
 
 def read_rows(files: Source, reading: Reading) -> tuple[pl.DataFrame, list[str]]:
-    """Tables of pairs and of prompts as one, and the names of the columns that hold their ids.
+    """Stack tables of pairs and of prompts into one. Return it, and the names of its id columns.
 
     The texts are under Kaggle's names, and every other column is kept.
     """
@@ -151,7 +177,8 @@ def read_rows(files: Source, reading: Reading) -> tuple[pl.DataFrame, list[str]]
             id_columns.append(field.name)
         if has_pairs:
             frame = named(frame, reading, name, [PROMPT, ORIGINAL, REWRITTEN])
-        else:  # the column options are for the tables of pairs, unless this has that column too
+        else:
+            # The column options describe the tables of pairs, unless this one has that column too.
             prompt = reading.get("prompt_column")
             frame = named(
                 frame,
@@ -167,7 +194,10 @@ def read_rows(files: Source, reading: Reading) -> tuple[pl.DataFrame, list[str]]
 
 
 def store(bank: Bank, rows: pl.DataFrame, models: Models) -> OpenBank:
-    """Fit first and commit last, so that a failure leaves the old bank. Needs the lock."""
+    """Replace a bank's rows and fit it to them. The caller must hold the lock.
+
+    The fit comes first and the commit last, so that a failure leaves the old bank.
+    """
     before = set(bank.folder.iterdir())
     bank = bank.with_rows(rows)
     try:
@@ -179,5 +209,6 @@ def store(bank: Bank, rows: pl.DataFrame, models: Models) -> OpenBank:
         raise
     bank.commit()
     derived.sweep(opened.folder)
-    remove_folder(cached_folder(bank))  # of a time when it was read-only
+    # The cache may still hold a fit from a time when the bank was read-only.
+    remove_folder(cached_folder(bank))
     return opened

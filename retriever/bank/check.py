@@ -21,21 +21,25 @@ from ..fitting.refresh import open_or_fit
 from ..fitting.training_set import ROW, TrainingSet
 from .ids import row_ids
 
-_FOLDS, _MOST_TRIED = 5, 1_000  # pairs in a fold
+_FOLDS, _MOST_TRIED = 5, 1_000  # the number of folds, and the most pairs tried in each
 _LISTED = 20
-_SURE = 0.6  # the probability of another prompt from which a row is worth a second look
+_SURE = 0.6  # A row is suspect if another prompt gets at least this probability.
 
 
 @dataclass(frozen=True)
 class Confusion:
+    """A prompt, another that it was mistaken for, and in how many rows."""
+
     prompt: str
     taken_for: str
     rows: int
-    of: int  # the prompt's pairs that were tried
+    of: int  # how many of the prompt's pairs were tried
 
 
 @dataclass(frozen=True)
 class Suspect:
+    """A row's prompt, beside the prompt that cross-validation found likeliest for it."""
+
     id: str
     prompt: str
     likelier: str
@@ -44,13 +48,19 @@ class Suspect:
 
 @dataclass(frozen=True)
 class Check:
-    pairs: int  # tried, each by a fit that never saw its original
+    pairs: int  # how many were tried, each by a fit that never saw its original
     accuracy: float  # the share that got their exact prompt
     confusable: list[Confusion]  # commonest first
     suspects: list[Suspect]  # surest first
 
 
 def check(bank: StrPath, *, device: Device = "auto") -> Check:
+    """Cross-validate a bank: its accuracy, its confusable prompts, and rows worth a second look.
+
+    Args:
+        bank: The bank's folder.
+        device: "cpu", "cuda" or "auto".
+    """
     source, models = Bank.open(bank), Models(device)
     opened, rows = open_or_fit(bank, models), source.rows()
     cache = opened.folder.parent

@@ -30,20 +30,20 @@ from ..tables import Reading, Source, label, read_named
 from .build import add
 
 _COLUMNS = (ORIGINAL, REWRITTEN, PROMPT, "origin", "evolved_from")
-_SHORT = 60, 400  # characters of an original that the model rewrites
+_SHORT = 60, 400  # the fewest and most characters of an original that the model is given
 
 
 @dataclass(frozen=True)
 class Round:
     number: int  # 0 is the bank as it was
-    pairs: int  # evolved so far
+    pairs: int  # how many pairs were written up to and in this round
     score: float
 
 
 @dataclass(frozen=True)
 class Evolved:
     rounds: list[Round]
-    kept: int
+    kept: int  # the number of the best round, up to which the pairs were added
 
 
 def evolve(
@@ -58,7 +58,20 @@ def evolve(
     device: Device = "auto",
     **reading: Unpack[Reading],
 ) -> Evolved:
-    """Each round evolves `prompts` prompts, those of the round before first."""
+    """Grow a bank in rounds with a local language model, and keep the round that scores best.
+
+    Args:
+        bank: The bank's folder.
+        validation: Pairs with their prompts, to score each round on.
+        rounds: The number of rounds. Each builds on the one before.
+        prompts: How many prompts to evolve in a round. The previous round's results go first,
+            and the rest are drawn from the bank.
+        model: A GGUF: a file, OWNER/REPO/FILE on Hugging Face, or "phi-2".
+        yes: Whether gigabytes may be downloaded, or a function that is asked the question.
+        seed: Seeds every random choice.
+        device: "cpu", "cuda" or "auto".
+        reading: The validation table's columns, and a file's encoding.
+    """
     require_range("--rounds", rounds, 1, 100)
     require_range("--prompts", prompts, 1, 1_000_000)
     require_range("--seed", seed, 0, 2**32)
@@ -69,11 +82,9 @@ def evolve(
     if test.is_empty():
         raise InputError(f"{label(validation)} has no pair with a prompt. Give some to score on.")
     writer = LanguageModel(model, device, yes)
-    recoverer, metric, rows = (
-        Recoverer.load(bank, device),
-        Metric(device),
-        source.rows().select(roles),
-    )
+    recoverer = Recoverer.load(bank, device)
+    metric = Metric(device)
+    rows = source.rows().select(roles)
     models, cache = recoverer.models, source.folder / DERIVED
     embed = models.cached_embed(cache)
     parents = TrainingSet.from_bank(rows, "learn", embed).prompts
@@ -133,7 +144,7 @@ def _attempt(
     number: int,
     random: np.random.Generator,
 ) -> pl.DataFrame:
-    """One row, or none if the evolution failed."""
+    """Evolve `parent` and rewrite a random original with it. Return one row, or none on failure."""
     method = METHODS[random.choice(len(METHODS), p=[method.share for method in METHODS])]
     original, seed = originals[random.integers(len(originals))], int(random.integers(2**31))
     prompt = evolve_prompt(writer, parent, method, seed)

@@ -1,4 +1,4 @@
-"""`bank export`: a bank's rows, whole."""
+"""`bank export`: all of a bank's stored rows and columns."""
 
 import polars as pl
 
@@ -12,14 +12,20 @@ from ..tables import check_output, stacked, write_table
 def export(
     bank: StrPath | None = None, out: StrPath | None = None, *, raw: bool = False
 ) -> pl.DataFrame:
-    """A bank's rows, whole."""
+    """Return all of a bank's stored rows and columns, and write them to `out` if it is given.
+
+    Args:
+        bank: The bank's folder. None is the starter bank.
+        out: Where to write the rows. Its extension sets the format.
+        raw: Whether to leave formulas unescaped in CSV and TSV.
+    """
     check_output(out)
     rows = starter_rows()
     if bank is not None:
         opened = Bank.open(bank)
         try:
             rows = opened.rows()
-        except (BankError, OSError):  # damaged, unless a writer has just replaced it
+        except (BankError, OSError):  # The bank is damaged, unless a writer has just replaced it.
             rows = Bank.open(bank).rows()
     if out is not None:
         write_table(rows, out, {"raw": raw})

@@ -10,7 +10,7 @@ from ..tables.stacking import as_text
 
 
 def row_ids(rows: pl.DataFrame, id_columns: list[str] | None) -> pl.Series:
-    """As text. A bank with no id column goes by numbers from 0, and a missing id is `row-N`."""
+    """Each row's id, as text: `row-N` if it is missing, or N without an id column. N is from 0."""
     numbers, names = pl.int_range(len(rows), eager=True).cast(pl.String), _names(rows, id_columns)
     if not names:
         return numbers
@@ -23,10 +23,11 @@ def row_ids(rows: pl.DataFrame, id_columns: list[str] | None) -> pl.Series:
 
 
 def rows_with_id(rows: pl.DataFrame, id_columns: list[str] | None, wanted: str) -> pl.Series:
-    """Marks them. `row-N` is always the row of that number, unless it is a row's own id."""
+    """A mask of the rows with this id. `row-N` means row N, unless a row has that as its own id."""
     marks = row_ids(rows, id_columns) == wanted
     if id_columns is None and not _names(rows, None):
-        # Nothing says that this bank's rows go by their numbers, so no other reading may fit.
+        # The bank does not record that its ids are row numbers, so refuse an id that is also a
+        # value in another row.
         for cells in rows.drop(ORIGINAL, REWRITTEN, PROMPT, strict=False):
             if cells.dtype != pl.Binary and (as_text(cells).eq_missing(wanted) & ~marks).any():
                 raise InputError(

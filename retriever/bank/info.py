@@ -22,19 +22,25 @@ class Info:
     folder: str
     format: int
     rows: int
-    pairs: int  # learned from
+    pairs: int  # the pairs that the bank learned from
     prompts: int
     answers: int  # prompts that an answer is chosen from
     left_out: dict[str, int]  # rows stored but not learned from, by reason
     starter: str
     tuned: bool
     runs_on: dict[str, str]
-    added: int | None = None  # by `add`
+    added: int | None = None  # the number of new rows, if this is the result of `add`
 
 
 def info(bank: StrPath | None = None, *, device: Device = "auto") -> Info:
-    """What a bank holds, and what runs where."""
-    rows = None if bank is None else Bank.open(bank).rows()  # the full check for damage
+    """Tell what a bank holds, and which device each of its models and indexes runs on.
+
+    Args:
+        bank: The bank's folder. None is the starter bank.
+        device: "cpu", "cuda" or "auto".
+    """
+    # Reading the rows makes the full check for damage, which opening the bank does not.
+    rows = None if bank is None else Bank.open(bank).rows()
     models = Models(device)
     try:
         return describe(open_or_fit(bank, models), models)
@@ -45,7 +51,7 @@ def info(bank: StrPath | None = None, *, device: Device = "auto") -> Info:
 
 
 def _unfitted(bank: Bank, rows: pl.DataFrame, models: Models, reason: str) -> Info:
-    """Of a bank whose `--encoder` cannot run here."""
+    """Describe a bank from its rows alone, for when its `--encoder` needs a missing extra."""
     training = TrainingSet.from_bank(rows, bank.settings.starter, models.encoder.embed)
     others = TrainingSet.from_starter(starter.FOLDER).prompts if training.open else []
     return Info(

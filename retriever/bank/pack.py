@@ -26,7 +26,7 @@ from ..fitting.models import Models
 from ..fitting.pretrained import shipped_file
 from ..fitting.refresh import open_or_fit
 
-# All that answering imports. Building needs more, and is not for a pack.
+# The packages that answering imports. Building a bank needs more, but a pack never builds one.
 _NEEDS = (
     "filelock joblib lemminflect narwhals numpy platformdirs polars py3langid pystemmer rapidfuzz "
     "safetensors threadpoolctl tokenizers"
@@ -38,7 +38,16 @@ _PLATFORMS = [f"manylinux_2_{minor}_x86_64" for minor in range(17, 36)] + ["many
 def pack(
     bank: StrPath | None, out: StrPath, *, python_version: str | None = None, gpu: bool = False
 ) -> Path:
-    """What the bank answers with, its models, this code, Linux x86-64 wheels, and `submit.py`."""
+    """Make a folder that answers with no network, and return its path.
+
+    It holds the fitted bank, its models, this code, Linux x86-64 wheels, and `submit.py`.
+
+    Args:
+        bank: The bank's folder. None is the starter bank.
+        out: The folder to make.
+        python_version: The notebook's Python, such as "3.12". None is the one that is running.
+        gpu: Whether to pack ONNX Runtime's CUDA build.
+    """
     target = Path(out)
     if target.exists():
         raise InputError(f"{out} exists. Choose a new folder.")
@@ -64,7 +73,8 @@ def pack(
         parent, fitted = draft / "cache" / PACKED_STARTER, opened.fitted
         if source := opened.bank:
             parent, settings = draft / "bank" / DERIVED, source.settings
-            if opened.text_encoder:  # under a name that does not point at a folder of this machine
+            if opened.text_encoder:
+                # Rename the encoder, since its name may be a local path that the notebook lacks.
                 settings = replace(
                     settings, encoder=f"packed/{Path(opened.text_encoder.model.name).name}"
                 )
@@ -92,7 +102,7 @@ def pack(
 
 
 def _copy(model: Model, folder: Path, gpu: bool) -> None:
-    """With the graphs that the notebook will run, and a card that serves under any name."""
+    """Copy a model with only the graphs that the notebook runs, and a card that fits any name."""
     used: set[Precision] = {"int8", model.gpu_precision, "float32"} if gpu else {"int8"}
     for precision in used:
         model.graph(precision)
@@ -103,7 +113,7 @@ def _copy(model: Model, folder: Path, gpu: bool) -> None:
 
 
 def _download_wheels(folder: Path, python_version: str, gpu: bool) -> None:
-    # The releases that work here: a later one may have another interface.
+    # Pin the installed minor versions, since a later release may have another interface.
     needs = [f"{name}=={'.'.join(version(name).split('.')[:2])}.*" for name in _NEEDS]
     needs += ["faiss-cpu>=1.14.2", _CUDA_12 if gpu else "onnxruntime>=1.23.2"]
     command = [sys.executable, "-m", "pip", "download", "--quiet", "--only-binary=:all:"]

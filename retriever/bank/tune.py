@@ -22,7 +22,7 @@ from ..fitting.models import Models
 from ..fitting.refresh import open_or_fit
 from ..tables import Reading, Source, check_output, label, read_named
 
-_MEAN_PROMPT_TIME = 0.3  # of the budget; the carrier has the rest
+_MEAN_PROMPT_TIME = 0.3  # the mean prompt's share of the time; the carrier gets the rest
 _SAVE_SECONDS = 20
 _MOST_TOWARD = 5_000
 
@@ -30,10 +30,10 @@ _MOST_TOWARD = 5_000
 @dataclass(frozen=True)
 class Tuned:
     mean_prompt: str
-    mean_prompt_cosine: float  # to the mean vector
+    mean_prompt_cosine: float  # its cosine to the mean vector
     carrier: str
-    carrier_cosine: float  # of held-out pairs' answers to their vectors
-    steps: int  # edits tried, over all runs
+    carrier_cosine: float  # the mean cosine of held-out answers that end with it to their targets
+    steps: int  # search steps, over all runs
 
 
 def tune(
@@ -46,7 +46,19 @@ def tune(
     device: Device = "auto",
     **reading: Unpack[Reading],
 ) -> Tuned:
-    """Go on from the bank's current texts, saving as it goes. `out` takes them instead, as JSON."""
+    """Search for a better mean prompt and carrier, the texts that leaderboard mode builds on.
+
+    The search starts from the bank's current texts, and saves as it goes.
+
+    Args:
+        bank: The bank's folder. None is the starter bank, which needs `out`.
+        minutes: The time budget. Another call goes on from where this one stops.
+        toward: A table of the prompts that you expect. Their mean replaces the bank's as the goal.
+        seed: Seeds every random choice.
+        out: A JSON file to write the texts to, in place of the bank.
+        device: "cpu", "cuda" or "auto".
+        reading: The columns of `toward`, and a file's encoding.
+    """
     require_range("--minutes", minutes, 0, 10_000)
     require_range("--seed", seed, 0, 2**32)
     if bank is None and out is None:
@@ -68,7 +80,7 @@ def tune(
                 draft.write_text(json.dumps(state, indent=2) + "\n", "utf-8")
         elif opened.bank:
             with locked(opened.bank.folder):
-                current = Bank.open(opened.bank.folder)  # rows may have been added meanwhile
+                current = Bank.open(opened.bank.folder)  # Rows may have been added meanwhile.
                 replace(current, tuned=state).commit()
 
     try:

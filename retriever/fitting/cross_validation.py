@@ -27,22 +27,24 @@ from ...rerank.shortlists import fetch
 from .known_pairs import KnownPairs
 
 _ORIGINAL_FOLDS, _FOLDS = 5, 3
-_MOST_HELD_OUT = 1_000  # a fold. More steady the ranker's weights, and lengthen every build.
-_MOST_KEPT = 96  # answers, for `bank tune` to try its carriers on
+# The most pairs tried in a fold. More would steady the ranker's weights, but slow every build.
+_MOST_HELD_OUT = 1_000
+_MOST_KEPT = 96  # the most answers that are stored for `bank tune` to try its carriers on
 
 
 def hold_out(known: KnownPairs, table: Candidates, intent_model: IntentModel) -> list[HeldOut]:
-    """Each fold holds out some originals, and hides a third of the prompts.
+    """Shortlist held-out pairs in folds. Each holds out some originals and a third of the prompts.
 
-    The held-out pairs whose prompt is hidden show a bank that lacks the true prompt, and the rest
-    one that holds it, so a single ranker learns both.
+    A pair whose prompt is hidden simulates a bank that lacks the true prompt, and any other pair a
+    bank that holds it, so a single ranker learns both cases.
     """
     by_original = folds(known.training.rows[ORIGINAL].gather(known.sample), _ORIGINAL_FOLDS)
     by_prompt, found = folds(list(known.prompts.texts), _FOLDS), []
     with task("Cross-validating", _FOLDS) as advance:
         for fold in range(_FOLDS):
             held = by_original == fold
-            hidden = (by_prompt == fold) & (known.training.novelty > 0.5)  # a complete set stays so
+            # A bank that is expected to hold every prompt has none hidden.
+            hidden = (by_prompt == fold) & (known.training.novelty > 0.5)
             kept = np.flatnonzero(~held & ~hidden[known.ids])
             tried = np.random.default_rng(fold).permutation(np.flatnonzero(held))[:_MOST_HELD_OUT]
             if len(kept) and len(tried):
@@ -59,7 +61,11 @@ def try_pairs(
     tried: np.ndarray,
     hidden: np.ndarray | None = None,
 ) -> HeldOut:
-    """Fit to the rows `kept`, and shortlist those `tried`. Both are positions in the sample."""
+    """Fit a head and a pair index to the pairs `kept`, and shortlist prompts for those `tried`.
+
+    Both are 1-D arrays of positions in the sample. `hidden`, of shape (prompts,), marks the
+    prompts to treat as unknown.
+    """
     training, changes, ids = known.training, known.changes.take(tried), known.ids[tried]
     estimates = known.head(kept).predict(changes, known.differences[tried])
     intents, truths = intent_model.predict(changes), table.take(ids[:, None])
@@ -71,13 +77,13 @@ def try_pairs(
 
 @dataclass(frozen=True)
 class Judged:
-    """The answers to held-out pairs, an entry each."""
+    """How good the answers to held-out pairs were. Each array has a row for each pair."""
 
-    chances: np.ndarray
-    usable: np.ndarray  # by the grader or, in a closed bank, by being the very prompt
-    scores: np.ndarray
-    for_score: np.ndarray
-    carrier_set: CarrierSet  # of some of them
+    chances: np.ndarray  # the predicted probability of being usable, before calibration
+    usable: np.ndarray  # 1 for the true prompt; else the grader's estimate, or 0 in a closed bank
+    scores: np.ndarray  # cos³ to the true prompt
+    for_score: np.ndarray  # (pairs, signals): what the expected score is predicted from
+    carrier_set: CarrierSet  # an evenly spread sample of the answers, for `bank tune`
 
     @classmethod
     def from_folds(
@@ -99,7 +105,7 @@ class Judged:
         exact = np.array(texts, object) == truths.prompts[:, 0]
         graded = chooser.reranker.grader.predict(answers, truths)[1].ravel() * fusion.open
         scores = np.vecdot(answers.vectors, truths.vectors)[:, 0] ** 3
-        # Prompts that the scorer cannot read would score one against each other.
+        # Prompts that the scorer cannot read would all score 1 against each other, so cap them.
         most = np.where(list(map(scorer_reads, truths.prompts.flat)), 1, 0.4)
         some = slice(None, None, len(texts) // _MOST_KEPT + 1)
         given = [[text] for text in texts[some]]
@@ -116,4 +122,5 @@ class Judged:
 
 
 def folds(texts: Sequence[str] | pl.Series, count: int) -> np.ndarray:
+    """Each text's fold, of shape (texts,). Equal texts fall in the same fold."""
     return np.array([zlib.crc32((text or "").encode()) % count for text in texts])

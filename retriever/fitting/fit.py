@@ -30,15 +30,16 @@ from .models import Models
 from .pretrained import Pretrained
 from .training_set import MANY_PROMPTS, TrainingSet, prompt_ids
 
-# How firmly confidence stays where it starts, in held-out pairs. An open bank answers much as the
-# starter bank does, whose calibration rests on thousands.
+# The strength of the prior on confidence's calibration, counted in held-out pairs. An open bank's
+# is strong, since it answers much as the starter bank does, which was calibrated on thousands.
 _CLOSED_PULL, _OPEN_PULL = 2, 100
 # An open bank's next pair is less like its known ones than those are like each other, so its ranker
-# moves only this far from the starter bank's. Tuned on gemma_dev and alpaca_dev.
+# moves only this share of the way from the starter bank's. Tuned on gemma_dev and alpaca_dev.
 _OPEN_SHARE = 0.3
-_FEWEST_CARRIED = 16  # held-out pairs, for `bank tune` to use the bank's own
-_OWN_WEIGHT = 5  # starter pairs that one of a user's own counts for, in a prompt's prior
-_HABIT = 0.1  # the share of a user's prompts that must name the text's kind for answers to
+_FEWEST_CARRIED = 16  # With fewer held-out pairs, `bank tune` uses the starter bank's instead.
+_OWN_WEIGHT = 5  # In a prompt's prior, a user's pair counts as this many starter pairs.
+# Answers name the text's kind ("this email") only if this share of the user's prompts do.
+_HABIT = 0.1
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -64,7 +65,10 @@ class Fitted:
 def fit(
     training: TrainingSet, base: Pretrained, models: Models, encoder: Encoder | None, cache: Path
 ) -> Fitted:
-    """Only the bank's own rows are read. `cache` keeps their vectors from one fit to the next."""
+    """Fit a bank to its training set, starting from what was pretrained on the starter bank.
+
+    Only the bank's own rows are embedded. `cache` keeps their vectors from one fit to the next.
+    """
     with task("Fitting the bank"):
         prompts, before = index_prompts(training, base, models.scorer, cache)
         own, effects = training.prompts, base.effects
@@ -95,9 +99,9 @@ def fit(
 
 
 def _learned(fitted: Fitted, known: KnownPairs) -> Fitted:
-    """Add what the bank's pairs teach."""
+    """Fit the parts that need the bank's own pairs: head, pair index, ranker and calibrations."""
     fusion, head = fitted.fusion, known.head(np.arange(len(known.sample)))
-    if not fusion.open:  # an open bank answers with any prompt, so no pair is foreign to it
+    if not fusion.open:  # An open bank answers with any prompt, so no pair is foreign to it.
         typicality = Typicality.fit(known.changes, known.ids)
         fusion = replace(fusion, typicality=typicality)
     fitted = replace(fitted, head=head, pairs=known.whole_index(), fusion=fusion)
@@ -120,7 +124,11 @@ def _learned(fitted: Fitted, known: KnownPairs) -> Fitted:
 def index_prompts(
     training: TrainingSet, base: Pretrained, scorer: Scorer, cache: Path
 ) -> tuple[PromptIndex, KnownRows]:
-    """The prompts that the bank can answer with, and the starter bank's pairs if it has theirs."""
+    """Index the prompts that the bank can answer with.
+
+    An open bank includes the starter prompts, so the starter pairs are returned with its index.
+    A closed bank gets no pairs.
+    """
     own = training.prompts
     vectors, counts = scorer.encode_cached(own, cache), training.prompt_counts
     requests = Requests.from_prompts(own, list(map(asked, own)))
@@ -131,7 +139,8 @@ def index_prompts(
     both = pl.Series(own + text.prompts, dtype=pl.String)
     texts = sorted(set(both))
     ids = prompt_ids(both, texts)
-    firsts = np.unique(ids, return_index=True)[1]  # of a prompt that both have, the bank's own
+    # Where both banks have a prompt, the user's comes first and so is the one that is kept.
+    firsts = np.unique(ids, return_index=True)[1]
     prompts = PromptIndex.build(
         texts,
         np.vstack([vectors, base.vectors.prompt_vectors()])[firsts],

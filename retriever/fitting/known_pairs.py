@@ -25,6 +25,7 @@ _CHUNK = 16_000  # rows of a larger bank that are read at once
 
 
 def sample_of(training: TrainingSet) -> np.ndarray:
+    """The sorted row numbers of a repeatable random sample, of at most MOST_SAMPLED rows."""
     return np.sort(np.random.default_rng(0).permutation(len(training.rows))[:MOST_SAMPLED])
 
 
@@ -39,15 +40,18 @@ def read_pairs(rows: pl.DataFrame) -> list[Pair]:
 
 @dataclass(frozen=True, kw_only=True)
 class KnownPairs:
-    """The methods take *positions* in the sample, not row numbers of the training set."""
+    """A bank's pairs, with the embeddings of a sample of them.
+
+    The methods take 1-D arrays of *positions* in the sample, not row numbers of the training set.
+    """
 
     training: TrainingSet
     prompts: PromptIndex
-    before: KnownRows  # the starter bank's, if its prompts can be answers
+    before: KnownRows  # the starter bank's pairs, if its prompts can be answers
     row_ids: np.ndarray  # the id of each row's prompt
-    sample: np.ndarray  # row numbers
-    changes: Changes  # of the sample, as are the differences
-    differences: np.ndarray
+    sample: np.ndarray  # the sampled rows' numbers in the training set
+    changes: Changes  # the sampled pairs and their embeddings
+    differences: np.ndarray  # (sampled rows, width), from `--encoder`; the width is 0 without one
     encoder: PairEncoder
     cache: PairCache
 
@@ -61,7 +65,7 @@ class KnownPairs:
         text_encoder: Encoder | None,
         folder: Path,
     ) -> "KnownPairs":
-        """`folder` keeps the vectors from one fit to the next."""
+        """Read and embed the sample. `folder` keeps the vectors from one fit to the next."""
         sample, cache = sample_of(training), PairCache(folder, FIT_VERSION)
         pairs = read_pairs(training.rows[sample])
         return cls(
@@ -78,11 +82,11 @@ class KnownPairs:
 
     @property
     def ids(self) -> np.ndarray:
-        """Of each sampled row's prompt."""
+        """The prompt id of each sampled row, of shape (sampled rows,)."""
         return self.row_ids[self.sample]
 
     def head(self, positions: np.ndarray) -> Head:
-        """A closed bank's prompts are told apart as classes. An open one has too many."""
+        """Fit a head to these pairs. Only a closed bank's prompts are few enough to be classes."""
         ids = self.ids[positions]
         coordinates = prompt_space().coordinates(self.prompts.compact[ids])
         classes = ids[:0] if self.training.open else ids
@@ -91,13 +95,13 @@ class KnownPairs:
         )
 
     def index(self, positions: np.ndarray) -> PairIndex:
-        """Of some of the sample. It is searched once, so clustering it would not pay."""
+        """An exact index of these pairs. It is searched once, so clustering it would not pay."""
         changes = self.changes.take(positions)
         rows = self._rows(self.sample[positions], changes.embeddings.queries, changes.checksums)
         return PairIndex.build(rows, len(self.prompts), exact=True)
 
     def whole_index(self) -> PairIndex:
-        """Of all rows. Those outside the sample are read a chunk at a time."""
+        """An index of all the bank's pairs. Those outside the sample are read a chunk at a time."""
         rows = np.arange(len(self.row_ids))
         queries, checksums = np.zeros((len(rows), AXES), np.float32), np.zeros(len(rows), np.int64)
         queries[self.sample] = self.changes.embeddings.queries
@@ -113,6 +117,7 @@ class KnownPairs:
         return PairIndex.build(self._rows(rows, queries, checksums), len(self.prompts))
 
     def _rows(self, rows: np.ndarray, queries: np.ndarray, checksums: np.ndarray) -> KnownRows:
+        """`before`, followed by these rows. `queries` is (rows, AXES); the rest are (rows,)."""
         own = KnownRows(
             prompt_ids=self.row_ids[rows],
             snippets=self.training.snippets[rows],

@@ -13,8 +13,9 @@ PACKED_STARTER = "starter/packed"
 
 
 def derived_folders(bank: Bank | None) -> list[Path]:
-    """Where the derived part may be. The last is where a new one goes."""
-    if bank is None:  # each installation has its own, or two would keep undoing each other's
+    """The folders that may hold a bank's derived part. A new one is written to the last."""
+    if bank is None:
+        # Each installation has its own folder, or two would keep deleting each other's fit.
         own = Path("starter", digest(str(starter.FOLDER))[:8])
         return [cache_folder() / PACKED_STARTER, cache_folder() / own]
     inside = bank.folder / DERIVED
@@ -24,20 +25,21 @@ def derived_folders(bank: Bank | None) -> list[Path]:
 
 
 def cached_folder(bank: Bank) -> Path:
-    """Where a read-only bank is derived."""
+    """The folder in the user's cache that holds a read-only bank's derived part."""
     return cache_folder() / "banks" / digest(str(bank.folder.resolve()))
 
 
 def secret_for(bank: Bank | None, parent: Path) -> bytes:
-    """Outside its own folder, a bank's texts are enciphered with a key made of its rows.
+    """The key that enciphers a bank's texts in `parent`, or b"" if they are stored in plain.
 
-    So the cache holds no text that anyone can read once those rows are gone.
+    Outside its own folder, a bank's texts are enciphered with a key made of its rows, so that the
+    cache holds no readable text once those rows are gone.
     """
     return bank.secret if bank and parent != bank.folder / DERIVED else b""
 
 
 def restrict(bank: Bank, parent: Path) -> None:
-    """Close a folder of derived parts to those who may not read the bank's rows."""
+    """Create `parent`, and deny it to the group and to others if they cannot read the rows."""
     parent.mkdir(parents=True, exist_ok=True)
     readers, mode = bank.rows_path.stat().st_mode, parent.stat().st_mode
     closed = (0 if readers & 0o040 else 0o070) | (0 if readers & 0o004 else 0o007)
@@ -46,6 +48,6 @@ def restrict(bank: Bank, parent: Path) -> None:
 
 
 def fingerprint(bank: Bank | None, encoder: Encoder | None) -> str:
-    """Names all that a fit depends on."""
+    """A digest of everything that a bank's fit depends on."""
     source = [bank.rows_digest, bank.settings.starter] if bank else []
     return digest(source_digest(), *source, encoder.model.revision if encoder else "")

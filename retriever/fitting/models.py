@@ -20,9 +20,9 @@ class Models:
 
     @cached_property
     def sentence_encoder(self) -> Encoder:
-        """MiniLM as published, which tells an audit how much of the meaning stays."""
+        """MiniLM as published, with which an audit measures how much meaning a rewrite keeps."""
         return Encoder(MINI_LM, "cpu")
 
     def cached_embed(self, folder: Path) -> Embed:
-        """The encoder's `embed`, which keeps its results in a folder."""
+        """A function like the pair encoder's `embed` that caches its results in `folder`."""
         return partial(PairCache(folder, FIT_VERSION).embeddings, encoder=self.encoder)

@@ -25,14 +25,14 @@ STARTER_SETTINGS = Settings(starter="answer")
 @dataclass(frozen=True)
 class OpenBank:
     bank: Bank | None  # None for the starter bank
-    folder: Path  # of the derived part; its name is the fingerprint
+    folder: Path  # the derived part's folder, which is named by its fingerprint
     fitted: Fitted
     scorer: Scorer
     text_encoder: Encoder | None  # from `--encoder`
 
     @classmethod
     def load(cls, bank: Bank | None, scorer: Scorer, device: Device) -> "OpenBank | None":
-        """None if its derived part is missing, outdated or damaged."""
+        """Load a bank's derived part, or return None if that is missing, outdated or damaged."""
         if bank:
             bank.check()
         encoder = text_encoder(bank, device)
@@ -55,13 +55,14 @@ class OpenBank:
 
     @property
     def tuned(self) -> dict[str, Any]:
-        """The starter bank's texts serve any bank that has not been tuned."""
+        """The bank's results from `bank tune`, with the starter bank's for whatever it lacks."""
         shipped = json.loads((starter.FOLDER / "tuned.json").read_text("utf-8"))
         return shipped | (self.bank.tuned if self.bank else {})
 
     def decoder(self, is_open: bool, table: Candidates, vectors: np.ndarray) -> Decoder:
         fitted, tuned = self.fitted, self.tuned
-        # A few one-off prompts seldom come near a new one, and need the stronger pull.
+        # A few one-off prompts seldom come near a new one, so such a bank's answers end with the
+        # mean prompt, which pulls them toward the mean more strongly than the carrier does.
         sparse = fitted.fusion.novelty > 0.5 and len(fitted.prompts) < MANY_PROMPTS and not is_open
         toward = tuned.get("toward")
         return Decoder(

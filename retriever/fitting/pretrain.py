@@ -1,6 +1,7 @@
 """Learn from the starter bank's text. scripts/pretrain runs this, to make the file that ships.
 
-The encoder was trained on the starter pairs, so the later stages learn from the unseen ones.
+The encoder was trained on the starter pairs, so the later stages are fitted on the pairs in
+index/starter/unseen/, which it never saw.
 """
 
 from collections.abc import Sequence
@@ -45,11 +46,12 @@ from .models import Models
 from .pretrained import FIT_VERSION, Pretrained, StarterVectors, shipped_file, source_digest
 from .training_set import TrainingSet, prompt_ids
 
-_NEAR_COPY = 0.85  # the cosine between two prompts, measured from the mean prompt
+# Two prompts are near copies above this cosine, taken after subtracting the mean prompt.
+_NEAR_COPY = 0.85
 
 
 def pretrained(models: Models) -> Pretrained:
-    """What ships or, where the starter bank's text was edited, the same learned afresh."""
+    """Load the shipped pretraining or, if the starter bank was edited, redo it and cache it."""
     cached = cache_folder() / "pretrained.npz"
     for file in (shipped_file(), cached):
         if (found := derived.load_archive(file, Pretrained)) and found.source == source_digest():
@@ -90,10 +92,12 @@ def pretrain(models: Models) -> Pretrained:
 
 
 def _vectors(prompts: Sequence[str], models: Models) -> np.ndarray:
+    """The prompts' scorer vectors, of shape (prompts, 768)."""
     return models.scorer.encode_cached(prompts, cache_folder())
 
 
 def _compact(prompts: Sequence[str], models: Models) -> np.ndarray:
+    """The prompts' compact vectors, of shape (prompts, AXES + 1)."""
     return prompt_space().compact(_vectors(prompts, models))
 
 
@@ -120,7 +124,11 @@ def _embed_starter(text: TrainingSet, models: Models) -> StarterVectors:
 
 
 def _origins(text: TrainingSet, changes: Changes) -> np.ndarray:
-    """A prompt is tied to its pair if it has a quotation or a keyword of the original."""
+    """Each starter prompt's `Origin`, of shape (prompts,).
+
+    A prompt is tied to its pair if it has a quotation or a keyword of the original, unless the
+    starter bank also lists it as a prompt on its own.
+    """
     tied = {
         prompt
         for prompt, pair in zip(text.rows[PROMPT], changes.pairs, strict=True)
@@ -130,9 +138,10 @@ def _origins(text: TrainingSet, changes: Changes) -> np.ndarray:
 
 
 def _without_near_copies(lists: Shortlists, truths: Candidates) -> Shortlists:
-    """One model wrote all our prompts, so the bank nearly holds many a particular unseen one.
+    """The shortlists without near copies of the true prompt, wherever that prompt has details.
 
-    It would not hold a stranger's, and the reranker must not learn to count on it.
+    One model wrote all our prompts, so the bank often holds a near copy of an unseen one. It would
+    not hold one of a stranger's prompt, and the reranker must not learn to count on that.
     """
     prompts = lists.prompts
     true = unit(truths.vectors - prompts.centre)
@@ -159,14 +168,14 @@ def _shortlist_unseen(
 
 
 def _fit_chooser(unseen: HeldOut, beliefs: Beliefs, table: Candidates, models: Models) -> Chooser:
-    """The grader learns from the graded answers, and the reranker from the grader."""
+    """Fit the grader to the graded answers, and then the reranker to the grader's predictions."""
     graded = starter.grades(starter.FOLDER)
     answers, truths = (_as_candidates(graded[name], models) for name in ("answer", PROMPT))
     grader = Grader.fit(answers, truths, graded["grade"].to_numpy())
     wording_vectors = _compact(wording_texts(), models)
     lineup = line_up(beliefs, table, wording_table(wording_vectors))
     features, candidates = reranker.measure(beliefs, lineup, grader), lineup.candidates
-    # What was read off the pair has a stand-in for a vector. Its grade needs the true one.
+    # Candidates that were read off the pair have only stand-in vectors. Embed them for grading.
     read = candidates.sources > Source.INTENTS
     texts = zip(candidates.prompts[read], candidates.sources[read], strict=True)
     vectors = _compact([in_words(*text, "text") for text in texts], models)

@@ -1,4 +1,4 @@
-"""What the starter bank's text teaches. It ships, so that no user's machine has to learn it."""
+"""What is learned from the starter bank's text. It ships, so that no user has to compute it."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -34,7 +34,7 @@ def shipped_file() -> Path:
 
 
 def source_digest() -> str:
-    """Names all that pretraining depends on."""
+    """A digest of everything that pretraining depends on."""
     intents = (file.read_text("utf-8") for file in table.FILES)
     versions = str(FIT_VERSION), EXPORT_VERSION, PUBLISHED[SCORER].revision, shipped_digest()
     return digest(*versions, starter.text_digest(starter.FOLDER), *intents)
@@ -42,20 +42,21 @@ def source_digest() -> str:
 
 @dataclass(frozen=True, kw_only=True)
 class StarterVectors:
-    """Prompts and pairs are in the order of `TrainingSet.from_starter`, which has their texts."""
+    """The starter bank's embeddings, in the order of the texts in `TrainingSet.from_starter`."""
 
-    coordinates: Rounded  # of the prompts; a third of the size of their vectors
+    coordinates: Rounded  # (prompts, AXES): a third of the size of their scorer vectors
     requests: Requests
     origins: np.ndarray
-    queries: Rounded  # of the pairs
+    queries: Rounded  # (pairs, AXES)
     checksums: np.ndarray
 
     def prompt_vectors(self) -> np.ndarray:
+        """The prompts' scorer vectors, rebuilt from their coordinates, of shape (prompts, 768)."""
         space = prompt_space()
         return unit(space.expand(space.from_coordinates(self.coordinates.restored())))
 
     def known(self, text: TrainingSet, ids: np.ndarray) -> KnownRows:
-        """`ids` has each starter prompt's id in the bank."""
+        """The starter pairs, ready to index. `ids` is (starter prompts,): their ids in the bank."""
         return KnownRows(
             prompt_ids=ids[prompt_ids(text.rows[PROMPT], text.prompts)],
             snippets=text.snippets,
@@ -66,7 +67,7 @@ class StarterVectors:
 
 @dataclass(frozen=True, kw_only=True)
 class Pretrained:
-    source: str  # its digest
+    source: str  # the `source_digest` at the time of pretraining
     vectors: StarterVectors
     intents: IntentModel
     ranker: Ranker

@@ -1,4 +1,4 @@
-"""Keep a bank's derived part current: fit and store one wherever none loads."""
+"""Keep a bank's derived part current: fit and store a new one if none can be loaded."""
 
 from dataclasses import replace
 
@@ -17,12 +17,15 @@ from .training_set import TrainingSet
 
 
 def open_or_fit(folder: StrPath | None, models: Models, fit_on: Device | None = None) -> OpenBank:
-    """`fit_on` is the device for a fit, if that is not the models' own."""
+    """Open a bank, fitting it first if its derived part does not load. None is the starter bank.
+
+    `fit_on` is the device on which to fit a user's bank, if that is not the models' own.
+    """
     bank = None if folder is None else Bank.open(folder)
     scorer, device = models.scorer, models.device
     try:
         opened = OpenBank.load(bank, scorer, device)
-    except BankError:  # damaged, unless a writer has just replaced it
+    except BankError:  # The bank is damaged, unless a writer has just replaced it.
         if bank is None or Bank.open(bank.folder) == bank:
             raise
         return open_or_fit(folder, models, fit_on)
@@ -42,10 +45,10 @@ def open_or_fit(folder: StrPath | None, models: Models, fit_on: Device | None = 
 
 
 def fit_and_store(bank: Bank | None, models: Models) -> OpenBank:
-    """The caller holds the lock."""
+    """Fit a bank and store its derived part, unless it is there. The caller must hold the lock."""
     encoder, parent = text_encoder(bank, models.device), derived_folders(bank)[-1]
     folder, secret = parent / fingerprint(bank, encoder), secret_for(bank, parent)
-    # A whole part of this name is this very fit, and a server may have it mapped.
+    # An intact part with this fingerprint is the same fit. Keep it: a server may have it mapped.
     if not (fitted := derived.load(folder, Fitted, secret)):
         training = TrainingSet()
         if bank:

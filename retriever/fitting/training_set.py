@@ -21,30 +21,31 @@ from ..tables.cleaning import Cleaned, bare_prompt, clean
 WEIGHT, ROW = "weight", "row"
 CORRECTED = "corrected by a later row"
 _FEW_PROMPTS, MANY_PROMPTS = 20, 200
-# How often a prompt is taken to be asked for: this, plus the weights of its pairs.
+# A prompt's count is this plus the weights of its pairs, so that one without pairs still counts.
 _UNPAIRED = 0.5
 _NO_ROWS = pl.DataFrame(schema=dict.fromkeys((ORIGINAL, REWRITTEN, PROMPT, WEIGHT), pl.String))
 
 
 @dataclass(frozen=True, kw_only=True)
 class TrainingSet:
-    """The default is no rows on top of the starter's, which is the starter bank itself."""
+    """The cleaned rows and the prompts that a bank is fitted to, and how it is to use them.
+
+    The default is an open bank with no rows of its own, which is the starter bank itself.
+    """
 
     rows: pl.DataFrame = field(default_factory=_NO_ROWS.clone)
-    prompts: list[str] = field(default_factory=list)  # sorted; with those that have no row
-    left_out: dict[str, int] = field(default_factory=dict)  # stored rows, by reason
+    prompts: list[str] = field(default_factory=list)  # sorted; includes those without a pair
+    left_out: dict[str, int] = field(default_factory=dict)  # rows not learned from, by reason
     novelty: float = 1.0  # from 0 to 1: how far to expect prompts that the bank lacks
-    learns: bool = True  # whether the encoder's reading of its prompts counts in their ranking
+    learns: bool = True  # whether prompts are ranked by their wording too, not only by their pairs
     open: bool = True  # whether answers may come from outside its own prompts
 
     @classmethod
     def from_bank(cls, rows: pl.DataFrame, use: StarterUse, embed: Embed) -> "TrainingSet":
         current = rows.select(ORIGINAL, REWRITTEN, PROMPT).with_row_index(ROW)
         current = current.filter(~corrected(rows))
-        cleaned, replaced = (
-            clean(current, partial(screen, embed=embed), junk=False),
-            len(rows) - len(current),
-        )
+        cleaned = clean(current, partial(screen, embed=embed), junk=False)
+        replaced = len(rows) - len(current)
         own = _bare(cleaned)
         prompts = set(own[PROMPT])
         own = own.filter(pl.col(ORIGINAL).str.strip_chars() != "")
@@ -69,6 +70,7 @@ class TrainingSet:
 
     @property
     def prompt_counts(self) -> np.ndarray:
+        """How often each prompt is taken to be asked for, of shape (prompts,)."""
         ids = prompt_ids(self.rows[PROMPT], self.prompts)
         weights = self.rows[WEIGHT].cast(pl.Float64).to_numpy()
         return _UNPAIRED + np.bincount(ids, weights, len(self.prompts))
@@ -79,6 +81,7 @@ class TrainingSet:
 
 
 def _bare(cleaned: Cleaned) -> pl.DataFrame:
+    """The kept rows, with their prompts as `learned_prompts` gives them. Raises if none is kept."""
     if cleaned.kept.is_empty():
         report = ", ".join(str(cleaned).splitlines())
         raise InputError(
@@ -88,14 +91,14 @@ def _bare(cleaned: Cleaned) -> pl.DataFrame:
 
 
 def learned_prompts(rows: pl.DataFrame) -> pl.Series:
-    """Each row's prompt as the bank answers with it."""
+    """Each row's prompt as the bank answers with it: normalized, and without a quoted original."""
     texts = rows.select(PROMPT, ORIGINAL).iter_rows()
     prompts = [bare_prompt(normalize(prompt), normalize(original)) for prompt, original in texts]
     return pl.Series(PROMPT, prompts, pl.String)
 
 
 def corrected(rows: pl.DataFrame) -> pl.Series:
-    """Marks the rows whose pair stands again further down, under another prompt."""
+    """A mask of the rows whose pair comes again further down, with another prompt."""
     texts = rows.select(ORIGINAL, REWRITTEN, PROMPT).iter_rows()
     keys = [
         (hash((normalize(a), normalize(b))) if a and b else None, normalize(p)) for a, b, p in texts
@@ -106,7 +109,10 @@ def corrected(rows: pl.DataFrame) -> pl.Series:
 
 
 def _novelty(own: pl.DataFrame, prompts: set[str]) -> float:
-    """Prompts seen once foretell unseen ones (Good-Turing). A short list is taken as complete."""
+    """How far to expect prompts that the bank lacks, from 0 to 1.
+
+    Prompts seen only once predict unseen ones (Good-Turing). A short list is taken as complete.
+    """
     if sum(map(scorer_reads, prompts)) < max(_FEW_PROMPTS, len(prompts) / 2):
         return 0.0
     if own.is_empty():
@@ -116,6 +122,7 @@ def _novelty(own: pl.DataFrame, prompts: set[str]) -> float:
 
 
 def prompt_ids(prompts: pl.Series, among: list[str]) -> np.ndarray:
+    """Each prompt's position in `among`, or NO_PROMPT if it is absent, of shape (prompts,)."""
     return prompts.replace_strict(
         among, range(len(among)), default=NO_PROMPT, return_dtype=pl.Int64
     ).to_numpy()

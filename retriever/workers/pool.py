@@ -1,7 +1,7 @@
-"""The processes that answer many pairs.
+"""The worker processes that answer many pairs.
 
-One process already runs the encoder on all cores, or on the GPU. Workers are for the rest, which
-is Python and keeps to one core in each.
+One process already runs the encoder on all cores, or on the GPU. Workers speed up the other
+stages, which are Python code and so use only one core in each process.
 """
 
 import os
@@ -17,21 +17,24 @@ from .shared_gpu import Engine, lend
 
 Result = TypeVar("Result")
 
-WORTH_WORKERS = 4.0  # seconds of work on one core; a worker takes about two to start
+WORTH_WORKERS = 4.0  # the fewest seconds of work that justify workers, which take 2 s to start
 
 
 def count_workers(recoverer: Engine, options: Options, rows: int) -> int:
-    """How many to start. llama.cpp takes all cores by itself."""
+    """How many processes should answer `rows` pairs. 1 means that no worker is started.
+
+    A job that polishes gets no workers, since llama.cpp uses all cores by itself.
+    """
     if options.polisher or rows * options.serial_seconds < WORTH_WORKERS:
         return 1
-    # Workers open the banks for themselves, so they cannot answer from one as it was.
+    # Workers open the banks from disk, so they cannot be used if one has changed since loading.
     return cores() if all(bank.is_current for bank in recoverer.pipeline.banks) else 1
 
 
 def in_workers(
     work: Callable[..., Result], recoverer: Engine, jobs: Iterable[tuple[Any, ...]], count: int
 ) -> Iterator[Result]:
-    """`work(recoverer, *job)` for each job, in order."""
+    """Yield `work(recoverer, *job)` for each job, in order, computed by `count` workers."""
     from joblib import Parallel, delayed
 
     workers = Parallel(count, return_as="generator", initializer=_follow, initargs=[os.getpid()])
@@ -41,7 +44,7 @@ def in_workers(
 
 
 def _follow(parent: int) -> None:
-    """End this worker with its parent, which cannot end it if it is killed."""
+    """Make this worker exit when its parent does, since a killed parent cannot stop it."""
 
     def watch() -> None:
         while os.getppid() == parent:

@@ -34,7 +34,7 @@ class Engine(Protocol):
 
 @dataclass(frozen=True)
 class Loan:
-    """In a worker, it unpickles as a recoverer that works through its parent's GPU."""
+    """A stand-in that a worker unpickles as a recoverer that runs on its parent's GPU."""
 
     open_on_cpu: Callable[[], Engine]
     address: str
@@ -46,6 +46,7 @@ class Loan:
 
 @contextmanager
 def lend(recoverer: Engine) -> Generator[Loan]:
+    """Serve workers' model runs and index searches within this block. Yield what to send them."""
     key, parts, closing = os.urandom(32), _parts(recoverer.pipeline), threading.Event()
 
     def accept() -> None:
@@ -61,12 +62,12 @@ def lend(recoverer: Engine) -> Generator[Loan]:
             yield Loan(recoverer.reopener("cpu"), str(listener.address), key)
         finally:
             closing.set()
-            Client(listener.address).close()  # which ends the wait for another worker
+            Client(listener.address).close()  # This wakes the thread that is blocked in `accept`.
             door.join()
 
 
 def _parts(pipeline: Pipeline) -> list[Part]:
-    """All that can run on a GPU, in an order that is the same in each process."""
+    """The models and indexes that can run on a GPU, in an order that all processes share."""
     parts: list[Part] = [pipeline.encoder, pipeline.scorer]
     for bank in pipeline.banks:
         parts += bank.fitted.prompts.index, bank.fitted.pairs.index
@@ -75,7 +76,7 @@ def _parts(pipeline: Pipeline) -> list[Part]:
 
 
 def _serve(connection: Any, parts: list[Part]) -> None:
-    with connection, suppress(EOFError, OSError):  # the worker has ended
+    with connection, suppress(EOFError, OSError):  # These errors mean that the worker has ended.
         while True:
             number, arguments = connection.recv()
             part = parts[number]
@@ -89,6 +90,7 @@ def _serve(connection: Any, parts: list[Part]) -> None:
 
 @lru_cache(maxsize=1)
 def _borrow(open_on_cpu: Callable[[], Engine], address: str, key: bytes) -> Engine:
+    """Open the banks in a worker, and route its model runs and index searches to the parent."""
     recoverer, connection, turn = open_on_cpu(), Client(address, authkey=key), threading.Lock()
 
     def call(number: int, *arguments: object) -> Any:
