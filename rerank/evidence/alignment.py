@@ -13,9 +13,10 @@ from ...index.text.language import ENGLISH
 from ...index.text.side import Side
 from ...index.text.words import is_plain
 
-_MOST_CELLS = 16_000_000  # of one exact alignment; longer texts are aligned in parts
-_ANCHOR = 4  # tokens
-# Where one text has this many more tokens, an exact alignment could scatter the other's over them.
+_MOST_CELLS = 16_000_000  # in one exact alignment's matrix; longer texts are aligned in parts
+_ANCHOR = 4  # the length, in tokens, of a shared run at which the texts may be cut into parts
+# If one text is longer by this many tokens, an exact alignment could scatter the shorter text's
+# tokens across it, so the texts are first cut at a shared run.
 _LONG_CUT = 200
 
 
@@ -27,7 +28,10 @@ class Edit(NamedTuple):
 
 
 class Alignment:
-    """Each part is worked out when it is first read, since most checks need only a few."""
+    """A token-level diff of an original (`old`) and its rewrite (`new`).
+
+    Each property is computed on first use, since most checks need only a few.
+    """
 
     def __init__(self, original: str, rewritten: str) -> None:
         self.old, self.new = Side(original), Side(rewritten)
@@ -36,28 +40,32 @@ class Alignment:
     def from_pair(cls, pair: Pair) -> Self:
         aligned = cls(pair.original, pair.rewritten)
         for side, words in zip((aligned.old, aligned.new), pair.words, strict=True):
-            if is_plain(side.text):  # in any other text, those words may include emoji
+            # Reuse the pair's words only for plain text, since otherwise they may include emoji.
+            if is_plain(side.text):
                 side.words = words
         return aligned
 
     @cached_property
     def edits(self) -> list[Edit]:
-        numbers: dict[str, int] = {}  # rapidfuzz would compare hashes
+        # Number the tokens, since rapidfuzz would compare strings by their hashes.
+        numbers: dict[str, int] = {}
         fresh = count()
         old, new = (list(map(numbers.setdefault, s.tokens, fresh)) for s in (self.old, self.new))
         return _edits(old, new, 0, 0)
 
     @cached_property
     def gone(self) -> Counter[str]:
-        """A token that only moved is in an edit, but has neither gone nor come."""
+        """The tokens that the rewrite removed, with counts. A token that only moved is not here."""
         return _surplus(self.old.counts, self.new.counts)
 
     @cached_property
     def came(self) -> Counter[str]:
+        """The tokens that the rewrite added, with counts. A token that only moved is not here."""
         return _surplus(self.new.counts, self.old.counts)
 
     @cached_property
     def moved(self) -> int:
+        """The number of the original's tokens that are in an edit but were not removed."""
         return sum(edit.old.stop - edit.old.start for edit in self.edits) - self.gone.total()
 
     @cached_property
@@ -79,6 +87,7 @@ class Alignment:
         return all(side.languages.get(ENGLISH, 0) > 0.3 for side in (self.old, self.new))
 
     def gain(self, kind: frozenset[str]) -> int:
+        """How many more tokens from the set `kind` the rewrite has than the original."""
         return self.new.count(kind) - self.old.count(kind)
 
     def unedited(self) -> Iterator[Edit]:
@@ -91,7 +100,7 @@ class Alignment:
 
 
 def _surplus(ours: Counter[str], theirs: Counter[str]) -> Counter[str]:
-    """`ours - theirs`, in a third of the time."""
+    """Compute `ours - theirs`, in a third of the time that Counter takes."""
     surplus = ours.copy()
     for token in ours.keys() & theirs.keys():
         if (more := ours[token] - theirs[token]) > 0:
@@ -102,7 +111,7 @@ def _surplus(ours: Counter[str], theirs: Counter[str]) -> Counter[str]:
 
 
 def _edits(old: list[int], new: list[int], i: int, j: int) -> list[Edit]:
-    """`i` and `j` are where the two lists stand in their texts."""
+    """The edits that turn `old` into `new`, which start at offsets `i` and `j` in their texts."""
     start = Prefix.similarity(old, new)
     end = Postfix.similarity(old[start:], new[start:])
     old, new, i, j = old[start : len(old) - end], new[start : len(new) - end], i + start, j + start

@@ -1,4 +1,4 @@
-"""What a person can check an answer against."""
+"""The evidence shown with an answer: changed spans, findings in words, and similar known pairs."""
 
 import math
 from collections.abc import Collection, Iterable, Iterator, Sequence
@@ -20,27 +20,28 @@ from .checks.finding import Finding
 Side = Literal["original", "rewritten"]
 
 _MOST_FINDINGS = 4
-# If the answer has no finding of its own, others are shown from this strength.
+# If no check has evidence for the answer's own intents, findings at least this strong are shown.
 _PLAIN_TO_SEE = 0.6
 
 
 @dataclass(frozen=True)
 class Span:
-    """`text` is that side's `[start:end]`, counted in Unicode code points."""
+    """A changed stretch of one text. `text` is that side's `[start:end]`, in code points."""
 
     side: Side
     start: int
     end: int
     text: str
-    place: int  # unchanged tokens before it; spans of one place are the two sides of one change
+    # The number of unchanged tokens before it. Spans with equal places are two sides of one change.
+    place: int
 
 
 @dataclass(frozen=True)
 class Claim:
-    """One part of an answer."""
+    """One intent of an answer, in words, with the evidence for it."""
 
     text: str
-    finding: str  # what a check found of it; empty where only known pairs speak for it
+    finding: str  # the evidence from its check; empty if only known pairs support it
 
 
 @dataclass(frozen=True)
@@ -54,7 +55,10 @@ class Evidence:
     def from_texts(
         cls, original: str, reply: str, asks: Sequence[int] = (), known: Iterable[KnownPair] = ()
     ) -> "Evidence":
-        """Of the texts as they were given. What bears on the intents `asks` comes first."""
+        """Gather a pair's evidence, with spans that index the texts as they were given.
+
+        `asks` holds the answer's intents, whose findings come first.
+        """
         pair = Pair.read(original, reply)
         if pair.problem:
             return cls([], [], [], [])
@@ -84,7 +88,10 @@ def _claim(intent: int, finding: Finding) -> Claim:
 
 
 def excerpt(original: str, rewritten: str, about: Collection[str] = ()) -> tuple[str, str]:
-    """Both texts from just before one change: that with most words of `about`, or a large one."""
+    """Both texts, each starting just before the same edit.
+
+    The edit is the one with the most words of `about`, or else a large one.
+    """
     pair = Pair.read(original, rewritten)
     aligned = Alignment(pair.original, pair.rewritten)
     if not aligned.edits:
@@ -112,7 +119,7 @@ def _marked(edits: Edits) -> tuple[set[int], set[int]]:
     for same in edits.unedited():
         for i, j in enumerate(range(same.new.start, same.new.stop), same.old.start):
             before, after = edits.old.typed[i], edits.new.typed[j]
-            # A word that an edit left at the start of a sentence has not changed itself.
+            # A word that changed case only because of the edit just before it is not marked.
             follows = before[1:] == after[1:] and (i - 1 in old or j - 1 in new)
             if before != after and not (follows and j == same.new.start):
                 old.add(i)
@@ -121,6 +128,7 @@ def _marked(edits: Edits) -> tuple[set[int], set[int]]:
 
 
 def _spans(side: Side, text: str, marked: set[int], offset: int) -> Iterator[Span]:
+    """Merge neighbouring `marked` tokens into spans, whose positions are shifted by `offset`."""
     runs: dict[int, tuple[int, int]] = {}
     place = 0
     for position, token in enumerate(TOKEN.finditer(text)):
@@ -138,7 +146,7 @@ _SHIFTS = (
     ("word_length", 0.65, "longer words", "shorter words"),
     ("exclamations", 0.13, "more exclamations", "fewer exclamations"),
 )
-# These hold however much else has changed.
+# These checks describe the whole text, so their findings are shown however much else changed.
 _OF_THE_WHOLE = "translated bullets numbered verse speakers as_table emoji_added".split()
 
 
@@ -153,13 +161,14 @@ def _style(text: Text) -> dict[str, float]:
 
 
 def _changes(edits: Edits, findings: Sequence[Finding], asks: Sequence[int]) -> Iterator[str]:
+    """Describe the change in short phrases: the checks' findings, then length and style."""
     whole = [findings[NAMES.index(name)] for name in _OF_THE_WHOLE]
     light = min(edits.kept, 1 - edits.fresh)
     plain = [finding for finding in findings if finding.strength * light >= _PLAIN_TO_SEE]
     own = [found for intent in asks if (found := findings[CHECK_OF[intent]]).evidence]
     told = [*(own or plain), *whole]
     yield from [f.evidence for f in dict.fromkeys(told) if f.evidence][:_MOST_FINDINGS]
-    if whole[0].strength > 0:  # no measure compares across languages
+    if whole[0].strength > 0:  # the measures below mean nothing for a translation
         return
     ratio = len(edits.new.text) / len(edits.old.text)
     if abs(ratio - 1) >= 0.1:

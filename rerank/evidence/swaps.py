@@ -11,15 +11,16 @@ from ...index.text.word_cache import by_word
 from ...index.text.words import FUNCTION_WORDS, stem
 from .alignment import Alignment
 
-_LONGEST = 6  # tokens on a side of an edit; the words of a longer one do not answer each other
-_MOST_EDITS = 30  # that are read; enough to tell what kind they are
-_LEAST_KEPT = 0.25  # below it, what aligns does so by chance
+# The most tokens on either side of an edit whose words are paired. Longer edits do not match up.
+_LONGEST = 6
+_MOST_EDITS = 30  # only the first edits are read, which is enough to tell their kind
+_LEAST_KEPT = 0.25  # if the texts share less of their tokens than this, they align only by chance
 _CASES = [
     set(forms.split()) for forms in ("i me myself", "he him", "she her", "we us", "they them")
 ]
 _CASES += [{"who", "whom"}]
 _PAST_OF = {"can": "could", "can't": "couldn't", "cannot": "could", "may": "might", "will": "would"}
-# Words that have a form with another first letter.
+# These words have forms that start with different letters, such as "go" and "went".
 _IRREGULAR = frozenset(
     """a an the be am is are was were been being isn't aren't wasn't weren't go goes going gone went
     eat eats eating eaten ate good well better best bad ill worse worst old older oldest elder
@@ -56,6 +57,7 @@ Swaps = defaultdict[str, list[Swap]]  # by kind
 
 
 def swaps(aligned: Alignment) -> Swaps:
+    """The small edits of an alignment, by kind, such as "to_past" or "synonym"."""
     found: Swaps = defaultdict(list)
     if max(aligned.kept, 1 - aligned.fresh) < _LEAST_KEPT and len(aligned.old.tokens) > 12:
         return found
@@ -83,18 +85,23 @@ def swaps(aligned: Alignment) -> Swaps:
 
 
 def _governed(tokens: list[str], at: int) -> bool:
+    """Whether the verb at `at` follows a word such as "will" or "to", and so has no tense."""
     earlier = [t for t in tokens[max(at - 2, 0) : at] if t != "not" and not t.endswith("ly")]
     return bool(earlier) and earlier[-1] in _GOVERNING
 
 
 def _disagrees(tokens: list[str], at: int) -> bool:
-    """ "She go" and "we has" are in no tense, so whatever replaces them is a correction."""
+    """Whether the verb at `at` disagrees with the pronoun before it, as in "she go" or "we has".
+
+    Such a verb is in no tense, so whatever replaces it is a correction.
+    """
     subject, is_singular = tokens[at - 1] if at else "", "VBZ" in verb_forms(tokens[at])
     return subject in (("i", "we", "you", "they") if is_singular else ("he", "she", "it"))
 
 
 @by_word
 def _relation(old: str, new: str, in_english: bool) -> str | None:
+    """The kind of edit that turns the word `old` into `new`, or None if they are unrelated."""
     if old == new or not (old[0].isalpha() and new[0].isalpha()) or len(old + new) > 60:
         return None
     if old[0] != new[0] and min(len(old), len(new)) > 5 and old[-3:] != new[-3:]:
@@ -103,7 +110,8 @@ def _relation(old: str, new: str, in_english: bool) -> str | None:
     if not in_english:
         return "respelled" if alike else None
     if not (alike or old[0] == new[0] or {old, new} <= _IRREGULAR):
-        return None  # most pairs of words, and no two forms of one; it spares the dictionary
+        # These cannot be two forms of one word. Most pairs end here, before any lookup.
+        return None
     if alike and (spelling := _spelling(old, new)):
         return spelling
     if any({old, new} <= forms for forms in _CASES):
@@ -124,7 +132,7 @@ def _relation(old: str, new: str, in_english: bool) -> str | None:
 
 @by_word
 def spelling_of(word: str) -> str:
-    """ "British" or "American", if the dictionary has the word in both spellings."""
+    """The word's spelling, "British" or "American", if the dictionary has both. Otherwise ""."""
     if len(word) > 5 and word.isalpha() and is_english(word):
         for british, american in _AMERICAN:
             if (other := british.sub(american, word)) != word and is_english(other):
@@ -164,6 +172,7 @@ def _inflection(old: str, new: str) -> str | None:
 
 
 def _unrelated(old: list[str], new: list[str]) -> str:
+    """The kind of an edit whose old and new tokens are not forms of the same words."""
     content = [token for token in old + new if token[0].isalnum()]
     if not content:
         return "mark" if old and new else "mark_added" if new else "mark_removed"

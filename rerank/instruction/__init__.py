@@ -1,1 +1,1 @@
-"""From several pairs to the one instruction that they share. Start at assemble.py."""
+"""Infer the one instruction that several pairs share. Start reading at assemble.py."""

@@ -1,4 +1,4 @@
-"""Word what pairs share, in intents and in regularities, as one instruction."""
+"""Combine the intents and regularities that a group's pairs share into one instruction."""
 
 import math
 from collections import Counter
@@ -20,31 +20,33 @@ from .requests import REQUEST, requests
 from .search import FEWEST_SEARCHED, regularities
 from .subjects import shared_subjects
 
-# The probability from which a part is stated, and from which it is at least listed as observed.
-# Lower finds more of what was asked, and states more that was not.
+# The least probability for a part to be stated in the instruction, and to be listed as observed.
+# Lower values find more of what was asked for, but also state more that was not.
 STATED, _OBSERVED = 0.6, 0.15
 _MODESTY = 0.2  # added to a vague request's probability, where nothing else is stated
 _MOST_PARTS, _MOST_REQUESTS, _MOST_OBSERVED = 8, 2, 5
-_MOST_REREAD = 16  # pairs, that the encoder reads again as plain prose
+_MOST_REREAD = 16  # the most pairs that the encoder reads again as plain prose
 
 
 class Models(Protocol):
-    """What the pipeline lends, to read parts of the pairs again."""
+    """The pipeline's models, which are needed to read parts of the pairs again."""
 
     scorer: Scorer
 
-    def intents(self, pairs: Sequence[Pair]) -> np.ndarray: ...
+    def intents(self, pairs: Sequence[Pair]) -> np.ndarray:
+        """Each pair's probability of each intent, as (pairs, intents + 1)."""
+        ...
 
 
 @dataclass(frozen=True)
 class Instruction:
     parts: list[Found]
     observed: list[Found]  # true of the pairs, but probably not asked for
-    kind: str  # of the originals
+    kind: str  # the kind of text that most originals are, such as "email", or else "text"
 
     @classmethod
     def infer(cls, pairs: Sequence[Observed], answer: Answer, models: Models) -> "Instruction":
-        """`answer` is the reranker's for the group."""
+        """Infer a group's instruction from its pairs and the reranker's `answer` for the group."""
         if len(pairs) == 1:  # a lone pair has no regularities, so its answer stands as it is
             best = answer.candidates[0]
             only = Regularity(best.prompt, lambda _: True, REQUEST)
@@ -57,12 +59,12 @@ class Instruction:
         return cls(parts, observed, kind)
 
     def sentence(self, part: Regularity) -> str:
-        """One part, as a sentence of its own."""
+        """Word one part as a sentence of its own."""
         return _sentence([part.wording], self.kind)
 
     @property
     def confidence(self) -> float:
-        """That the whole is usable: every one of its parts was asked for."""
+        """The probability that every part was asked for, so that the whole is usable."""
         return min(math.prod(confidence for _, confidence in self.parts), MOST_CONFIDENT)
 
     def __str__(self) -> str:
@@ -70,18 +72,21 @@ class Instruction:
 
 
 def led_by(instruction: Instruction, answer: Answer) -> Answer:
-    """A group's answer: its instruction, and then the prompts that its pairs alone suggest."""
+    """The group's answer, with the instruction in place of its first candidate.
+
+    The other candidates follow, and none is more confident than the instruction.
+    """
     first, *others = answer.candidates
     most = first.confidence if answer.note.startswith("unrelated") else 1
     confidence = round(min(instruction.confidence, most), 3)
     best = replace(first, prompt=str(instruction), confidence=confidence)
     others = [replace(other, confidence=min(other.confidence, confidence)) for other in others]
-    # Polish would reword away the parts that were counted.
+    # Setting `read_prompt` turns off polish, which would reword away the parts that were counted.
     return replace(answer, candidates=[best, *others], read_prompt=best.prompt)
 
 
 def candidates(pairs: Sequence[Observed], answer: Answer, models: Models) -> list[Tried]:
-    """All that may be a part of the group's instruction."""
+    """Every request, regularity and subject that may be part of the group's instruction."""
     boilerplate = Boilerplate(pairs)
     bare = list(map(boilerplate.without, pairs[:_MOST_REREAD]))
     in_english = share([seen.edits.in_english for seen in bare]) > 0.5
@@ -95,8 +100,8 @@ def candidates(pairs: Sequence[Observed], answer: Answer, models: Models) -> lis
 
 
 def choose(weighed: list[Found]) -> tuple[list[Found], list[Found]]:
-    """The parts of the instruction, in the order to say them, and what is only observed."""
-    # Of a request and a rule on one topic, the rule is the more exact.
+    """Pick the instruction's parts, in the order to say them, and those that are only observed."""
+    # If a request and a rule on one topic are both probable, the rule wins, since it is more exact.
     ranked = sorted(
         weighed, key=lambda w: (w[1] < STATED, w[1] >= STATED and _is_request(w), -w[1])
     )
@@ -121,7 +126,7 @@ def _is_request(part: Found) -> bool:
 
 
 def _place(part: Found) -> int:
-    """How a text begins is said first, and how it ends last."""
+    """A sort key that puts rules about a text's opening first, and those about its ending last."""
     return part[0].wording.startswith("end ") - part[0].wording.startswith(
         ("begin", "start", "open")
     )

@@ -11,7 +11,7 @@ from .regularity import Observed, Regularity, listed, share
 
 Values = Callable[[Side], list[str]]
 
-_MOST_CHOICES, _LONGEST = 5, 24  # values, and the characters of one
+_MOST_CHOICES, _LONGEST = 5, 24  # the most values in a place, and the most characters in a value
 _TAG = re.compile(r"\[[\w ]+\]|\w+(?::(?= )|(?=\(\w+\): ))")
 _NUMBER = re.compile(r"(?<![/\d])\d(?:[\d,.]*\d)?")  # not the 5 of "4/5"
 
@@ -42,7 +42,8 @@ def choices(pairs: Sequence[Observed]) -> Iterator[Regularity]:
             topic,
             implied_by,
             text=tuple(common),
-            signals={"variety": len(common) / counts.total()},  # free values would seldom repeat
+            # A low variety suggests a fixed list, since free values would seldom repeat.
+            signals={"variety": len(common) / counts.total()},
         )
 
 

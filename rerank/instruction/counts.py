@@ -15,7 +15,7 @@ Measure = Callable[[Side], int]
 
 _NUMBERS = "no one two three four five six seven eight nine ten".split()
 _WORD_CAPS = (10, 12, 15, 20, 25, 30, 35, 40, 50, 60, 75, 80, 100, 120, 150, 200, 250, 300, 500)
-_CROWDED = 0.6  # of a cap, that the median length must reach
+_CROWDED = 0.6  # a cap is proposed only if the median length reaches this share of it
 
 
 def _words(side: Side) -> int:
@@ -33,7 +33,8 @@ def _prose_sentences(side: Side) -> int:
     return 0 if items(side) else side.sentences + is_open
 
 
-# A thing, its count in a text, the least that is worth stating, its topic and what implies it.
+# Each row has a thing's name, a function that counts it, the least count that is worth stating, its
+# topic, and the topics that imply it.
 _COUNTED: list[tuple[str, Measure, int, str, str]] = [
     ("bullet point", lambda side: len(BULLET.findall(side.text)), 2, "list", ""),
     ("numbered point", lambda side: len(NUMBERED.findall(side.text)), 2, "list", ""),
@@ -43,7 +44,8 @@ _COUNTED: list[tuple[str, Measure, int, str, str]] = [
 ]
 
 
-# A wording, the measure, the round numbers that are asked for, its topic and what implies it.
+# Each row has a wording, a measure of length, the round numbers that prompts use as caps, its
+# topic, and the topics that imply it.
 _CAPPED: list[tuple[str, Measure, Sequence[int], str, str]] = [
     ("keep it to {} characters or fewer", lambda s: len(s.text), (160, 280), "shorter", "fields"),
     (
@@ -80,12 +82,15 @@ def fixed_counts(pairs: Sequence[Observed]) -> Iterator[Regularity]:
 
 
 def caps(pairs: Sequence[Observed]) -> Iterator[Regularity]:
-    """A cap shows as lengths that crowd under a round number, however long the originals were."""
+    """Propose caps on length.
+
+    A cap shows as lengths that crowd under a round number, however long the originals were.
+    """
     for wording, measure, rounds, topic, implied_by in _CAPPED:
         old, new = np.array([[measure(p.edits.old), measure(p.edits.new)] for p in pairs]).T.clip(
             0.5
         )
-        # All of them keep under it or, failing that, all but a few.
+        # Try a cap that every rewrite keeps under, and then one that all but a few do.
         ends = new.max(), np.quantile(new, 0.87, method="lower")
         nearest = (next((cap for cap in rounds if cap >= end), 0) for end in ends)
         if cap := next((cap for cap in nearest if np.median(new) >= _CROWDED * cap > 0), 0):

@@ -14,14 +14,15 @@ from ...index.text.words import FUNCTION_WORDS, ONE_EMOJI, TOKEN
 from .layout import labelled, labels, shared_labels
 from .regularity import MOSTLY, Observed, Regularity, listed, share
 
-_LONGEST = 40  # tokens of an opening or closing
+_LONGEST = 40  # the most tokens in an opening or closing
 _MOST_LISTED = 8
 _STOCK_WORDS = 6  # shorter sentences recur by chance
 _TAG = re.compile(r"<(\w{1,20})>[^<\n]+</\1>")
-_LEFT_ALONE = 0.6  # the share of an original's tokens that stay, where only details are masked
+_LEFT_ALONE = 0.6  # a rewrite that only masks details keeps over this share of the tokens
 
 
 def ends(pairs: Sequence[Observed]) -> Iterator[Regularity]:
+    """Propose the opening and the closing that most rewrites share word for word."""
     names = shared_labels(pairs)
     for verb, topic, step in (("begin", "opening", 1), ("end", "closing", -1)):
         run, texts = _shared_run([pair.edits.new for pair in pairs], step)
@@ -49,7 +50,7 @@ def _has_run(run: list[str], step: int, side: Side) -> bool:
 
 
 def _shared_run(sides: list[Side], step: int) -> tuple[list[str], str]:
-    """The tokens that most of the texts start with, from one end, and the same as typed."""
+    """The tokens that most texts start with (`step` 1) or end with (-1), and the same as typed."""
     run: list[str] = []
     sharing, least = [(side, side.tokens[::step][:_LONGEST]) for side in sides], MOSTLY * len(sides)
     while following := Counter(tokens[len(run)] for _, tokens in sharing if tokens[len(run) :]):
@@ -61,8 +62,8 @@ def _shared_run(sides: list[Side], step: int) -> tuple[list[str], str]:
     while (
         run and all(token in "*#-•" for token in takewhile("\n".__ne__, run[::-1])) and "\n" in run
     ):
-        run.pop()  # the marks that the next line starts with
-    # The stop of the sentence before is no part of a closing.
+        run.pop()  # drop the list or heading marks of the neighbouring line
+    # The punctuation that ends the previous sentence is not part of a closing.
     while run and (run[-1] == "\n" or (step < 0 and run[-1] in ".!?,")):
         run.pop()
     text = sharing[0][0].text
@@ -97,7 +98,7 @@ def fields(pairs: Sequence[Observed]) -> Iterator[Regularity]:
 
 def placeholders(pairs: Sequence[Observed]) -> Iterator[Regularity]:
     def added(pair: Observed) -> list[str]:
-        found = PLACEHOLDER.findall(pair.pair.rewritten, 1)  # a tag at the start is none
+        found = PLACEHOLDER.findall(pair.pair.rewritten, 1)  # skip a tag at the very start
         return [name for name in dict.fromkeys(found) if name not in pair.pair.original]
 
     names = Counter(name for pair in pairs for name in added(pair)).most_common(3)
@@ -121,7 +122,7 @@ def placeholders(pairs: Sequence[Observed]) -> Iterator[Regularity]:
 
 
 def stock_text(pairs: Sequence[Observed]) -> Iterator[Regularity]:
-    """Sentences, labels and tags that only some texts call for."""
+    """Propose stock sentences, labels and tags, which only some of the texts call for."""
     always = {"", *shared_labels(pairs)}
 
     def stock(side: Side) -> list[str]:

@@ -20,7 +20,7 @@ _DECORATION = re.compile(rf"#\w+|[{EMOJI}\ufe0f]|\*\*|^#+ |^\[[\w ]+\]")
 
 
 class Boilerplate:
-    """The fixed sentences that open or close most rewrites. They say nothing of the rest."""
+    """The fixed sentences that open or close most rewrites. They say nothing about the style."""
 
     def __init__(self, pairs: Sequence[Observed]) -> None:
         counts = Counter(
@@ -35,7 +35,10 @@ class Boilerplate:
         self._last: tuple[Observed, Observed] | None = None
 
     def without(self, seen: Observed) -> Observed:
-        """A pair is tried on one part after another, so the last one is remembered."""
+        """The pair, with the fixed sentences cut from both ends of its rewrite.
+
+        The last result is cached, since one pair is tested against many parts in a row.
+        """
         if not self._fixed or seen.pair.original is seen.pair.rewritten:
             return seen
         if not self._last or self._last[0] is not seen:
@@ -46,7 +49,7 @@ class Boilerplate:
         return self._last[1]
 
     def around(self, part: Regularity) -> Regularity:
-        """For whole rewrites, from one that was found without the boilerplate."""
+        """Adapt a regularity that was found without the boilerplate, to test whole rewrites."""
         return replace(part, holds=lambda seen: part.holds(self.without(seen)))
 
 
@@ -55,7 +58,7 @@ def labels(side: Side) -> list[str]:
 
 
 def labelled(line: str) -> tuple[str, str]:
-    """Its label or heading, if it has one, and what follows."""
+    """Split a line into its label or heading ("" if it has none) and the text that follows."""
     if match := _FIELD.match(line):
         return next(filter(None, match.groups())).strip(" *:"), line[match.end() :].strip(" *")
     return "", line
@@ -79,7 +82,7 @@ def items(side: Side) -> list[str]:
 
 
 def as_prose(pairs: Sequence[Observed]) -> list[Pair]:
-    """With each rewrite as one paragraph: no label, marker, hashtag or emoji."""
+    """The pairs, with each rewrite as one paragraph without labels, bullets, hashtags or emoji."""
     return [Pair(seen.pair.original, _prose(seen.edits.new)) for seen in pairs]
 
 

@@ -19,13 +19,13 @@ from .requests import REQUEST
 Features = dict[str, float]
 
 FILE = Path(__file__).with_name("priors.json")
-_MOST_COUNTED = 12  # pairs; the instructions that were learned from have eight
-_FIXED = ("fixed", "fields")  # kinds of rules that show a product's house rules at work
+_MOST_COUNTED = 12  # more pairs add no weight, since the training instructions have only eight
+_FIXED = ("fixed", "fields")  # these kinds of rule suggest that a product's house rules apply
 _RULE_SCALE = 1.5  # higher lets a rule's own offset stray further from its kind's
 
 
 def describe(found: Sequence[Tried], pairs: Sequence[Observed]) -> list[Features]:
-    """The features of all that was found in one group."""
+    """The regression's features for each regularity that was found in one group."""
     wording, length = np.median([(p.change.wording, p.change.length) for p in pairs], axis=0)
     fixed = sum(tried.part.kind in _FIXED for tried in found)
     others = sum(tried.part.kind != REQUEST for tried in found)

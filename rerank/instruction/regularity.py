@@ -11,15 +11,19 @@ from ...index.text.words import words
 from ..degree import Change, measure_change
 from ..evidence.checks import Edits
 
-MOSTLY = 0.74  # the share of the pairs that could show a part, and must
-_FEWEST = 0.25  # of all pairs; among many, some rare word always happens to go
-_MOST_TRIED = 30  # originals
+MOSTLY = 0.74  # of the pairs that could show a regularity, at least this share must show it
+# At least this share of all pairs must show it too. Among many pairs, some rare word is always
+# dropped by chance.
+_FEWEST = 0.25
+_MOST_TRIED = 30  # the most originals that are tested for having it already
 
 
 @dataclass(frozen=True)
 class Observed:
+    """A pair with its intents, and the measures of it that rules read."""
+
     pair: Pair
-    intents: np.ndarray  # each one's probability
+    intents: np.ndarray  # (intents + 1,): each intent's probability
 
     @cached_property
     def edits(self) -> Edits:
@@ -31,26 +35,28 @@ class Observed:
 
     @cached_property
     def unchanged(self) -> "Observed":
-        """The original beside itself, to see what was true before any rewriting."""
+        """The original paired with itself, to test what was true before any rewriting."""
         return Observed(Pair(self.pair.original, self.pair.original), self.intents)
 
 
 @dataclass(frozen=True)
 class Regularity:
+    """Something that an instruction may have asked for, with a test of whether a pair shows it."""
+
     wording: str  # a clause of an instruction, with {} for "this text"
     holds: Callable[[Observed], bool | None]  # None where a pair cannot show it
     kind: str  # its sort of rule. The prior is learned for each kind, and for each of its rules.
-    rule: str = ""  # a name, where the wording has blanks; otherwise the wording is its name
-    topic: str = ""  # an instruction takes one part of a topic
-    implied_by: str = ""  # the topics that make it go without saying, parted by commas
-    text: tuple[str, ...] = ()  # what it puts in, word for word
+    rule: str = ""  # the rule's name if its wording varies; otherwise the wording is the name
+    topic: str = ""  # an instruction has at most one part on each topic
+    implied_by: str = ""  # comma-separated topics; it is left out if one of them is stated
+    text: tuple[str, ...] = ()  # the literal text that it adds to a rewrite
     is_vague: bool = False  # whether every rewrite does this, as with "improve"
     signals: dict[str, float] = field(default_factory=dict)  # further measures, for the prior
 
 
 @dataclass(frozen=True)
 class Tried:
-    """A regularity, counted on a group's pairs."""
+    """A regularity, with the numbers of a group's pairs that show it and that contradict it."""
 
     part: Regularity
     yes: int
@@ -59,7 +65,10 @@ class Tried:
 
     @classmethod
     def count(cls, part: Regularity, pairs: Sequence[Observed]) -> "Tried | None":
-        """None, unless most of the pairs that could show it do, and most originals did not."""
+        """Count the pairs that show a regularity.
+
+        Returns None if too few of them do, or if it was already true of most originals.
+        """
         verdicts = [verdict for verdict in map(part.holds, pairs) if verdict is not None]
         yes, no = sum(verdicts), len(verdicts) - sum(verdicts)
         if yes < max(2, _FEWEST * len(pairs)) or yes < MOSTLY * len(verdicts):
@@ -75,7 +84,7 @@ class Tried:
         return cls(part, yes, no, before) if before < MOSTLY else None
 
 
-Found = tuple[Regularity, float]  # with the probability that it was asked for
+Found = tuple[Regularity, float]  # a regularity, and the probability that it was asked for
 
 
 def share(verdicts: Sequence[bool]) -> float:

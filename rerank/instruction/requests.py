@@ -11,15 +11,18 @@ from ..answer import Answer
 from ..readable.proposals import likeliest_of, read_off
 from .regularity import Observed, Regularity, Tried
 
-REQUEST = "request"  # the kind of these regularities
-_MOST = 5  # families that are weighed, from each reading of the rewrites
+REQUEST = "request"  # the `Regularity.kind` of a main request
+_MOST = 5  # intent families taken from the whole rewrites, and again from their plain prose
 _FAINT = 0.03  # the probability under which a pair does not show an intent
 _SHORTER, _LONGER = ID_OF["shorter"], ID_OF["longer"]
 
 
 def requests(pairs: Sequence[Observed], answer: Answer, as_prose: np.ndarray) -> Iterator[Tried]:
-    """`as_prose` has the intents of the same rewrites as plain prose, where no layout or fixed
-    text drowns out their tone."""
+    """Propose main requests: the reranker's answer, and the likeliest and the vague intents.
+
+    `as_prose` is (pairs read again, intents + 1). It has the intents of the same rewrites as plain
+    prose, where no layout or fixed text drowns out their tone.
+    """
     each, read = np.array([pair.intents for pair in pairs]), read_off(answer.readings)
     whole, prose = _pooled(each), _pooled(as_prose)
     wording, length = np.median([(p.change.wording, p.change.length) for p in pairs], axis=0)
@@ -59,12 +62,15 @@ def requests(pairs: Sequence[Observed], answer: Answer, as_prose: np.ndarray) ->
 
 
 def _pooled(each: np.ndarray) -> np.ndarray:
-    """One loud pair counts for less than two quiet ones."""
+    """Average (pairs, intents + 1) probabilities over the pairs, by their square roots.
+
+    One pair that shows an intent strongly then counts for less than two that show it half as much.
+    """
     return np.sqrt(each).mean(axis=0) ** 2
 
 
 def _shows(family: int, floor: float, pair: Observed) -> bool:
-    """A request that names no intent is shown by any pair."""
+    """Whether the pair shows an intent family. Every pair shows a request that names no intent."""
     if family in (_SHORTER, _LONGER):
         return (pair.change.length > 0) == (family == _LONGER)
     return family >= len(INTENTS) or bool(pair.intents[family] >= floor)

@@ -14,14 +14,18 @@ from .vocabulary import recurring, vocabulary
 
 Rule = Callable[[Sequence[Observed]], Iterable[Regularity]]
 
-# Fewer pairs share some phrase or trait by chance: on gemma_dev, half of the groups of three did.
+# Smaller groups are searched only for openings, closings and fields, since they often share some
+# phrase or trait by chance: on gemma_dev, half of the groups of three did.
 FEWEST_SEARCHED = 5
 
 
 def regularities(
     pairs: Sequence[Observed], boilerplate: Boilerplate, in_english: bool
 ) -> list[Tried]:
-    """Fixed text is looked for in the whole rewrites, and style in what is left without it."""
+    """Find the regularities that most pairs show.
+
+    Fixed text is looked for in the whole rewrites, and style in the rewrites without boilerplate.
+    """
     if len(pairs) < FEWEST_SEARCHED:
         return _tried([ends, fields], pairs)
     found = _tried([ends, fields, placeholders, caps, choices, stock_text], pairs)
@@ -29,7 +33,7 @@ def regularities(
     for tried in _tried(of_the_rest, list(map(boilerplate.without, pairs))):
         found.append(replace(tried, part=boilerplate.around(tried.part)))
     for rule in [*[vocabulary] * in_english, recurring]:
-        # A word that a part quotes is not told of again.
+        # A word that an earlier regularity quotes is not reported again.
         said = " ".join(quote for tried in found for quote in tried.part.wording.split('"')[1::2])
         found += _tried([partial(rule, said=said)], pairs)
     return found

@@ -23,17 +23,22 @@ _ROWS = [line.split(" | ") for line in _LINES if not line.startswith("#")]
 _IS_CUT = np.array([row[0].startswith("-") for row in _ROWS])
 _CLAUSE_END = re.compile(r"[;(]|, (?=and|but|so|which)| (?=because)")
 
-_MOST_PAIRS, _MOST_CLAUSES, _LONGEST = 12, 5, 200  # the last in characters; all bound the time
-_MOST_CARRIED = 0.6  # the share of a clause's words that the other text may have
-# Cosines, measured from the examples' mean. Tuned on model-written instructions, and so that the
-# groups of templates_dev seldom get a subject.
+# These limit the running time: the pairs read, the clauses of a text, and a clause's characters.
+_MOST_PAIRS, _MOST_CLAUSES, _LONGEST = 12, 5, 200
+_MOST_CARRIED = 0.6  # a clause is skipped if the other text has this share of its content words
+# The next three are cosines, taken after subtracting the examples' mean. They were tuned on
+# model-written instructions, and so that the groups of templates_dev seldom get a subject.
 _FLOOR, _MOST_LEAD = 0.2, 0.2  # a clause under the floor is about something else
-_LEAST_LEAD = 0.035  # the mean that makes a subject worth weighing
+_LEAST_LEAD = 0.035  # a subject is proposed only if its mean lead over the pairs exceeds this
 _MOST_SUBJECTS = 4
 
 
 def shared_subjects(pairs: Sequence[Observed], scorer: Scorer) -> Iterator[Tried]:
-    """The `pairs` are without their boilerplate. Only the first few are read, and can show one."""
+    """Propose the subjects that the rewrites leave out or put in.
+
+    The `pairs` have their boilerplate removed. Only the first few are read, so only those can count
+    as showing a subject.
+    """
     pairs = pairs[:_MOST_PAIRS]
     leads = np.array([_leads(pair, scorer) for pair in pairs])
     means = np.minimum(leads, _MOST_LEAD).mean(axis=0)
@@ -53,13 +58,17 @@ def shared_subjects(pairs: Sequence[Observed], scorer: Scorer) -> Iterator[Tried
 
 
 def _leads(seen: Observed, scorer: Scorer) -> np.ndarray:
-    """By subject: how much nearer it is to the side that should have it."""
+    """Each subject's lead, as (subjects,): how much nearer it is to the side that should have it.
+
+    That side is the removed clauses for a subject to leave out, and the added ones otherwise.
+    """
     old, new = seen.edits.old, seen.edits.new
     cut, added = (_nearness(_own_clauses(*sides), scorer) for sides in ((old, new), (new, old)))
     return np.where(_IS_CUT, cut - added, added - cut)
 
 
 def _own_clauses(side: Side, other: Side) -> list[str]:
+    """The clauses of `side` whose content words the other text mostly lacks."""
     there, carried = content_stems(other.words), {}
     for sentence in sentences(side.text):
         for clause in _CLAUSE_END.split(sentence):
@@ -70,6 +79,7 @@ def _own_clauses(side: Side, other: Side) -> list[str]:
 
 
 def _nearness(clauses: list[str], scorer: Scorer) -> np.ndarray:
+    """Each subject's best cosine among the clauses nearest to it, or _FLOOR, as (subjects,)."""
     if not clauses:
         return np.full(len(_ROWS), _FLOOR, np.float32)
     mean, subjects = _subjects(scorer)
@@ -79,6 +89,6 @@ def _nearness(clauses: list[str], scorer: Scorer) -> np.ndarray:
 
 @lru_cache(maxsize=2)
 def _subjects(scorer: Scorer) -> tuple[np.ndarray, np.ndarray]:
-    """The mean of all examples, and each subject's direction from it."""
+    """The examples' mean, (width,), and each subject's direction from it, (subjects, width)."""
     centres = np.array([scorer.encode(row[1:]).mean(axis=0) for row in _ROWS])
     return centres.mean(axis=0), unit(centres - centres.mean(axis=0))

@@ -85,7 +85,7 @@ _IMPERIAL = _has(r"\d ?(?:°F|F\b|lbs?\b|pounds?|oz\b|ounces?|miles?|f(?:ee|oo)?
 _METRIC = _has(r"\d ?(?:°C|k?g\b|ml\b|[kcm]?m\b|lit[re]|kilo|met[re]{2})")
 _SYMBOLS = "write amounts in digits, with symbols such as % and $"
 
-# A wording, the trait, its topic and what implies it.
+# Each row has a wording, the trait that it demands, its topic, and the topics that imply it.
 _DEMANDED: list[tuple[str, Trait, str, str]] = [
     (
         "start with a bold headline",
@@ -140,7 +140,8 @@ _DEMANDED: list[tuple[str, Trait, str, str]] = [
     ("use metric units", _METRIC, "units", ""),
     ("use 24-hour times", _has(r"\b(?:0\d|1[3-9]|2[0-3]):\d\d\b(?! ?[ap]\.?m)"), "times", ""),
 ]
-# Traits that only some texts give occasion for, with their topics. Hardly any has one unasked.
+# These traits apply to only some texts, and a rewrite hardly ever has one unasked. Each row has a
+# wording, the trait and its topic.
 _OCCASIONAL: list[tuple[str, Trait, str]] = [
     ("tag people with @", _has(r"(?<!\w)@\w"), "mentions"),
     ("put dates and figures in bold", _bolds_figures, "bold"),
@@ -159,7 +160,7 @@ _OCCASIONAL: list[tuple[str, Trait, str]] = [
         "missing",
     ),
 ]
-# As the demanded ones.
+# Each row has a wording, the trait that it forbids, its topic, and the topics that imply it.
 _FORBIDDEN: list[tuple[str, Trait, str, str]] = [
     ('speak as "we", not "I"', _uses(FIRST_SINGULAR), "voice", ""),
     ("write in the third person", _uses(FIRST_SINGULAR | FIRST_PLURAL), "voice", ""),
@@ -230,16 +231,18 @@ def _in_rewrite(trait: Trait, pair: Observed) -> bool:
 
 
 def _came(trait: Trait, pair: Observed) -> bool | None:
+    """True if the rewrite gained the trait. Otherwise None, since the text may not call for it."""
     return (trait(pair.edits.new) and not trait(pair.edits.old)) or None
 
 
 def _went(trait: Trait, instead: Trait, pair: Observed) -> bool | None:
+    """Whether the rewrite dropped `trait` and has `instead`. None if neither text has `trait`."""
     if trait(pair.edits.new):
         return False
     return instead(pair.edits.new) if trait(pair.edits.old) else None
 
 
-# What must stand in the place of a forbidden trait, for it to count.
+# For these wordings, dropping the forbidden trait counts only if the rewrite has this one instead.
 _INSTEAD: dict[str, Trait] = {
     'speak as "we", not "I"': _uses(FIRST_PLURAL),
     "write in the third person": _uses(THIRD),
@@ -260,7 +263,7 @@ def _respells(name: str, other: str) -> Callable[[Observed], bool | None]:
         old, new = pair.edits.old, pair.edits.new
         if _spelled(other)(new):
             return False
-        # A model spells the American way unasked, so that tells only against a British original.
+        # Models use American spelling unasked, so it counts only if the original was British.
         tells = _spelled(other)(old) or (name == "British" and not _spelled(name)(old))
         return True if tells and _spelled(name)(new) else None
 

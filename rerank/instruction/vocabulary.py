@@ -9,8 +9,8 @@ from ...index.text.side import Side
 from ...index.text.words import FUNCTION_WORDS, stem, words
 from .regularity import MOSTLY, Observed, Regularity, listed
 
-_SEARCHED = 400  # tokens of a text, for phrases that recur
-_NEAR = 5  # tokens on a side of an edit, within which one word stands for another
+_SEARCHED = 400  # only this many tokens of a text are searched for recurring phrases
+_NEAR = 5  # one word can replace another only in an edit of up to 3 * _NEAR tokens a side
 # Style guides often ban these, so it takes fewer pairs to tell.
 _FROWNED_ON = frozenset(
     """amazing awesome cheap cheapest clearly discount easily easy fault free guarantee
@@ -26,7 +26,10 @@ _CHATTER = frozenset(
 
 
 def vocabulary(pairs: Sequence[Observed], said: str) -> Iterator[Regularity]:
-    """Words that always go, or give way to another. `said` holds those told of already."""
+    """Propose words that the rewrites keep dropping, or replacing with another.
+
+    `said` holds the words that other regularities already quote.
+    """
     known = set(map(stem, words(said)))
     before, after = ([_stems(getattr(p.edits, side)) for p in pairs] for side in ("old", "new"))
     had, has = (Counter(word for stems in side for word in stems) for side in (before, after))
@@ -92,12 +95,13 @@ def recurring(pairs: Sequence[Observed], said: str) -> Iterator[Regularity]:
 
 
 def _stems(side: Side) -> dict[str, str]:
-    """Of the content words, each with a word that has it."""
+    """Map the stem of each content word to a word of the text that has that stem."""
     content = (token for token in side.counts if token.isalpha() and len(token) > 2)
     return {stem(token): token for token in content if token not in FUNCTION_WORDS}
 
 
 def _in_place_of(word: str, pair: Observed) -> set[str]:
+    """The stems of the content words added by the short edits that removed the stem `word`."""
     edits, found = pair.edits, set()
     for edit in edits.edits:
         old, new = edits.old.tokens[edit.old], edits.new.tokens[edit.new]
@@ -107,6 +111,10 @@ def _in_place_of(word: str, pair: Observed) -> set[str]:
 
 
 def _gave_way(old: list[str], new: str, pair: Observed) -> bool | None:
+    """Whether the rewrite dropped the stems `old`, and has the stem `new` if one is given.
+
+    It is None if neither text has any of `old`.
+    """
     after = _stems(pair.edits.new)
     if after.keys() & old:
         return False

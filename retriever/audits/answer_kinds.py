@@ -1,6 +1,6 @@
 """What an answer must look like, where its question asks for one kind of value.
 
-A reader that finds no price in a text is apt to give its only other number.
+Without this check, a reader model that finds no price in a text tends to give some other number.
 """
 
 import re

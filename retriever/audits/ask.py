@@ -26,8 +26,10 @@ from .answer_kinds import can_answer
 
 MULTILINGUAL_READER = "timpal0l/mdeberta-v3-base-squad2"
 MAX_FILE_CHARACTERS = 50_000_000
-_STRETCH, _SHARED = 1_500, 300  # characters; a stretch of English fits in one window
-_READ = 8  # stretches, or more if more answers are wanted
+# A stretch's length and its overlap with the next, in characters. A stretch of English fits in one
+# of the reader's windows.
+_STRETCH, _SHARED = 1_500, 300
+_READ = 8  # the number of stretches that are read, or more if `top` is large
 _FLOOR = 0.5  # the probability below which the reader has no answer
 _AROUND = 120  # characters that are shown on each side of an answer
 _ABOUT_PAIRS = frozenset(map(stem, "rewrite rewritten original text".split()))
@@ -36,7 +38,7 @@ _ABOUT_PAIRS = frozenset(map(stem, "rewrite rewritten original text".split()))
 @dataclass(frozen=True)
 class Passage:
     answer: str
-    score: float  # it ranks the passages, and is no calibrated chance of being right
+    score: float  # ranks the passages, but is not a calibrated probability of being right
     file: str  # for a table: "FILE, id ID, COLUMN"
     start: int  # the answer's offsets in that text, in code points
     end: int
@@ -48,7 +50,7 @@ class Passage:
 @dataclass(frozen=True)
 class _Stretch:
     file: str
-    text: str  # the whole text, not a copy
+    text: str  # the whole text, which `start` and `end` index, so that nothing is copied
     start: int
     end: int
 
@@ -62,7 +64,17 @@ def ask(
     device: Device = "auto",
     **reading: Unpack[Reading],
 ) -> list[Passage]:
-    """The best passages of each model, or none. `files` may also map names to texts."""
+    """Find the passages that answer a question: each model's best, or none if there is no answer.
+
+    Args:
+        question: A question that a passage of the files answers.
+        files: Text or Word files, tables, or folders of them. It may also map names to texts.
+        model: The reader, an extractive question-answering model, or several to compare. None picks
+            an English or a multilingual one, by the question's language.
+        top: The most passages to return for each model.
+        device: "cpu", "cuda" or "auto".
+        reading: The columns to read, and a file's encoding.
+    """
     require_range("--top", top, 1, 100)
     question = encodable(question).strip()
     if not words(question) or len(question) > 1000:
@@ -122,7 +134,10 @@ def _texts(files: Source, reading: Reading) -> Iterator[tuple[str, str]]:
 
 
 def _retrieve(wanted: set[str], texts: Iterable[tuple[str, str]], count: int) -> list[_Stretch]:
-    """A few short texts are read whole. Of more, BM25 picks what shares words with the question."""
+    """Cut the texts into stretches, and return at most `count` of them to read.
+
+    If there are more, BM25 picks those that best match the question's terms, `wanted`.
+    """
     stretches, terms = [], []
     for file, text in texts:
         for start, _ in windows(len(text), _STRETCH, _SHARED):
@@ -161,16 +176,15 @@ def _read(
             start, end = offset + extract.start, offset + extract.end
             if extract.probability >= _FLOOR and can_answer(question, text[start:end]):
                 before = word_start(text, max(start - _AROUND, 0))
-                around, score = (
-                    text[before : word_end(text, end + _AROUND)],
-                    round(extract.probability, 3),
-                )
+                around = text[before : word_end(text, end + _AROUND)]
+                score = round(extract.probability, 3)
                 found.append(
                     Passage(text[start:end], score, stretch.file, start, end, around, name, before)
                 )
     best: dict[tuple[str, int], Passage] = {}
     for passage in sorted(found, key=lambda passage: -passage.score):
-        best.setdefault((passage.file, passage.start), passage)  # windows overlap
+        # Windows overlap, so the same answer can be found twice.
+        best.setdefault((passage.file, passage.start), passage)
     return list(best.values())
 
 

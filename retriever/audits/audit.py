@@ -29,10 +29,12 @@ from .report import check_report, table_name, write_report
 from .survey import Survey
 from .tally import measure_degree, tally
 
-MIXED_MISFITS = 1 / 3  # the share of the pairs that fail most parts, from which they look mixed
+# If over this share of the pairs fail most of the parts, the pairs look like several instructions.
+MIXED_MISFITS = 1 / 3
 _KEY = "#key"
-_IF_MIXED = 0.4  # the most confidence: one instruction is then right for only some of the pairs
-_MIXED_ROWS = 600  # that are clustered, to see whether they hold several instructions
+# This caps the confidence for mixed pairs, since one instruction is right for only some of them.
+_IF_MIXED = 0.4
+_MIXED_ROWS = 600  # the most rows that are clustered, to see if they hold several instructions
 _CURVE_POINTS = 200
 
 
@@ -87,7 +89,10 @@ def audit(  # pyright: ignore[reportInconsistentOverload]
 def audit_rows(
     rows: pl.DataFrame, recoverer: Recoverer, advance: Advance
 ) -> tuple[Audit, Recovery]:
-    """Audit rows of an id and two texts. The same comes as an answer too, with alternatives."""
+    """Audit a table of ids and pairs.
+
+    Returns the audit, and the same instruction as a `Recovery`, which has alternatives too.
+    """
     rows = with_text_ids(rows)
     group = Group(rows.select(TEXTS).iter_rows())
     [answer] = recoverer.pipeline.run([group], Options())
@@ -129,7 +134,10 @@ def _never_meet(parts: list[Part], pairs: int) -> bool:
 
 @embedding_once()
 def _timeline(table: pl.DataFrame, recoverer: Recoverer) -> Timeline:
-    """Of rows that are in order. Those that show nothing go with the period that they lie in."""
+    """Cut ordered rows into periods where the instruction changed, and audit each period.
+
+    A row that shows nothing goes with the period that it lies in.
+    """
     texts = table.select(TEXTS)
     survey = Survey.take(texts.iter_rows(), len(texts), recoverer)
     rows, points = survey.distinct(survey.usable), []
@@ -155,7 +163,10 @@ def _timeline(table: pl.DataFrame, recoverer: Recoverer) -> Timeline:
 
 
 def _curve(survey: Survey) -> list[tuple[float, float]]:
-    """A row that shows nothing repeats the one before it, so that the periods' bounds stay true."""
+    """The median share of wording changed and the length ratio, for each stretch of the rows.
+
+    A row that shows nothing repeats the one before it, so that the curve lines up with the periods.
+    """
     rows, usable = np.arange(len(survey.notes)), survey.usable
     if not len(usable):
         return []

@@ -20,13 +20,16 @@ from .survey import Survey
 _SAMPLE = 3_000  # rows that the clusters are fitted on; the rest are assigned to them
 _CHUNK = 10_000
 # The next four were tuned on draws from templates_dev and polish_dev.
-_WEIGHT = 0.7  # of the queries, and of the intents, where the measures have 1
-_NEARLY_APART = 0.9  # the likeness of two clusters' intents, under which they may be two prompts
-_LEAST_HALF, _FEWEST_IN_HALF = 0.2, 10  # of a group's rows, as a share and as a number
+_WEIGHT = 0.7  # the weight of the queries, and of the intents; the plain measures have 1
+_NEARLY_APART = 0.9  # two clusters whose intents are less alike than this may be two prompts
+# The smaller half of a group needs this share of its rows, and this many rows.
+_LEAST_HALF, _FEWEST_IN_HALF = 0.2, 10
 
 
 @dataclass(frozen=True)
 class Clustering:
+    """Clusters a survey's rows. Every `rows` argument is a 1-D array of their numbers."""
+
     survey: Survey
     seed: int = 0
 
@@ -35,7 +38,10 @@ class Clustering:
         return len(rows) > 0 and self._count(rows, 5, STRICT) > 1
 
     def count(self, rows: np.ndarray, most: int) -> int:
-        """How many instructions they seem to have. Among several, some often shade into others."""
+        """Estimate how many instructions the rows have, up to `most`.
+
+        Among several, some often shade into others, so over two are counted again more generously.
+        """
         plain = self._count(rows, most, STRICT)
         return max(self._count(rows, most, GENEROUS), plain) if plain > 2 else plain
 
@@ -45,9 +51,9 @@ class Clustering:
         return count_clusters(points * _scales(points, intents), intents, most, self.seed, caution)
 
     def halves(self, groups: list[np.ndarray]) -> list[list[np.ndarray]]:
-        """For each group of rows, the two parts that it would have with one more group in all.
+        """For each group of rows, the two halves that it would split into, given one more cluster.
 
-        There are none for a group that would stay whole, or whose parts would ask for the same.
+        The list is empty for a group that would stay whole, or whose halves have the same intents.
         """
         if not groups:
             return []
@@ -68,7 +74,7 @@ class Clustering:
         return found
 
     def cluster(self, rows: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
-        """For each of the rows, its cluster or UNEXPLAINED, and how surely it belongs there."""
+        """Each row's cluster or UNEXPLAINED, and the probability that it is in it; both (rows,)."""
         sample = self._sample(rows)
         points = self._points(sample)
         clusters = Clusters.fit(
@@ -82,6 +88,7 @@ class Clustering:
         return np.where(sizes >= least, labels, UNEXPLAINED), probabilities
 
     def _points(self, rows: np.ndarray) -> np.ndarray:
+        """Each row's profile beside the square roots of its intents, as (rows, features)."""
         return np.hstack([self.survey.profiles(rows), np.sqrt(self.survey.intents[rows])])
 
     def _sample(self, rows: np.ndarray) -> np.ndarray:
@@ -89,7 +96,11 @@ class Clustering:
 
 
 def _scales(points: np.ndarray, intents: np.ndarray) -> np.ndarray:
-    """Standardize within the table, so that what differs among its own pairs counts most."""
+    """A factor for each feature, (features,), that standardizes the points within the table.
+
+    What differs among the table's own pairs then counts most. `points` is (rows, features), and
+    `intents` is (rows, families).
+    """
     profiles, roots = np.split(points - points.mean(axis=0), [-intents.shape[1]], axis=1)
     by_intent = np.full(roots.shape[1], _WEIGHT / np.sqrt(roots.var(axis=0).sum() + 1e-3))
     return np.append(profile_scales(profiles, _WEIGHT), by_intent) / np.sqrt(1 + 2 * _WEIGHT**2)

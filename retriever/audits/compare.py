@@ -23,9 +23,9 @@ from .report import check_report, table_name, write_report
 from .survey import Survey
 
 _BY = "#by"
-_FEWEST = 5  # usable pairs of a set; with fewer, no difference could be significant
-_MOST_TESTED = 1_000  # of a set
-_LISTED = 8  # values, in a message
+_FEWEST = 5  # with fewer usable pairs in a set, no difference could be significant
+_MOST_TESTED = 1_000  # the most pairs of each set that are tested
+_LISTED = 8  # the most values that an error message lists
 
 
 def compare(
@@ -75,6 +75,7 @@ def compare(
 def two_values(
     sets: dict[str, pl.DataFrame], by: str, values: list[str]
 ) -> dict[str, pl.DataFrame]:
+    """The two sets that `values` names or, with no `values`, the two whose value is not empty."""
     listed = ", ".join(f"{value[:40]!r}" for value in list(sets)[:_LISTED])
     listed += ", …" * (len(sets) > _LISTED)
     values = values or [value for value in sets if value]
@@ -85,9 +86,9 @@ def two_values(
 
 @embedding_once()
 def compare_sets(sets: dict[str, pl.DataFrame], recoverer: Recoverer) -> Comparison:
-    """Of two tables by their names. Each has an id and the two texts."""
+    """Compare two tables, keyed by their names. Each has an id and the two texts."""
     names, tables = list(sets), list(map(with_text_ids, sets.values()))
-    # Rows are picked by their originals, so that one that both sets have is picked in both.
+    # Rows are picked by a hash of the original, so that a shared original is picked in both sets.
     picked = [t.sort(pl.col(ORIGINAL).hash(), *TEXTS).head(_MOST_TESTED) for t in tables]
     texts = pl.concat(picked).select(TEXTS)
     survey = Survey.take(texts.iter_rows(), len(texts), recoverer)

@@ -16,14 +16,17 @@ from .findings import Difference
 from .survey import Survey
 
 SIGNIFICANT = 0.05
-# One prompt changes speeches more than abstracts. So where the sets' originals are of wholly
+# The same prompt changes a speech more than an abstract. So if the sets' originals are of wholly
 # different kinds, this much of each effect, in standard deviations, is put down to the topics.
 # Tuned on polish_dev, whose texts are of five kinds.
 _TOPIC_SLACK = 2.1
-_ALIKE, _APART = 0.62, 0.85  # how well the originals tell the sets apart (AUC): no slack, and all
-_TOPIC_ROWS, _TOPIC_CHARACTERS = 300, 1_500  # that are read of each set, and of each original
+# The slack grows from none to all between these AUCs of telling the sets apart by their originals.
+_ALIKE, _APART = 0.62, 0.85
+# For that AUC, at most this many rows of a set and characters of an original are read.
+_TOPIC_ROWS, _TOPIC_CHARACTERS = 300, 1_500
 _FAINT = 0.02  # the mean probability under which an intent is not compared
-_COMMON, _MOST_WORDS, _WORD_ROWS = 0.12, 30, 2_000  # a share of the rewrites that add a word
+# A word is compared if this share of the rewrites add it. The others cap the words and rows read.
+_COMMON, _MOST_WORDS, _WORD_ROWS = 0.12, 30, 2_000
 _AXES, _MOST_DIFFERENCES = 6, 8
 # A measure of `Change`, and what to say of the set that has more of it.
 _MEASURES = {
@@ -37,13 +40,13 @@ _RATIO = "×{:.2f} of the originals' against ×{:.2f}"
 
 
 class Column(NamedTuple):
-    says: str  # of the set that has more of it; empty for an axis that has no name
-    is_ratio: bool = False  # or else it is a share
+    says: str  # what to say of the set that has more of it; empty for an unnamed PCA axis
+    is_ratio: bool = False  # whether its values are log ratios, and not shares
 
 
 @dataclass(frozen=True)
 class Contrast:
-    """Some rows of a table, measured in columns that were chosen with no regard to their sets."""
+    """Measures of some rows, for testing. The columns are chosen without knowing the rows' sets."""
 
     values: np.ndarray  # (rows, columns)
     columns: list[Column]
@@ -51,7 +54,7 @@ class Contrast:
 
     @classmethod
     def measure(cls, survey: Survey, texts: pl.DataFrame, rows: np.ndarray) -> "Contrast":
-        """`texts` has the two texts of each row of the survey."""
+        """Measure the survey's rows numbered `rows`, (rows,). `texts` has every row's two texts."""
         from sklearn.decomposition import PCA
 
         intents, queries = (
@@ -75,7 +78,11 @@ class Contrast:
         return cls(np.hstack(blocks, dtype=np.float32), columns, texts.to_series(0)[rows])
 
     def topic_slack(self, first: np.ndarray, second: np.ndarray) -> float:
-        """From how well their originals' words tell two sets of rows apart."""
+        """How much of an effect, in standard deviations, to put down to two sets' topics.
+
+        It grows with how well the originals' words tell the sets apart. `first` and `second` are
+        1-D arrays of positions in `values`.
+        """
         from sklearn.feature_extraction.text import TfidfVectorizer
         from sklearn.metrics import roc_auc_score
 
@@ -94,9 +101,11 @@ class Contrast:
     def compare(
         self, sets: list[np.ndarray], names: list[str], twins: np.ndarray, slack: float
     ) -> tuple[float, list[Difference]]:
-        """The p-value, and the differences that are significant.
+        """Test two sets of rows. Returns the p-value, and the differences that are significant.
 
-        `twins` has positions in the two `sets` together, of rows that share their original.
+        `sets` has two 1-D arrays of positions in `values`. `twins` is (count, 2): the rows that
+        share an original, as positions in the two sets joined end to end. An effect counts only as
+        far as it exceeds `slack`.
         """
         values = self.values[np.concatenate(sets)]
         is_second = np.arange(len(values)) >= len(sets[0])
@@ -116,7 +125,10 @@ class Contrast:
 
 
 def _added_words(texts: pl.DataFrame) -> tuple[np.ndarray, list[str]]:
-    """Which rewrites add each of the words that many of them add, such as a sign-off's."""
+    """Find the words that many rewrites add, such as a sign-off's.
+
+    Returns a (rows, words) array, with 1 where a rewrite adds a word, and the words.
+    """
 
     def added(row: tuple[str, ...]) -> set[str]:
         old, new = Pair.read(*row).words

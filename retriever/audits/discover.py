@@ -38,8 +38,8 @@ _ALL, _KEEP = "*", "#keep "
 class _Members(NamedTuple):
     """A group, before it is described."""
 
-    rows: np.ndarray
-    prompt: str  # if a bank or the user has named it
+    rows: np.ndarray  # (rows,): positions in the table
+    prompt: str  # empty unless a bank or the user has named the group
 
 
 @embedding_once()
@@ -62,12 +62,13 @@ def discover(
     Args:
         pairs: A table of originals and rewrites.
         out: Where to write each row's group and that group's instruction.
-        bank: A bank that answers only from its own prompts gives rows to those first.
+        bank: The bank that the names come from. None is the starter bank. If it answers only from
+            its own prompts and `groups` is None, rows are matched to those prompts first.
         groups: The number of prompts, if it is known.
         max_groups: Otherwise, the most to look for.
         keep_columns: The table's columns to repeat beside each row's group. "*" is all of them.
         names: A small table of the groups' names. It is written if it does not exist, and
-            otherwise applied: groups take its names, and those of one name merge.
+            otherwise applied: groups take its names, and groups with the same name merge.
         report: Where to write a web page of the result.
         seed: Seeds the clustering.
         device: "cpu", "cuda" or "auto".
@@ -115,12 +116,12 @@ def discover(
 def _group(
     table: pl.DataFrame, clustering: Clustering, recoverer: Recoverer, count: int | None, most: int
 ) -> tuple[list[_Members], np.ndarray]:
-    """The groups, largest first, and how surely each row belongs to its own."""
+    """The groups, largest first, and the probability that each row is in its own, as (rows,)."""
     survey, usable = clustering.survey, clustering.survey.usable
     labels, sureness, known = np.full(len(table), UNEXPLAINED), np.zeros(len(table)), []
     if count is None and not recoverer.pipeline.wording.open:
         known, labels[usable], sureness[usable] = _by_bank(table[usable], recoverer)
-    # So many rows a bank may disown by chance. They make no group of their own.
+    # A closed bank may reject this many of its own rows by chance, so they form no group.
     false_alarms = 2 * DEFAULT_FALSE_ALARMS * len(usable) + 2 if known else 0
     if len(rest := usable[labels[usable] == UNEXPLAINED]) > false_alarms:
         with task("Clustering"):
@@ -140,7 +141,10 @@ def _largest_first(groups: list[_Members], survey: Survey) -> list[_Members]:
 
 
 def _by_bank(rows: pl.DataFrame, recoverer: Recoverer) -> tuple[list[str], list[int], list[float]]:
-    """A closed bank's prompts, and for each row its number among them and its confidence."""
+    """Match rows to a closed bank's prompts.
+
+    Returns the prompts found, each row's position among them or UNEXPLAINED, and its confidence.
+    """
     numbers: dict[str, int] = {}
     labels, confidences = [], []
     with task("Recovering prompts", len(rows)) as advance:
@@ -171,7 +175,10 @@ def _describe(
     clustering: Clustering,
     recoverer: Recoverer,
 ) -> list[PromptGroup]:
-    """A group that has no prompt yet is named by its audit. One that has is taken as it is."""
+    """Describe each group. One that has no prompt yet is named by its inferred instruction.
+
+    `sureness` is (table rows,): the probability that each row belongs to its group.
+    """
     pipeline, described = recoverer.pipeline, []
 
     def as_group(rows: np.ndarray) -> Group:
@@ -212,6 +219,10 @@ def _describe(
 
 
 def _apart(own: np.ndarray, others: np.ndarray) -> str:
+    """Describe the intent family that most sets a group apart, or return "" if none stands out.
+
+    Both are (intents + 1,): the group's mean probabilities, and the highest of any other group.
+    """
     family = FAMILIES[(own - others)[FAMILIES].argmax()]
     if own[family] < max(1.3 * others[family], 0.1):
         return ""
@@ -225,6 +236,7 @@ def _assignments(
     sureness: np.ndarray,
     survey: Survey,
 ) -> pl.DataFrame:
+    """The table of each row's group, prompt, note and confidence. `sureness` is (rows,)."""
     numbers, confidences = np.zeros(len(ids), np.int64), np.zeros(len(ids))
     for number, ((rows, _), group) in enumerate(zip(found, described, strict=True), 1):
         numbers[rows] = number

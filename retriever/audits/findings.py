@@ -11,7 +11,7 @@ Example = tuple[str, str, str]  # an id, an original and its rewrite
 
 class _InNotebook:
     def _repr_html_(self) -> str:
-        """A notebook shows a result as its report does."""
+        """Show the result in a notebook as its report would."""
         from .report import sections
 
         return fragment(sections(self))
@@ -22,31 +22,31 @@ class Part:
     """One thing that an instruction asks for, or that is only true of its pairs."""
 
     text: str
-    shown: int  # by this many pairs
-    of: int  # that could show it
-    confidence: float  # that it was asked for
+    shown: int  # the number of pairs that show it
+    of: int  # the number of pairs that could show it
+    confidence: float  # the probability that it was asked for
     example: Example | None
-    ids: list[str]  # of the first thousand pairs that show it
+    ids: list[str]  # the ids of the first thousand pairs that show it
 
 
 @dataclass(frozen=True)
 class Degree:
     """How far the rewrites depart from their originals, as measured."""
 
-    text: str  # all of it, in words
+    text: str  # the measures below, as a sentence
     wording_changed: float  # the median share of the words that are not kept in their order
     length_ratio: float  # the median of a rewrite's characters over its original's
     meaning: str  # "kept", "partly kept", "changed" or "reversed"; empty outside English
-    names_kept: float | None  # the share of the originals' names; None if they have hardly any
+    names_kept: float | None  # the share of the originals' names kept; None if there are hardly any
     numbers_kept: float | None
 
 
 @dataclass(frozen=True)
 class Audit(_InNotebook):
     prompt: str  # the instruction; empty if no pair shows anything
-    instruction: str  # the same
-    confidence: float  # that the whole instruction is usable
-    pairs: int  # that show something
+    instruction: str  # the same as `prompt`
+    confidence: float  # the probability that the whole instruction is usable
+    pairs: int  # the number of pairs that were counted, without those left out
     parts: list[Part]
     also_observed: list[Part]  # true of the pairs, but probably not asked for
     degree: Degree | None
@@ -60,19 +60,19 @@ class Audit(_InNotebook):
 class Difference:
     text: str
     size: float  # in standard deviations
-    p_value: float  # which allows for all the measures that were tried
+    p_value: float  # adjusted for the number of measures that were tested
 
 
 @dataclass(frozen=True)
 class Comparison(_InNotebook):
     differ: bool  # whether the p-value is under 0.05
-    p_value: float  # the chance of so large a difference between two sets of one instruction
-    names: list[str]  # of the two sets, as are the next two
+    p_value: float  # the chance of so large a difference if one instruction made both sets
+    names: list[str]  # one for each of the two sets, as in `instructions` and `audits`
     instructions: list[str]
     audits: list[Audit]
     differences: list[Difference]  # largest first
-    paired: int  # originals that both sets have, and that were compared with each other
-    other_topics: bool  # whether the sets' originals differ in kind, so that it took more to differ
+    paired: int  # the number of originals in both sets, whose rewrites were compared pairwise
+    other_topics: bool  # whether the originals differ in kind, so only large differences count
 
     @property
     def verdict(self) -> str:
@@ -98,8 +98,8 @@ class Period(Audit):
     start: str  # the first row's value in the column that orders the log
     end: str
     rows: int
-    p_value: float | None  # of the change that began it; None for the first
-    differences: list[Difference]  # from the period before
+    p_value: float | None  # the p-value of the change that began it; None for the first period
+    differences: list[Difference]  # how it differs from the period before
 
 
 @dataclass(frozen=True)
@@ -121,21 +121,22 @@ class PromptGroup:
     alternatives: list[str]  # other names that it could have
     apart: str  # what sets it apart from the other groups
     mixed: bool  # whether it looks like more than one prompt
-    halves: list[str]  # the two prompts that it may hold, if it would nearly as well be two groups
+    halves: list[str]  # the two prompts that it may hold, if two groups fit it nearly as well
     length_ratios: list[float]  # the deciles of a rewrite's length over its original's
-    words_kept: float  # the median share of the original's
+    words_kept: float  # the median share of the words that are kept in their order
 
 
 @dataclass(frozen=True)
 class Discovery(_InNotebook):
     groups: list[PromptGroup]  # largest first
     unexplained: int
-    # id, group (from 1; null if unexplained), rewrite_prompt, note, confidence, any kept columns
+    # A row for each input row. The columns are id, group (from 1; null if unexplained),
+    # rewrite_prompt, note, confidence and any kept columns.
     assignments: pl.DataFrame
 
     @property
     def note(self) -> str:
-        """Says so if another number of groups is nearly as good."""
+        """A warning if one more group would fit nearly as well, and otherwise ""."""
         doubtful = [str(number) for number, group in enumerate(self.groups, 1) if group.halves]
         if not doubtful:
             return ""

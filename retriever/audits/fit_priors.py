@@ -13,8 +13,11 @@ from ..recoverer import Recoverer
 
 @embedding_once()
 def ship_priors() -> None:
-    """Each instruction is audited on all of its pairs and on two smaller sets of them, so that
-    the weights also learn what fewer pairs are worth."""
+    """Fit the priors to the starter bank's instructions, and write priors.json.
+
+    Each instruction is audited on all of its pairs and on two smaller sets of them, so that the
+    weights also learn what fewer pairs are worth.
+    """
     pipeline, features, labels = Recoverer.load(device="cpu").pipeline, [], []
     for known in starter.instructions(starter.FOLDER / "instructions"):
         groups = list(map(Group, (known.pairs, known.pairs[:6], known.pairs[5:])))

@@ -23,7 +23,10 @@ def write_names(path: StrPath, groups: list[PromptGroup]) -> None:
 
 
 def read_names(path: StrPath, sizes: list[int], encoding: str | None) -> list[str]:
-    """The name of each group, whose `sizes` are in order. It is empty where the file gives none."""
+    """Read each group's name, or "" where the file gives none.
+
+    `sizes` has the groups' row counts in order, to check that the file was written for them.
+    """
     table = read_table(Path(path), {"id_column": "group", "encoding": encoding})
     columns = {key(cells.name): as_text(cells).fill_null("").str.strip_chars() for cells in table}
     names = next((columns[name] for name in _NAME_COLUMNS if name in columns), None)

@@ -16,7 +16,10 @@ _TWO_WAYS = re.compile(r"\D{0,12}(\d\d?)[/.-](\d\d?)[/.-]\d\d")
 
 
 def ordered(table: pl.DataFrame, key: str, name: str) -> pl.DataFrame:
-    """By the column `key`, which the user calls `name`. Rows of one value keep their order."""
+    """Sort the rows by the column `key`, which the user calls `name`.
+
+    Rows with equal values keep their order, and rows with no value are dropped.
+    """
     values = table[key]
     if not (values.dtype.is_numeric() or values.dtype.is_temporal()):
         values = as_text(values).str.strip_chars().replace("", None)
@@ -34,6 +37,7 @@ def ordered(table: pl.DataFrame, key: str, name: str) -> pl.DataFrame:
 
 
 def _moments(texts: pl.Series, name: str) -> pl.Series:
+    """Parse dates into Unix time, working out whether the day or the month comes first."""
     distinct = texts.drop_nulls().unique(maintain_order=True).to_list()
     leading = [tuple(map(int, found.groups())) for found in map(_TWO_WAYS.match, distinct) if found]
     # Only a number over 12 tells which way the dates are written.

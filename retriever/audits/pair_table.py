@@ -14,9 +14,9 @@ from ..tables.stacking import as_text
 def read_pair_table(
     source: Source, reading: Reading, extras: Mapping[str, str | None], whole: bool = False
 ) -> pl.DataFrame:
-    """The id, the two texts, and `extras`: further columns, by their new names.
+    """Read a table's ids and two texts, and the columns in `extras`.
 
-    With `whole`, the table's other columns stay too.
+    `extras` maps each new name to a column of the source. With `whole`, all other columns stay too.
     """
     wanted = {key: name for key, name in extras.items() if name}
     kept = ID, NUMBER, *TEXTS, *wanted
@@ -31,7 +31,7 @@ def require_rows(table: pl.DataFrame, source: Source, job: str) -> None:
 
 
 def with_text_ids(table: pl.DataFrame) -> pl.DataFrame:
-    """Only the id, as text, and the two texts."""
+    """Keep only the id, cast to text, and the two texts."""
     return table.select(as_text(table[ID]), *TEXTS)
 
 

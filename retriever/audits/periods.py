@@ -9,23 +9,24 @@ from ...index.vectors.permutation import best_split
 from .contrast import Contrast
 from .findings import Difference
 
-FEWEST_ROWS = 5  # of a period
+FEWEST_ROWS = 5  # the fewest rows in a period
 # Each stretch is tested anew, so the level is stricter than that of one comparison.
 _SIGNIFICANT = 0.02
 # An effect under this many standard deviations is no change, however long the log: tools drift.
 _DRIFT = 0.3
-_MOST_COMPARED, _MOST_CHANGES = 1_000, 30  # the first is rows on each side of a change
+# The most rows that are compared on each side of a change, and the most changes that are found.
+_MOST_COMPARED, _MOST_CHANGES = 1_000, 30
 _NO_TWINS = np.zeros((0, 2), np.int64)
 
 
 class ChangePoint(NamedTuple):
-    at: int  # the first row after it
+    at: int  # the first row after the change
     p_value: float
     differences: list[Difference]
 
 
 def change_points(contrast: Contrast) -> list[ChangePoint]:
-    """The contrast's rows are in the log's order, and so are the results."""
+    """Find the points where the instruction changed, in order. The rows must be in log order."""
     count = len(contrast.values)
     found, stretches = {}, [(0, count)]
     while stretches and len(found) < _MOST_CHANGES:

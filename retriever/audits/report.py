@@ -25,7 +25,7 @@ def check_report(path: StrPath | None, source: Source) -> None:
 
 
 def table_name(source: Source) -> str:
-    """Without its folders, since a report is passed on."""
+    """The source's file name, or "a table". Folders are left out, since reports get shared."""
     first = source_list(source)[0]
     return Path(first).name if isinstance(first, str | PathLike) and first != "-" else "a table"
 
@@ -52,7 +52,7 @@ def sections(found: object) -> Iterable[str]:
 
 
 def _audit(name: str, audit: Audit, lead: str = "") -> str:
-    """`lead` is markup, and follows the heading."""
+    """An audit as HTML. `lead` is HTML that goes after the heading."""
     left_out = [f"{row} ({why})" for row, why in audit.left_out.items()]
     about = (
         f"{name}: " * bool(name)
@@ -117,7 +117,7 @@ def _differences(differences: Sequence[Difference]) -> str:
 
 
 def _plot(found: Timeline) -> str:
-    """Two measures along the log, with each period shaded and numbered."""
+    """Plot the wording changed and the length along the log, with numbered, shaded periods."""
     total, start, marks = sum(period.rows for period in found.periods), 0, []
     for number, period in enumerate(found.periods, 1):
         x, width = 50 + 540 * start / total, 540 * period.rows / total
@@ -127,7 +127,7 @@ def _plot(found: Timeline) -> str:
         )
         marks.append(f'<text x="{x + 3:.1f}" y="13">{number}</text>')
         start += period.rows
-    # A panel's name, its top, its two ends, and each point's height in it from 0 to 1.
+    # Each panel has a name, the y of its top, two axis labels, and its points' heights from 0 to 1.
     panels = (
         ("wording changed", 36, "100%", "0%", [wording for wording, _ in found.curve]),
         ("length", 160, "×4", "×¼", [0.5 + math.log2(ratio) / 4 for _, ratio in found.curve]),

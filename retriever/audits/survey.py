@@ -18,15 +18,18 @@ from ..recoverer import Recoverer
 
 @dataclass(frozen=True)
 class Survey:
-    """An entry in each for each row."""
+    """Measures of how each row's pair changed. Every field has an entry for each row.
 
-    changes: np.ndarray  # the measures of `Change`
-    queries: np.ndarray
-    intents: np.ndarray  # the probability of each family
-    checksums: np.ndarray  # to pick rows by their texts, so that shuffling changes nothing
-    near_copies: np.ndarray  # a checksum that is the same for near copies
-    originals: np.ndarray  # a checksum of the original alone
-    notes: list[str]  # why a row shows nothing, if it does not
+    The methods take `rows` as a 1-D array of row numbers.
+    """
+
+    changes: np.ndarray  # (rows, measures): the fields of `Change`
+    queries: np.ndarray  # (rows, AXES)
+    intents: np.ndarray  # (rows, families): the probability of each intent family
+    checksums: np.ndarray  # (rows,): used to pick rows, so that shuffling a table changes nothing
+    near_copies: np.ndarray  # (rows,): a checksum that is the same for near copies
+    originals: np.ndarray  # (rows,): a checksum of the original alone
+    notes: list[str]  # why a row shows nothing; empty for a usable row
 
     @classmethod
     def take(cls, pairs: Iterable[TextPair], count: int, recoverer: Recoverer) -> "Survey":
@@ -52,11 +55,13 @@ class Survey:
         return np.flatnonzero([not note for note in self.notes])
 
     def profiles(self, rows: np.ndarray) -> np.ndarray:
+        """The rows' profiles, as (rows, measures + AXES)."""
         return profiles(self.changes[rows], self.queries[rows])
 
     def ordered(self, rows: np.ndarray) -> np.ndarray:
+        """The rows sorted by checksum, an order that does not depend on the table's."""
         return rows[np.argsort(self.checksums[rows], kind="stable")]
 
     def distinct(self, rows: np.ndarray) -> np.ndarray:
-        """The rows without the later ones of near copies, which are no more evidence."""
+        """The rows with only the first of each set of near copies, since copies add no evidence."""
         return rows[np.sort(np.unique(self.near_copies[rows], return_index=True)[1])]

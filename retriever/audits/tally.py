@@ -1,4 +1,4 @@
-"""Try each part of a group's instruction on every row of a table, and measure the degree."""
+"""Count the rows that show each part of an instruction, and measure how much the texts changed."""
 
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -16,19 +16,19 @@ from ..recoverer import Recoverer
 from .findings import Degree, Example, Part
 
 _MOST_IDS = 1_000
-_FEWEST_DETAILS = 3  # names or numbers, for their share to be told
-# The share of the wording that changes, from which each word applies.
+_FEWEST_DETAILS = 3  # with fewer names or numbers than this, the share kept is not reported
+# Each label applies from this share of the wording changed.
 _LEVELS = (
     (0.65, "a full rewrite"),
     (0.33, "a heavy edit"),
     (0.15, "a moderate edit"),
     (0, "a light edit"),
 )
-# The median cosine between the two texts, by MiniLM, from which each applies. On the dev files,
-# polishing lies above the first, and most poems and stories below it.
+# Each label applies from this median cosine between the two texts' MiniLM embeddings. On the dev
+# files, polishing lies above the first threshold, and most poems and stories below it.
 _MEANINGS = (0.76, "kept"), (0.5, "partly kept"), (-1, "changed")
-_REVERSED = 0.25  # the mean probability of an intent to say the opposite
-_MOST_EMBEDDED = 12  # pairs
+_REVERSED = 0.25  # above this mean probability of the intent "opposite", the meaning is reversed
+_MOST_EMBEDDED = 12  # the most pairs that are embedded to judge the meaning
 
 
 class Tally(NamedTuple):
@@ -37,7 +37,7 @@ class Tally(NamedTuple):
     misfits: list[str]
     length_ratios: list[float]
     left_out: dict[str, str]
-    pairs: int  # that were counted
+    pairs: int  # the number of pairs that were counted
 
 
 @dataclass
@@ -46,10 +46,14 @@ class _Count:
     tried: int = 0
     ids: list[str] = field(default_factory=list)
     example: Example | None = None
-    cost: tuple[bool, int] = (True, 10**9)  # of the example: whether it is taken, and its length
+    # The example's sort key: whether another part uses it, and then its length. The lowest wins.
+    cost: tuple[bool, int] = (True, 10**9)
 
     def add(self, row: Example, verdict: bool | None, is_taken: bool) -> None:
-        """The shortest example is the quickest to read, but each part should have its own."""
+        """Count one row's verdict, and keep the row if it is the best example so far.
+
+        The best is the shortest, which is quickest to read, among those that no other part uses.
+        """
         self.tried += verdict is not None
         if verdict:
             self.shown += 1
@@ -59,7 +63,7 @@ class _Count:
 
 
 def tally(group: Group, rows: pl.DataFrame, recoverer: Recoverer, advance: Advance) -> Tally:
-    """`rows` has the id, as text, and the two texts."""
+    """Test each part of the group's instruction on `rows`, which has text ids and the two texts."""
     instruction = recoverer.pipeline.instruction(group)
     found, stated = instruction.parts + instruction.observed, len(instruction.parts)
     counts, misfits, lengths, left_out = [_Count() for _ in found], [], [], {}
@@ -109,7 +113,7 @@ def _meaning(pairs: list[Observed], recoverer: Recoverer) -> str:
     if share([seen.edits.in_english for seen in some]) < 0.5:
         return ""
     if np.mean([seen.intents[ID_OF["opposite"]] for seen in pairs]) > _REVERSED:
-        return "reversed"  # which embeddings hardly see
+        return "reversed"  # embeddings hardly show a reversal, so the intent decides
     texts = [text[:2_000] for seen in some for text in (seen.pair.original, seen.pair.rewritten)]
     vectors = recoverer.models.sentence_encoder.encode(texts)
     cosine = np.median(np.vecdot(vectors[::2], vectors[1::2]))

@@ -1,7 +1,8 @@
 """Checks: what a pair's aligned edits prove or disprove.
 
 To add one, write a function in the file of its topic, name it in an intent's row, and raise
-FIT_VERSION. A check runs only on pairs for which the encoder finds its intent probable.
+FIT_VERSION. To predict intents, a check runs only on pairs for which the encoder finds its intent
+probable. To gather evidence, every check runs.
 """
 
 from collections.abc import Iterable
@@ -17,12 +18,12 @@ from .finding import UNKNOWN, Edits, Finding
 _FUNCTIONS = vars(grammar) | vars(layout) | vars(wording)
 NAMES = sorted({intent.check for intent in INTENTS} - {""})
 _CHECKS = [_FUNCTIONS[name] for name in NAMES]
-# By intent. The position past the last check stands for none.
+# Each intent's check, as a position in NAMES. An intent with no check has len(NAMES).
 CHECK_OF = np.array([[*NAMES, ""].index(intent.check) for intent in INTENTS])
 
 
 def run_checks(edits: Edits) -> list[Finding]:
-    """In the order of NAMES, and then one for the intents that have no check."""
+    """Every check's finding, in the order of NAMES, and then UNKNOWN for intents with no check."""
     return [check(edits) for check in _CHECKS] + [UNKNOWN]
 
 

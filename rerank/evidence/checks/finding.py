@@ -13,7 +13,7 @@ from ..word_classes import by_class
 class Finding(NamedTuple):
     strength: float  # up to 1 if the pair shows the intent, -1 if it disproves it
     evidence: str = ""  # for a person to read
-    wording: str = ""  # a more exact one than the intent's own, with {} for "this text"
+    wording: str = ""  # a prompt more exact than the intent's own wording, with {} for "this text"
 
 
 UNKNOWN, DISPROVED = Finding(0), Finding(-1)
@@ -28,7 +28,7 @@ class Edits(Alignment):
 
     @cached_property
     def classes(self) -> tuple[dict[str, list[str]], dict[str, list[str]]]:
-        """The tokens that went and those that came, by their word class."""
+        """The removed tokens and the added tokens, each grouped by word class."""
         return by_class(self.gone), by_class(self.came)
 
     @cached_property
@@ -39,11 +39,12 @@ class Edits(Alignment):
         return [swap for kind in kinds for swap in self.swaps[kind]]
 
     def share(self, count: int) -> float:
-        """Of the edits."""
+        """`count` as a share of all the swaps, capped at 1."""
         return min(count / max(self._count, 1), 1)
 
 
 def proves(holds: bool, evidence: str, wording: str = "") -> Finding:
+    """A finding of full strength if `holds`, and otherwise DISPROVED."""
     return Finding(1, evidence, wording) if holds else DISPROVED
 
 
@@ -53,6 +54,7 @@ def examples(found: Iterable[str | Swap]) -> str:
 
 
 def among(tokens: Counter[str], kind: frozenset[str]) -> list[str]:
+    """The tokens that are in the set `kind`, each in quotation marks."""
     return ['"I"' if t == "i" else f'"{t}"' for t in filter(kind.__contains__, tokens)]
 
 

@@ -38,7 +38,7 @@ _SAYING = word_set(
 
 
 def english(check: Check) -> Check:
-    """In another language these checks can tell nothing."""
+    """Make a check return UNKNOWN unless both texts are in English."""
     return wraps(check)(lambda e: check(e) if e.in_english else UNKNOWN)
 
 
@@ -117,7 +117,7 @@ def second_person(e: Edits) -> Finding:
 
 @english
 def third_person(e: Edits) -> Finding:
-    """A name can stand for "I", so this goes by the pronouns that left."""
+    """Check for lost first- or second-person pronouns, since a name can replace "I" too."""
     for name, kind in (("first", _FIRST), ("second", SECOND)):
         if (loss := -e.gain(kind)) > 0:
             strength = loss / e.old.count(kind) * (1 if e.gain(THIRD) > 0 else 0.4)
@@ -141,7 +141,7 @@ def affirmed(e: Edits) -> Finding:
 
 @english
 def opposite(e: Edits) -> Finding:
-    """An antonym is no different from a synonym here, so nothing disproves this."""
+    """Check for added negation. Antonyms look like synonyms here, so nothing disproves this."""
     return max(negated(e), UNKNOWN)
 
 
@@ -158,10 +158,12 @@ def singular(e: Edits) -> Finding:
 def _number(e: Edits, kind: str, name: str) -> Finding:
     if nouns := e.of_kinds(kind):
         return Finding(e.share(2 * len(nouns)), f"made {name}: {examples(nouns)}")
-    return UNKNOWN if e.swaps["agreement"] else DISPROVED  # "plans" can be a verb
+    # A noun such as "plans" can also be a verb, and its swap is then sorted as agreement.
+    return UNKNOWN if e.swaps["agreement"] else DISPROVED
 
 
 def _ends(side: Side, marks: str) -> float:
+    """Roughly the share of a text's sentences that end in one of `marks`."""
     return min(side.count(frozenset(marks)) / side.sentences, 1)
 
 

@@ -8,7 +8,7 @@ from ....index.text.shape import BULLET, GREETING, HEADING, NUMBERED, SPEAKER
 from ....index.text.side import Side
 from .finding import DISPROVED, UNKNOWN, Edits, Finding, proves, word_set
 
-_NUMBERS = {3: "three", 5: "five"}  # of items; any other number is seldom asked for
+_NUMBERS = {3: "three", 5: "five"}  # prompts seldom ask for any other number of list items
 _MARKS = frozenset(".,!?;:'\"-，。！？")
 _LABELS = word_set("subject to from date title scene setting note re verse chorus q a narrator")
 _HTML_TAGS = "p li div h1 h2 h3 h4 body td".split()
@@ -20,14 +20,14 @@ _NARRATOR = re.compile(
 
 
 def _ratio(e: Edits) -> float:
-    """By words or by characters, whichever moved more."""
+    """The rewrite's length over the original's, in words or characters, whichever changed more."""
     sides = (e.new.words, e.old.words), (e.new.text, e.old.text)
     ratios = [(len(new) + 1) / (len(old) + 1) for new, old in sides]
     return max(ratios, key=lambda ratio: max(ratio, 1 / ratio))
 
 
 def shorter(e: Edits) -> Finding:
-    """Small models often half obey, so only a longer text disproves it."""
+    """Check for shortening. Small models often half obey, so only a longer text disproves it."""
     return Finding(max(1 - ratio, 0)) if (ratio := _ratio(e)) < 1.05 else DISPROVED
 
 
@@ -52,7 +52,7 @@ def longer(e: Edits) -> Finding:
 
 
 def continued(e: Edits) -> Finding:
-    """An original that stops in mid-sentence can only have been continued, not expanded."""
+    """Check for continuation. A text that stops in mid-sentence was continued, not expanded."""
     if e.new.text.startswith(e.old.text) and e.old.text[-1].isalnum() and _ratio(e) > 1.3:
         return Finding(1, "it goes on where the original stops", "Continue {}")
     return longer(e)
@@ -109,7 +109,7 @@ def unformatted(e: Edits) -> Finding:
 
 def untagged(e: Edits) -> Finding:
     before, after = (len(_TAG.findall(side.text)) for side in (e.old, e.new))
-    if not before:  # "markup" may be of another kind
+    if not before:  # the prompt may mean markup other than tags
         return UNKNOWN if e.gone and e.fresh < 0.2 else DISPROVED
     return proves(not after and e.fresh < 0.2, f"{counted(before, 'tag')} removed")
 
@@ -196,7 +196,10 @@ def questions(e: Edits) -> Finding:
 
 
 def _is_verse(side: Side) -> bool:
-    """A letter has short lines too, but blank ones between most of them."""
+    """Whether the text is mostly short lines, and is not a list, a dialogue or a letter.
+
+    A letter has short lines too, but blank ones between most of them.
+    """
     if len(side.text) > 100 * len(side.lines):
         return False
     if GREETING.match(side.text) and side.text.count("\n\n") > len(side.lines) / 3:
@@ -235,7 +238,8 @@ def speakers(e: Edits) -> Finding:
 def dialogue(e: Edits) -> Finding:
     found, names = speakers(e), list(dict.fromkeys(_speakers(e.new)))
     are_named = all(len(word.rstrip(".")) > 1 for name in names for word in name.split())
-    if found.strength and len(names) == 2 and are_named:  # and not "Person A" or "Speaker 1"
+    # Only real names go into the wording, and not "Person A" or "Speaker 1".
+    if found.strength and len(names) == 2 and are_named:
         return found._replace(wording="Rewrite {} as a dialogue between " + " and ".join(names))
     return found
 

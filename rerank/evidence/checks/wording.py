@@ -1,4 +1,4 @@
-"""Checks of which words came and went."""
+"""Checks of which words were added and removed."""
 
 import re
 from collections import Counter
@@ -11,7 +11,7 @@ from ....index.text.words import FUNCTION_WORDS, ONE_EMOJI, is_plain, stem
 from .finding import DISPROVED, UNKNOWN, Edits, Finding, among, examples, proves, word_set
 from .grammar import english
 
-_FEW = 8  # tokens
+_FEW = 8  # the most distinct tokens that replacing one word can add
 _MENDS = "respelled confusable agreement pronoun_case article verb_form compound degree".split()
 _FORMS = [*_MENDS, *"to_past to_present to_plural to_singular to_british to_american".split()]
 HEDGES = word_set(
@@ -23,7 +23,8 @@ _LINKS = word_set(
     "also then first next finally afterward afterwards result addition although because instead "
     "similarly besides hence"
 )
-_FEMALE = "she", "her", "girl", "wi", "lad", "moth", "daught", "sist"  # how such words start
+# These are the prefixes of gendered words that are female.
+_FEMALE = "she", "her", "girl", "wi", "lad", "moth", "daught", "sist"
 _DASHES = "—", "–", " - ", "--"
 NUMBER_WORDS = word_set(
     "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen "
@@ -61,7 +62,7 @@ def deleted(e: Edits) -> Finding:
 
 
 def replaced(e: Edits) -> Finding:
-    """One word or name gives way to another, and nothing else changes."""
+    """Check that one word or name was replaced by another, and that nothing else changed."""
     if len(e.came) > _FEW:
         return DISPROVED
     changes = [
@@ -111,7 +112,8 @@ def respelled(e: Edits) -> Finding:
 def _spelling(e: Edits, name: str) -> Finding:
     if found := e.of_kinds(f"to_{name.lower()}"):
         return Finding(e.share(2 * len(found)), f"{name} spelling: {examples(found)}")
-    return UNKNOWN if e.swaps["synonym"] else DISPROVED  # "lift" for "elevator"
+    # A synonym may be a regional word, such as "lift" for "elevator".
+    return UNKNOWN if e.swaps["synonym"] else DISPROVED
 
 
 def british(e: Edits) -> Finding:
@@ -123,11 +125,12 @@ def american(e: Edits) -> Finding:
 
 
 def _shift(e: Edits, lost: int, gained: int, evidence: str) -> Finding:
-    """Words of a kind that went one way, against those that went the other."""
+    """Weigh the changes that support an intent (`lost`) against the opposite ones (`gained`)."""
     return Finding(e.share(2 * (lost - gained)), evidence) if lost > gained else DISPROVED
 
 
 def _matching(e: Edits, kind: str) -> tuple[list[str], list[str]]:
+    """The removed and the added tokens of one word class, each in quotation marks."""
     gone, came = ([f'"{token}"' for token in side[kind]] for side in e.classes)
     return gone, came
 
