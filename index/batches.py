@@ -1,4 +1,4 @@
-"""Cut a stream into lists."""
+"""Split a stream of items into batches."""
 
 from collections.abc import Callable, Iterable, Iterator
 from typing import TypeVar
@@ -9,7 +9,7 @@ Item = TypeVar("Item")
 def batches(
     items: Iterable[Item], size: int, weight: Callable[[Item], int] = lambda _: 1
 ) -> Iterator[list[Item]]:
-    """A list ends with the item that brings its summed `weight` to `size`."""
+    """Yield lists of items, ending each as soon as its total `weight` reaches `size`."""
     batch, total = [], 0
     for item in items:
         batch.append(item)

@@ -1,4 +1,4 @@
-"""Whether there is a GPU to ask for, and what to do when a stage cannot use it."""
+"""Find a GPU, choose the device, and report when a stage cannot use the GPU."""
 
 import ctypes
 import sys
@@ -20,7 +20,7 @@ class Gpu(NamedTuple):
 
 @cache
 def first_gpu() -> Gpu | None:
-    """Ask the driver itself, which spares a laptop the loading of any CUDA library."""
+    """The first NVIDIA GPU, or None. Only the driver is asked, so no CUDA library is loaded."""
     try:
         driver = ctypes.CDLL("nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1")
     except OSError:
@@ -44,13 +44,13 @@ def gpu_for(device: Device) -> Gpu | None:
 
 
 def device_for(device: Device, seconds: float) -> Device:
-    """Under `auto`, a job that takes only so many `seconds` on one core may not be worth a GPU."""
+    """The device for a job of `seconds` on one core. Under `auto`, a short job gets the CPU."""
     return "cpu" if device == "auto" and seconds < _WORTH_CUDA else device
 
 
-@cache  # each index and model would repeat the line
+@cache  # Otherwise every index and model would repeat the warning.
 def cuda_failed(device: Device, stage: str, reason: str, remedy: str) -> None:
-    """An error under `cuda`, and one line under `auto`."""
+    """Report that a stage cannot use the GPU: raise under `cuda`, and warn once under `auto`."""
     if device == "cuda":
         raise DeviceError(f"{stage} cannot run on CUDA ({reason}). Use --device auto. {remedy}")
     log.warning("%s runs on the CPU, not the GPU (%s). %s", stage, reason, remedy)

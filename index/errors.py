@@ -29,8 +29,9 @@ class DeviceError(UnpromptError):
 
 
 def install_command(extra: str) -> str:
-    """pip finds unprompt installed, and so fetches only what the extra adds."""
-    if Path(sys.prefix, "installed").exists():  # pip would add the GPU builds beside the CPU's
+    """The shell command that installs an extra. pip fetches only what the extra adds."""
+    # scripts/setup leaves this file. In its environment, pip would add GPU builds beside CPU ones.
+    if Path(sys.prefix, "installed").exists():
         return f"{Path(sys.prefix).parent}/scripts/setup {extra}"
     python = f'"{sys.executable}"' if " " in sys.executable else sys.executable
     return f'{python} -m pip install "unprompt[{extra}]"'
@@ -52,7 +53,10 @@ def require_range(name: str, value: float, low: float, high: float) -> None:
 
 
 def refuse_ignored(when: str, holds: bool, **given: object) -> None:
-    """An option that would change nothing is a mistake that the user should hear of."""
+    """Raise if an option in `given` is set but would be ignored, so the user hears of the mistake.
+
+    `holds` is the condition under which the options work, and `when` words it: "with --by".
+    """
     for name, value in given.items():
         if value and not holds:
             option = name.replace("_", "-")

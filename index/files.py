@@ -20,7 +20,7 @@ def cache_folder() -> Path:
 
 
 def digest(*parts: str | bytes) -> str:
-    """A short, stable name for some content."""
+    """A short, stable hash of the parts: 24 hex digits of SHA-256."""
     whole = hashlib.sha256()
     for part in parts:
         whole.update(part.encode(errors="replace") if isinstance(part, str) else part)
@@ -76,5 +76,5 @@ def replacing(path: Path, like: Path | None = None) -> Iterator[Path]:
 
 
 def remove_folder(path: Path) -> None:
-    """Best effort: Windows cannot remove what a reader has mapped, and the next write will."""
+    """Remove a folder if possible. Windows keeps memory-mapped files; a later write clears them."""
     shutil.rmtree(path, ignore_errors=True)

@@ -1,4 +1,4 @@
-"""A pair as it will be read: normalized, without the chat, and narrowed to what changed."""
+"""An original and its rewrite: normalized, without chat wrapping, and narrowed to what changed."""
 
 import hashlib
 import unicodedata
@@ -13,9 +13,11 @@ from .replies.unwrapping import unframed, unwrap
 from .text.sentences import changed_part
 from .text.words import encodable, words
 
-MAX_CHARACTERS = 1_000_000  # a side; about 400 pages
-LONG = 3_000  # past this, unchanged sentences are set aside
-_TELLING = 4  # words gone, and as many new; fewer are the same in unlike texts too
+MAX_CHARACTERS = 1_000_000  # in each text; about 400 pages
+LONG = 3_000  # characters; if both texts are longer, their unchanged sentences are set aside
+# An edit identifies a pair only if it removes this many words and adds as many, since unrelated
+# pairs can share a smaller edit.
+_TELLING = 4
 
 EMPTY = "empty text"
 UNCHANGED = "unchanged text"
@@ -35,12 +37,12 @@ class Pair:
     rewritten: str
     request: str = ""  # what an opening "Sure, here is …" line called the rewrite
     echo: str = ""  # the prompt, if the reply repeated it or it stood above the original
-    problem: str = ""  # why the pair shows nothing, if it does not
-    set_aside: int = 0  # characters of unchanged sentences, that were taken from both long texts
+    problem: str = ""  # why no prompt can be recovered, such as EMPTY; "" for a usable pair
+    set_aside: int = 0  # characters of unchanged sentences that were removed from each long text
 
     @classmethod
     def read(cls, original: str | None, rewritten: str | None, prompt: str = "") -> "Pair":
-        """A known `prompt` can explain what would otherwise be taken for wrapping."""
+        """Build a pair from raw texts. Template tokens that a known `prompt` holds are kept."""
         check_stop()
         if max(len(original or ""), len(rewritten or "")) > MAX_CHARACTERS:
             return cls("", "", problem=TOO_LONG)
@@ -70,22 +72,22 @@ class Pair:
 
     @property
     def seed(self) -> int:
-        """For searches and sampling, so that a pair's answer depends on the pair alone."""
+        """A random seed from the two texts, so that a pair's answer depends on the pair alone."""
         return zlib.crc32(f"{self.original}\0{self.rewritten}".encode())
 
     @cached_property
     def checksum(self) -> int:
-        """How a bank knows a pair again: by the texts as they are read, whatever their wrapping."""
+        """A 64-bit hash of the unwrapped texts, by which a bank recognizes a pair that it holds."""
         texts = f"{self.original}\0{self.rewritten}".encode()
         return int.from_bytes(hashlib.blake2b(texts, digest_size=8).digest(), signed=True)
 
     @property
     def change_checksum(self) -> int:
-        """The same for near copies, such as one form letter with other names and numbers."""
+        """A hash of the edit, shared by near copies such as a form letter with other names."""
         old, new = map(set, self.words)
         if min(len(old - new), len(new - old)) < _TELLING:
             return zlib.crc32(f"{self.original}\0{self.rewritten}".translate(_NO_DIGITS).encode())
-        # The longest kept word tells unlike texts apart that got the same edit.
+        # The longest kept word separates different texts that got the same edit.
         kept = max(sorted(filter(str.isalpha, old & new)), key=len, default="")
         return zlib.crc32(" ".join([*sorted(old - new), "", *sorted(new - old), kept]).encode())
 
@@ -98,13 +100,16 @@ def normalize(text: str | None) -> str:
 
 
 def is_missing(value: object) -> bool:
-    """Whether it is None, or one of the values that pandas writes for a missing one."""
+    """Whether a value is None or one of pandas' missing values: NaN, NA or NaT."""
     is_float_nan = isinstance(value, float) and value != value
     return value is None or is_float_nan or type(value).__name__ in ("NAType", "NaTType")
 
 
 def is_null(text: str, original: str = "") -> bool:
-    """Whether a text stands for a missing one. "None" is a true rewrite of "Not one of them"."""
+    """Whether a text is empty or a placeholder for a missing value, such as "null" or "N/A".
+
+    "None" is a real rewrite of a short `original` with a negation, such as "Not one of them".
+    """
     if len(text) > 12 or text.lower() not in _NULLS:
         return False
     said = words(original) if text.lower() == "none" and len(original) <= 80 else []

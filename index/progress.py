@@ -1,4 +1,4 @@
-"""Long work reports here, and can be stopped here. Nothing is printed without a `display`."""
+"""Progress reports and cancellation for long work. Nothing is printed without a `display`."""
 
 import logging
 import threading
@@ -27,13 +27,13 @@ def task(label: str, total: float | None = None) -> AbstractContextManager[Advan
 
 
 class Stopped(BaseException):
-    """Nobody waits for the work any more. As with KeyboardInterrupt, no handler should catch it."""
+    """The work was cancelled. As with KeyboardInterrupt, no handler should catch it."""
 
 
 stop: ContextVar[threading.Event | None] = ContextVar("stop", default=None)
 
 
 def check_stop() -> None:
-    """Called for each pair that is read and each run of a model."""
+    """Raise Stopped if the work was cancelled. Reading a pair and running a model both call it."""
     if (event := stop.get()) and event.is_set():
         raise Stopped

@@ -1,1 +1,1 @@
-"""Intents: the things that prompts ask for, and what a pair proves of each."""
+"""Intents: the things that prompts ask for, and how to read them from a prompt or a reply."""

@@ -25,12 +25,13 @@ _VERBS = (
     r"re\w+|paraphrase|summari[sz]e|convert|transform|turn|change|edit|simplify|expand|make|adapt"
     r"|translate|shorten|condense|put|improve|polish|proofread|of"
 )
-# "this formal email" is what the text was, not what it is to become.
+# How a prompt refers to its text. "this formal email" says what the text was, not what to make it.
 _THE_TEXT = re.compile(
     rf"(?:\b(?:this|these|my|our|the (?:following|given))|(?P<verb>\b(?:{_VERBS}) )the)"
     rf" (?:{_ADJECTIVE}){{0,3}}?(?:(?:(?P<kind>{_KINDS})|{_TEXTS})s?\b(?!'s| struct) ?)+"
 )
-# Nor is what it is to be changed from, what is to be kept, or a long quotation.
+# Other parts of a prompt that ask for nothing: the starting point ("from formal" in "from formal to
+# casual"), what is to be kept, and a long quotation.
 _NOT_ASKED = re.compile(
     r"\b(?:from(?: [\w-]+){1,3}?|(?:passive|active|american|british|u[sk])(?: \w+){0,2}?)"
     r"(?= (?:in)?to )"
@@ -48,7 +49,7 @@ _NEGATIONS = frozenset(
     omit rather reduce remove removing replace replacing rid strip take without""".split()
 )
 _NEGATION_REACH = 4  # words
-# Any prompt for a rewrite may hold these, so they are the request only when there is no other.
+# Any prompt for a rewrite may mention these intents, so they count only when there is no other.
 _VAGUE = frozenset(ID_OF[name] for name in ("improved", "corrected"))
 _UNSPECIFIC = frozenset(
     """add audience better bit but clean fit get given keeping language level little maintaining
@@ -56,13 +57,18 @@ _UNSPECIFIC = frozenset(
     suitable terms vocabulary without changing word wording words""".split()
 )
 
-Phrase = tuple[list[str], str, int]  # its words, "-", "~" or "", and its intent
+# A phrase's words, its sign and its intent's id. With the sign "-" it counts only after a negation,
+# with "" only without one, and with "~" either way.
+Phrase = tuple[list[str], str, int]
 
 
 @dataclass(frozen=True)
 class Asked:
-    intents: tuple[int, ...]  # in the prompt's order; a family is left out beside its member
-    details: int  # how many of its keywords none of them explains
+    """What a prompt asks for."""
+
+    intents: tuple[int, ...]  # ids in the prompt's order; a family is left out if a member is here
+    # The keywords that no intent explains, plus one for `names_kind` and one for WITH_SPECIFICS.
+    details: int
     names_kind: bool  # whether it calls the text an email, a sentence or the like
 
 
@@ -73,7 +79,8 @@ def asked(prompt: str) -> Asked:
     text = _NOT_ASKED.sub("", _THE_TEXT.sub(lambda match: f"{match['verb'] or ''}this ", text))
     found, rest = [], []
     for clause in map(words, text.translate(_CLAUSE_ENDS).split("\n")):
-        if found and clause and clause[0].endswith("ing"):  # it spells out what was asked before
+        # A clause such as "using short words" only elaborates on what was already asked.
+        if found and clause and clause[0].endswith("ing"):
             rest += clause
         else:
             _match(clause, found, rest)
@@ -88,7 +95,7 @@ def asked(prompt: str) -> Asked:
 
 
 def about(prompt: str, kind: str) -> str:
-    """The prompt for another text: "Shorten this history essay" becomes "Shorten this email"."""
+    """Reword a prompt for a `kind` of text: "Shorten this essay" becomes "Shorten this email"."""
     found = _THE_TEXT.search(prompt.lower()) if prompt.isascii() else None
     if not found or found[0].rstrip().endswith("s"):
         return prompt
@@ -98,7 +105,10 @@ def about(prompt: str, kind: str) -> str:
 
 
 def _match(tokens: list[str], found: list[int], rest: list[str]) -> None:
-    """The longest phrase wins, so that "passive aggressive" is no voice."""
+    """Append the intents that a clause's tokens ask for to `found`, and other words to `rest`.
+
+    The longest phrase wins, so that "passive aggressive" is not read as the passive voice.
+    """
     at, negated_until = 0, 0
     while at < len(tokens):
         signs = ("-", "~") if at < negated_until else ("", "~")
@@ -124,7 +134,7 @@ def _is(word: str, pattern: str) -> bool:
 
 @cache
 def _phrases() -> dict[str, list[Phrase]]:
-    """By their first two letters, and longest first."""
+    """All intents' phrases, keyed by their first two letters, with the longest first."""
     table = defaultdict(list)
     languages = [
         f"{link} {name.lower()}" for link in ("in", "into", "to") for name in NAMES.values()

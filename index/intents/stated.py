@@ -35,7 +35,7 @@ _NAMES_A_FORM = "as a ", "as an ", "into a ", "into an ", "like a ", "like an ",
 _AFTER_THE_HEAD = frozenset("of for from in to on with about between by that".split())
 _STARTS_WITH_VOWEL = re.compile(r"(?!un[i]|us[eu]|eu|one\b)[aeiou]|hour|hono|FAQ", re.I)
 _UNCOUNTED = frozenset("advice news information poetry prose slang code speak fiction".split())
-# A model says these of whatever it was asked for.
+# A model describes any rewrite in these terms, so they say nothing about the prompt.
 _SAID_OF_ANY = {ID_OF[name] for name in ("reworded", "improved", "natural")}
 
 
@@ -52,18 +52,20 @@ def as_form(form: str) -> str:
 
 
 def _qualities(described: str) -> str:
-    """What stands before "version", as words that can follow "to be"."""
+    """Adapt the description in "a more formal version" so that it can follow "to be"."""
     found = described.split()
     if (
         "ADV" in lemmas(last := found[-1].lower())
         and last.endswith("ly")
         and "ADJ" not in lemmas(last)
     ):
-        found[-1] += " worded"  # "rewritten" was taken out from behind it
+        # The adverb lost its verb when "rewritten" was removed from "formally rewritten".
+        found[-1] += " worded"
     return " ".join(found)
 
 
 def stated_prompt(pair: Pair) -> str:
+    """The prompt that a pair's reply echoes or that its opening line implies, if any."""
     if pair.echo and keywords(pair.echo):
         return pair.echo
     if not pair.request:
@@ -74,7 +76,7 @@ def stated_prompt(pair: Pair) -> str:
         how = linked["how"]
         verb = "Convert" if how.startswith(("into ", "to a ", "to an ", "to the ")) else "Rewrite"
         prompt = f"{verb} this text {how}."
-        if how.startswith(_NAMES_A_FORM):  # which counts even if it is no known intent
+        if how.startswith(_NAMES_A_FORM):  # A named form counts even if it is not a known intent.
             return prompt
     elif quality := _QUALITY.fullmatch(bare):
         prompt = f"Rewrite this text to be {_qualities(quality['quality'])}"

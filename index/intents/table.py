@@ -15,8 +15,8 @@ class Intent:
     name: str
     family: int  # the id of the intent that it is a kind of, or its own
     wordings: tuple[str, ...]  # each has {} for "this text"
-    phrases: tuple[str, ...]  # with which a prompt asks for it
-    check: str  # the name of a function in checks/, if a pair can prove it true or false
+    phrases: tuple[str, ...]  # the phrases with which a prompt asks for it
+    check: str  # the function in rerank/evidence/checks/ that proves or disproves it, or ""
 
 
 def _read() -> list[Intent]:
@@ -32,10 +32,10 @@ def _read() -> list[Intent]:
 
 INTENTS = _read()
 ID_OF = {intent.name: row for row, intent in enumerate(INTENTS)}
-VAGUE = [ID_OF["reworded"], ID_OF["improved"]]  # every rewrite is these
+VAGUE = [ID_OF["reworded"], ID_OF["improved"]]  # these describe any rewrite
 NO_INTENT = len(INTENTS)  # pads a row of ids, and has the last entry in an array by intent
 FAMILY = np.array([*(intent.family for intent in INTENTS), NO_INTENT])
 FAMILIES = np.unique(FAMILY[:NO_INTENT])
 FIRST_FORM = ID_OF["list"]  # the first row of forms.txt
-# A prompt for one of these is true only with the very language or words that the pair has.
+# Marks the intents whose prompt is right only if it names the pair's own language or words.
 WITH_SPECIFICS = np.isin(np.arange(NO_INTENT + 1), [ID_OF["translated"], ID_OF["replaced word"]])

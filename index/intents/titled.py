@@ -1,4 +1,4 @@
-"""The prompt that a rewrite's title suggests. A small model often heads it with what was asked."""
+"""Prompts that a rewrite's title suggests, since a small model's title often names the request."""
 
 import re
 from collections.abc import Iterator
@@ -15,15 +15,15 @@ from .stated import as_form
 # A first line in Markdown's marks, or one that ends in a colon, with more text below it.
 _TITLE = re.compile(r"(?:#+ |\*\*)[^\n]{3,120}(?=\n)|[^\n]{3,120}:(?=\n)")
 _PIECE = re.compile(r"[^\W\d]+(?:['’-]\w+)*|\d{4}s|[^\s]")
-FAINT = 0.05  # the mean probability of its words, under which a phrase is not worth ranking
+FAINT = 0.05  # a phrase whose words have a lower mean probability is not worth ranking
 
-Word = tuple[str, float]  # as it was typed, and the probability that the prompt held it
+Word = tuple[str, float]  # a word as typed, and the probability that the prompt held it
 
 
 def titled_prompts(pair: Pair, prompt_words: np.ndarray) -> dict[str, float]:
     """Prompts such as "Rewrite this as a grant application.", with their words' mean probability.
 
-    `prompt_words` is the pair's row of `Embeddings.prompt_words`.
+    `prompt_words` is the pair's row of `Embeddings.prompt_words`, of shape (words, 3).
     """
     title = _TITLE.match(pair.rewritten)
     if not title or title[0] in pair.original:
@@ -41,7 +41,10 @@ def titled_prompts(pair: Pair, prompt_words: np.ndarray) -> dict[str, float]:
     ]
 
     def is_kept(word: Word) -> bool:
-        """Marks end a phrase, and so do the original's words, which name its topic."""
+        """Whether a word can be part of a phrase.
+
+        Punctuation and numbers cannot, nor can the original's content words, which name its topic.
+        """
         text = word[0].lower()
         return (
             text[0].isalnum() and not text.isdigit() and (_is_link(word) or stem(text) not in known)
@@ -57,7 +60,7 @@ def titled_prompts(pair: Pair, prompt_words: np.ndarray) -> dict[str, float]:
 
 
 def _phrases(run: list[Word]) -> Iterator[list[Word]]:
-    """The whole run, and the part of it whose words are likeliest. Each is a noun phrase."""
+    """Yield a run of words, then the part with its likeliest words, if each is a noun phrase."""
     likeliest = max(share for _, share in run)
     for floor in (0, likeliest / 3):
         inside = [at for at, word in enumerate(run) if not _is_link(word) and word[1] >= floor]

@@ -1,6 +1,6 @@
 """Undo what a terminal, a web page, an API or a looping model did to a rewrite.
 
-These are ways to read a reply, and none of them changes a user's table.
+This affects only how a reply is read. It never changes a user's table.
 """
 
 import html
@@ -10,14 +10,20 @@ from contextlib import suppress
 
 from ..text.words import encodable
 
+# An ANSI escape code, such as "\x1b[0m". In "\x1b[3D\x1b[K\n", a terminal erases 3 characters and
+# starts a new line; the group is that count.
 _ESCAPE_CODE = re.compile(r"\x1b\[(\d{1,3})D\x1b\[K\n|\x1b\[[\d;?]{0,30}[A-Za-z]")
+# An HTML entity, such as "&amp;" or "&#39;".
 _ENTITY = re.compile(r"&(?:#\d{2,5}|#x[\da-f]{2,4}|amp|quot|apos|nbsp|[lr][sd]quo);", re.I)
-_LOOP = 4  # equal lines at the end of a reply
+_LOOP = 4  # this many equal lines at the end of a reply count as a loop
 _TEXT_KEYS = frozenset({"text", "content", "message"})
 
 
 def without_artifacts(rewrite: str, original: str) -> str:
-    """What the original has too is text."""
+    """The rewrite without escape codes, HTML entities, a JSON wrapper or a looping last line.
+
+    An artifact that the original has too is part of the text, and is kept.
+    """
     if "\x1b" in rewrite and "\x1b" not in original:
         rewrite = _as_displayed(rewrite)
     if _ENTITY.search(rewrite) and "</" not in rewrite and not _ENTITY.search(original):
@@ -28,12 +34,15 @@ def without_artifacts(rewrite: str, original: str) -> str:
 
 
 def _unless_unchanged(undone: str, rewrite: str, original: str) -> str:
-    """If the artifact is the only change, it is what was asked for."""
+    """Return `undone`, unless it equals the original: then the artifact was what was asked for."""
     return rewrite if undone == original else undone
 
 
 def _as_displayed(text: str) -> str:
-    """A terminal that wraps a line moves back over a broken word, and types it again below."""
+    """The text without its escape codes, and without the characters that they erase.
+
+    To wrap a line, a terminal erases the broken word and types it again on the next line.
+    """
     pieces, start = [], 0
     for code in _ESCAPE_CODE.finditer(text):
         pieces.append(text[start : max(code.start() - int(code[1] or 0), start)])
@@ -51,7 +60,10 @@ def _lone_text(rewrite: str) -> str:
 
 
 def _without_loop(rewrite: str, original: str) -> str:
-    """A model that loops repeats a line until its token limit, which may cut the last copy."""
+    """Cut a rewrite that ends in a loop after the first copy of the repeated line.
+
+    A looping model repeats a line until its token limit, which may cut the last copy short.
+    """
     *lines, last = [line for line in rewrite.split("\n") if line.strip()] or [""]
     if len(lines) < _LOOP or len(set(lines[-_LOOP:])) > 1 or not lines[-1].startswith(last):
         return rewrite

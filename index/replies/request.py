@@ -1,9 +1,10 @@
-"""Tell a request for a rewrite, and part one from the text that it was typed above."""
+"""Recognize a request for a rewrite, and separate it from the text typed below it."""
 
 import re
 
 from ..text.words import content_stems, words
 
+# How a request refers to its text, such as "this", "my last email" or "the following".
 _THE_TEXT = (
     r"(?:it|this|them|everything|whatever"
     r"|(?:the|each|every|all|any|my|their|this) (?:[\w']{1,30} ){0,2}"
@@ -18,9 +19,11 @@ _ASKS_FOR_A_REWRITE = re.compile(
     r"|tradu[icz]|reescrib|перепиш|перевед)|改写|重写|翻译|润色",
     re.I,
 )
+# The polite words before a request, if any, such as "ok, can you ".
 _LEAD = re.compile(
     r"(?:(?:please|kindly|can you|could you|would you|help me|now|ok|okay|thanks),? ){0,3}", re.I
 )
+# The colon or line break that ends a request, such as the ": " in "Shorten this: Dear Sam".
 _END = re.compile(r"[:：](?:\s|(?<=：))|\n")
 _THANKS = frozenset(
     """thanks thank thx ty you so much very a lot many ok okay great perfect awesome nice cool good
@@ -38,7 +41,7 @@ def asks_for_a_rewrite(prompt: str) -> bool:
 
 
 def is_thanks(turn: str, reply: str | None) -> bool:
-    """Whether an exchange only closes a chat. A "Thanks!" that was rewritten does not."""
+    """Whether a turn only thanks the model. A "Thanks!" that the reply rewrites does not count."""
     if len(turn) > 60 or not _THANKS.issuperset(words(turn)):
         return False
     return not reply or not _WELCOME.isdisjoint(words(reply[:_LONGEST]))
@@ -59,7 +62,10 @@ def split_request(turn: str, reply: str) -> tuple[str, str]:
 
 
 def _is_request(line: str, text: str, reply: str) -> bool:
-    """A line that the reply rewrites too, such as an email's "Revise the draft", is text."""
+    """Whether a line asks for a rewrite of `text`, rather than being part of it.
+
+    A line that the reply rewrites too, such as an email's "Revise the draft", is part of the text.
+    """
     if not ((lead := _LEAD.match(line)) and _ASKS_FOR_A_REWRITE.match(line, lead.end())):
         return False
     own = content_stems(words(line)) - content_stems(words(text[:_COMPARED]))

@@ -1,7 +1,8 @@
-"""Tell a model's talk about the job from the rewrite itself.
+"""Tell a model's talk, such as "Sure, here is a shorter version:", from the rewrite itself.
 
-A line is talk only if it shows a sure sign of it. It then gets points for the words that talk is
-made of and for its place in the reply, and loses points for every other word.
+A line can be talk only if it has a sure sign: a phrase about rewriting, or a courtesy. It then
+gains points for words typical of talk and for its place in the reply, and loses points for every
+other word.
 """
 
 import re
@@ -9,11 +10,12 @@ from functools import cached_property
 
 from ..text.words import content_stems, words
 
+# Agreement at the start of a line, such as "sure" in "sure, here it is".
 _ASSENT = (
     r"\A\W*(?:sure(?: thing)?|certainly|of course|absolutely|no problem|got it|understood|gladly"
     r"|you got it|(?:great|good) question|you bet|happy to help)\b(?= ?[^\w\s]|$)"
 )
-# Phrases that speak of the job of rewriting.
+# Phrases about the job of rewriting, such as "rephrased", "as requested" or "i've kept".
 _OF_THE_JOB = re.compile(
     r"\b(?:re-?writ\w+|rewrote|rephras\w+|reword\w*|rework\w*|paraphras\w+"
     r"|revis(?:ed?|ions?)|edit(?:s|ed)|tweak\w*|wording|phrasing|word count|the user|versions"
@@ -27,7 +29,8 @@ _OF_THE_JOB = re.compile(
     r"|i(?:'ve| have)? (?:also )?(?:changed|replaced|kept|swapped|removed|adjusted|tightened"
     r"|restructured|preserved|assumed))"
 )
-# A letter, a quiz or an FAQ has these too. They count in an opening, and after one.
+# Courtesies, such as "here is" or "hope this helps". A letter, a quiz or an FAQ has these too, so
+# they count only in an opening line, or in a reply whose opening was already cut.
 _COURTESIES = re.compile(
     rf"{_ASSENT}|\b(?:(?:here|below)(?:'s| is| are| you go)\b|alternatives(?=[?:]|$)|translation"
     r"|hope (?:this|that|it) (?:helps|works|is)|(?:happy|glad) to (?:help|assist|adjust)"
@@ -35,7 +38,7 @@ _COURTESIES = re.compile(
     r"|(?:a few|some|several|other|two|three) (?:\w+ )?(?:ways|options)|how about(?: this|(?=:)))"
     r"|\A\W*(?:explanation|changes|rationale|reasoning|output|alternative|notes?)(?=\W*$)"
 )
-# The words that talk is made of.
+# Words that are typical of talk.
 _VOCABULARY = content_stems(
     """above adapt adjust again ai alright alternative another answer approach ask assistant
     attempt audience below better change check clarity clearer code compare comparison
@@ -50,21 +53,27 @@ _VOCABULARY = content_stems(
     use variation version voice want way word work write""".split()
 )
 _NEUTRAL = content_stems("i'd i'll i'm i've you'd you're that's there's it'll don't".split())
+# A line that agrees and then presents the rewrite, such as "sure, here is the poem:".
 _HANDS_OVER = re.compile(rf"(?:{_ASSENT}|\W*ok(?:ay)?\b).{{0,20}}\bhere(?:'s| is| are)\b.*:\W*$")
+# Text within one line in quotation marks or backticks, such as `utilize`.
 _QUOTED = re.compile(r'"[^"\n]*"|“[^“”\n]*”|`[^`\n]*`')
-_LONGEST, _WORDY = 700, 140  # characters; talk that is wordy shows a sure sign early
-_LONGEST_SIGN = 30
-# These trade talk that is left in against rewrites that are cut.
+# A line of talk has at most _LONGEST characters, and a sure sign starts within its first _WORDY.
+_LONGEST, _WORDY = 700, 140
+_LONGEST_SIGN = 30  # characters
+# The points that make a line talk, the penalty for each other word, and the further penalty if the
+# original has that word. They balance leaving talk in against cutting part of a rewrite.
 _ENOUGH, _OTHER_WORD, _CARRIED_WORD = 3, 0.5, 0.5
 
 
 def is_label(line: str) -> bool:
-    """A heading, or a line that leads up to a colon."""
+    """Whether a line is a heading, is all bold, or ends in a colon."""
     is_bold = line.startswith("**") and line.endswith("**") and line.count("*") == 4 < len(line)
     return line.rstrip("*_ \t\r\n").endswith((":", "：")) or line.startswith("#") or is_bold
 
 
 class Talk:
+    """Recognizes talk in the replies to one original."""
+
     def __init__(self, original: str) -> None:
         self._original = original.lower()
 
@@ -73,17 +82,18 @@ class Talk:
         return content_stems(words(self._original))
 
     def carried(self, text: str) -> set[str]:
-        """The original's content that a text has."""
+        """The stems of the content words that a text shares with the original."""
         return content_stems(words(text)) & self._content
 
     def brought(self, text: str) -> set[str]:
-        """The same, other than in quotations and in the words that any talk has."""
+        """The stems that `carried` finds outside quotations, less those typical of talk."""
         return self.carried(_QUOTED.sub(" ", text)) - _VOCABULARY
 
     def is_talk(self, line: str, set_apart: int, courteous: bool = True) -> bool:
-        """`set_apart` is the points for its place: by a blank line, a frame, or other talk.
+        """Whether a line is the model's talk rather than part of the rewrite.
 
-        Unless `courteous`, only a phrase about the job is a sure sign.
+        `set_apart` is the points for its place: beside a blank line, a frame, or other talk.
+        If `courteous` is false, only a phrase about rewriting is a sure sign.
         """
         if len(line) > _LONGEST:
             return False
@@ -110,6 +120,6 @@ class Talk:
 
 
 def say_the_same(first: str, second: str) -> bool:
-    """Whether two texts are alternatives, where the items of one list would each add something."""
+    """Whether two texts share most content words, as alternatives do and a list's items do not."""
     one, other = content_stems(words(first)), content_stems(words(second))
     return len(one & other) >= max(2, 0.6 * min(len(one), len(other)))

@@ -3,7 +3,9 @@
 import re
 from functools import cache
 
+# The names of the tags around a model's reasoning, as in "<think>".
 _THOUGHT = "think|thinking|thought|thoughts|reasoning|reflection|scratchpad"
+# The token that starts the model's turn, such as "[/INST]" or "<|im_start|>assistant".
 _REPLY_BEGINS = re.compile(
     r"\[/INST\]|<start_of_turn>model|<\|im_start\|>assistant(?:<\|im_sep\|>)?"
     r"|<[|｜]assistant[|｜]>|<\|channel\|>final<\|message\|>"
@@ -11,33 +13,37 @@ _REPLY_BEGINS = re.compile(
     r"|<\|turn>model\r?\n|\A(?:assistant|model)\r?\n",
     re.I,
 )
-# A dialogue has these too, so they begin the reply only at its start or after the original.
+# A plain label for the model's turn, such as "### Response:" or "ASSISTANT:". A dialogue has these
+# too, so they count only at the reply's start or after the echoed original.
 _PLAIN_BEGINS = re.compile(r"(?i:^#{1,6} ?(?:Response|Assistant):)|\bASSISTANT:", re.M)
+# The end of a model's reasoning, such as "</think>" or "...done thinking.".
 _THOUGHT_ENDS = re.compile(
     rf"</(?:{_THOUGHT})>|\[/(?:{_THOUGHT})\]|<\|end_of_thought\|>|\.\.\.done thinking\."
     r"|◁/think▷|<channel\|>|\A<details[^<]{0,200}<summary>\W{0,9}(?:th|reas)(?s:.*?)</details>",
     re.I,
 )
 _THOUGHT_BEGINS = re.compile(rf"\s*(?:<(?:{_THOUGHT})>|\[THINK\]|<\|channel>)", re.I)
+# A chat template's special token, such as "<|im_end|>", "</s>" or "[INST]".
 TOKEN = re.compile(
     r"<[|｜][^<>\n]{1,30}[|｜]>|<(?:/?s|pad|unk|eos|bos|(?:end|start)_of_turn)>|\[/?INST\]"
     r"|<</?SYS>>|<\|turn>|<turn\|>|\[end of text\]"
 )
 _LEADING_TOKENS = re.compile(rf"(?:\s*(?:{TOKEN.pattern}))*+")
-# In HTML, <s> strikes a word out.
+# HTML's strikethrough, as in "a <s>big</s> dog", where <s> is not a special token.
 _STRUCK_OUT = re.compile(r"(?<=[^\n>])<s>[^<>\n]{1,200}</s>|<s>[^<>\n]{1,200}</s>(?= ?\w)")
+# A role's label at the start of a line, such as "User:" or "### Instruction:".
 _ROLE = re.compile(
     r"^[ \t#]*(?:user|system|human|instruction|input|text)(?::|[ \t]*$)", re.I | re.M
 )
-# A reply with none of these is spared the searches.
+# A reply with none of these has no template tokens, so the searches are skipped.
 _SIGNS = ("<", ">", "[", "#", "◁", "ASSISTANT:", "...")
-_LONGEST_ECHO = 400  # characters; more than that is no prompt to answer with
+_LONGEST_ECHO = 400  # characters; a longer echo is too long to give as the prompt
 
 
 def last_turn(original: str, reply: str, given: str) -> tuple[int, int, str]:
     """The bounds of the model's own text, and the prompt that is echoed before it, if any.
 
-    A token that the model was `given` is text, and so is the one that closes it.
+    `given` is the model's input. A token in it counts as ordinary text, as does its closing tag.
     """
     names_a_turn = reply[:9].lower().startswith(("assistant", "model"))
     if not (names_a_turn or any(map(reply.__contains__, _SIGNS))):
@@ -65,7 +71,7 @@ def last_turn(original: str, reply: str, given: str) -> tuple[int, int, str]:
 
 
 def _echo(original: str, turns: str) -> str:
-    """What stands beside the original in the turn that holds it."""
+    """The echoed prompt: the text around the original in the turn that holds it, if any."""
     if not original or original not in turns:
         return ""
     before, _, after = turns.rpartition(original)

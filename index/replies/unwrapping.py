@@ -13,30 +13,41 @@ from .template import last_turn
 _MOST_LAYERS = 24
 _LONGEST_TALK = 3_000  # characters, before or after the rewrite
 
+# A line that is not blank, from its first visible character.
 _LINE = re.compile(r"[^\s][^\r\n]*")
+# A horizontal rule, such as "---" or "* * *".
 _RULE = re.compile(r"([-*_=—─━•·])(?:\1{2,}|(?: \1){2,})\s*|⸻+\s*")
+# The start of a frame, such as "```", ">" or "<answer>".
 _FRAME_BEGINS = re.compile(r"```|~~~|\"\"\"|>|<\w+>|(?:[-*_=] ?){3}")
 _FRAME_ENDS = ("```", "~~~", '"""', ">", "---", "***", "___")
+# A line's first sentence or label, if more follows, such as "Sure! " in "Sure! The cat sat."
 _LEAD_IN = re.compile(r"[^:\n]{1,240}?(?::[*_]*|(?<=\w)[.!])[ \t]+(?=[^a-z\s])")
+# The label before a copy of the original, such as "Original text: " or "Before: ".
 _SHOWS_THE_ORIGINAL = re.compile(
     r"\b(?:original|before|input|source|yours|your \w+|you (?:said|wrote|gave me)|user)\b"
     r"[\w ]{0,20}\W{0,20}[:\n]\W{0,20}\Z",
     re.I,
 )
-_BESIDE = re.compile(
-    r"[\"”*~ ]*(?:\||→|->|=>) *+([^|\n\w]*+\w[^|\n]*)"
-)  # in a table, or past an arrow
+# The rewrite after the original, in a table's next cell or past an arrow: " | Hello", " -> Hello".
+_BESIDE = re.compile(r"[\"”*~ ]*(?:\||→|->|=>) *+([^|\n\w]*+\w[^|\n]*)")
+# A label before the whole reply, such as "**Answer:** " or "[PASS] ".
 _REPLY_LABEL = re.compile(
     r"(?i:[*#\s]*(?:answer|result|recommended|assistant)\**:\**\s)"
     r"|\[(?:PASS|FAIL)\] (?:\(\d\.\d+\) )?"  # an evaluation tool's verdict
 )
-_COPY_BUTTON = re.compile(r"(?:\w+\n)?Copy(?: code)?\n(?:Edit\n)?")  # copied along with a fence
+# A chat page's buttons, copied along with a code block, such as "text\nCopy code\n".
+_COPY_BUTTON = re.compile(r"(?:\w+\n)?Copy(?: code)?\n(?:Edit\n)?")
+# An opening tag, such as "<original>".
 _TAG = re.compile(r"<(\w{1,30})>\s{0,4}")
+# The label of a rewrite that follows its original, such as "After:", "**Revised:**" or "->".
 _AFTER = re.compile(r"[^\w\"“]*?(?:\*\*)?(?:\w++ ?){1,3}(?::\**|\*\*:|\*\*(?=\r?\n))|(?:→|->|=>)")
+# A word of a label for something other than the rewrite, as in "Why it works:" or "Notes:".
 _LEADS_AWAY = re.compile(
     r"\b(?:why|what|chang|explan|notes?\b|alternativ|another|other|also)", re.I
 )
-_SIGN_OFF = re.compile(r"^[\w *]{2,30},[* ]{0,4}\r?\n", re.M)  # "Best wishes," above a name
+# A letter's sign-off, such as "Best wishes," above a name.
+_SIGN_OFF = re.compile(r"^[\w *]{2,30},[* ]{0,4}\r?\n", re.M)
+# The label of one option, such as "Option 1:". The group `plain` is a list marker: "1." or "-".
 _OPTION = re.compile(
     r"^[ \t#*]*(?:(?:option|version|alternative|variant|rewrite|draft) #?\w\b"
     r"(?: ?\([^)\n]*\))?(?:[^\n.]{0,40}(?=\r?\n)|[*:.)–— -]*)"
@@ -46,10 +57,15 @@ _OPTION = re.compile(
 _OFFERS_OPTIONS = frozenset(
     "ways options alternatives versions rewrites variations variants possibilities takes".split()
 )
+# A line that introduces an alternative, such as "Or, more casually:".
 _OR_ANOTHER = re.compile(r"\W*(?:or|alternatively)\b[\w ,'’]{0,40}:\W*$", re.I)
+# A remark in parentheses after an option, such as " (more formal)" in "Good day. (more formal)".
 _GLOSS = re.compile(r"(?<=[.!?\"”*]) +[*_]?\([^()\n]{1,60}\)[*_]?\s*\Z")
+# A phrase that presents the rewrite. In "Here is the text as a poem:", the group is what it is
+# called: " the text as a poem".
 _PRESENTS = re.compile(r"\b(?:here|below)(?:['’]s| is| are| you go)\b([^\n:.!]{0,240})", re.I)
-# "The revised email" was an email before, so its noun says nothing of the request.
+# The noun for the text, such as "email" in "the revised email". The text was an email before, so
+# that noun says nothing about the request.
 _NAMES_THE_TEXT = re.compile(
     r"(?<=\b(?:revised|updated|amended) )(?!version)\w+"
     r"|(?<=\b(?:rewritten|rephrased|corrected) )\w+$"
@@ -59,7 +75,7 @@ _NAMES_THE_TEXT = re.compile(
 
 
 def unwrap(original: str, reply: str, prompt: str = "", only_openings: bool = False) -> Reply:
-    """What the original or a known prompt holds too is never wrapping.
+    """Find the rewrite in a reply. What the original or a known `prompt` holds is not wrapping.
 
     With `only_openings`, nothing is cut but a template's tokens, opening lines and outer frames.
     """
@@ -86,7 +102,7 @@ def unwrap(original: str, reply: str, prompt: str = "", only_openings: bool = Fa
 
 
 def unframed(text: str) -> str:
-    """An original without outer quotation marks or a fence, as its rewrite will be."""
+    """An original without its outer frames, such as quotation marks, to match its rewrite."""
     found = Reply(text, 0, len(text))
     for _ in range(_MOST_LAYERS):
         if not (inner := inside_a_frame(found)) or not inner.text:
@@ -96,7 +112,7 @@ def unframed(text: str) -> str:
 
 
 def _past_the_original(reply: Reply, original: str) -> Reply | None:
-    """For a reply that shows the original first, under a label or between tags."""
+    """The span after a copy of the original that is labelled, tagged or in a table, or None."""
     at = reply.text.find(original, 1, _LONGEST_TALK + len(original)) if original else -1
     if at < 0:
         return None
@@ -109,15 +125,17 @@ def _past_the_original(reply: Reply, original: str) -> Reply | None:
     if (line_end := reply.text.find("\n", at + len(original))) < 0:
         return None
     rest = reply.part(line_end)
-    while (line := _LINE.match(rest.text)) and not any(
-        map(str.isalnum, line[0])
-    ):  # its frame's end
+    # Skip lines without letters or digits, which close the frame around the original.
+    while (line := _LINE.match(rest.text)) and not any(map(str.isalnum, line[0])):
         rest = rest.part(line.end())
     return rest.part(after.end()) if (after := _AFTER.match(rest.text)) else rest
 
 
 def _past_an_opening(reply: Reply, talk: Talk, picks: bool = True) -> Reply | None:
-    """If the opening offers several options and `picks` is set, this gives the first."""
+    """The span after an opening, such as "Sure, here it is:", or None if there is no opening.
+
+    If the opening offers several options and `picks` is set, the span is the first option.
+    """
     line = reply.text[:_LONGEST_TALK].partition("\n")[0].rstrip()
     rest = reply.part(len(line))
     if _RULE.fullmatch(line):
@@ -146,7 +164,7 @@ def _past_an_opening(reply: Reply, talk: Talk, picks: bool = True) -> Reply | No
 
 
 def _past_a_preamble(reply: Reply, talk: Talk) -> Reply | None:
-    """Up to a line that presents the rewrite, if what is above it is no rewrite."""
+    """The span from a later line that presents the rewrite, if the text above is only preamble."""
     lines = list(_LINE.finditer(reply.text, 0, _LONGEST_TALK))
     for count, line in enumerate(lines[1:], 1):
         if not (is_label(line[0]) or _PRESENTS.search(line[0])) or _LEADS_AWAY.search(line[0]):
@@ -162,7 +180,10 @@ def _past_a_preamble(reply: Reply, talk: Talk) -> Reply | None:
 
 
 def _frame_amid_talk(reply: Reply, talk: Talk, wrapped: int) -> Reply | None:
-    """A fence or quotation that holds the original's content, with only talk around it."""
+    """The fence or quotation that holds the original's content, if only talk surrounds it.
+
+    `wrapped`, here and below, is 1 if something was already cut from the reply's start, else 0.
+    """
     if not any(map(reply.text.__contains__, FRAME_MARKS)):
         return None
     frame = INNER_FRAME.search(reply.text, 0, 4 * _LONGEST_TALK)
@@ -201,7 +222,10 @@ def _before_a_closing(reply: Reply, talk: Talk, wrapped: int) -> Reply | None:
 
 
 def _late_lines(text: str) -> Iterator[tuple[int, str, int]]:
-    """The lines near the end, each with its offset and how far it is set apart from those above."""
+    """Yield each line near the end as (offset, line, points for being set apart).
+
+    A line gets one point for a blank line above it, and one for following the end of a frame.
+    """
     lines = _LINE.finditer(text, max(len(text) - _LONGEST_TALK, 0))
     for above, line in pairwise(lines):
         blank = text.count("\n", above.end(), line.start()) > 1
@@ -209,7 +233,10 @@ def _late_lines(text: str) -> Iterator[tuple[int, str, int]]:
 
 
 def _first_option(reply: Reply, offered: bool, wrapped: int) -> Reply | None:
-    """A plain list is the rewrite, unless an opening `offered` several, or its items are alike."""
+    """The first of several alternative rewrites, or None if the reply does not list any.
+
+    A plain list is itself the rewrite, unless an opening `offered` options or its items are alike.
+    """
     if not (first := _OPTION.match(reply.text)):
         return None
     later = _OPTION.finditer(reply.text, first.end())

@@ -14,7 +14,7 @@ FOLDER = Path(__file__).parent
 
 @cache
 def text_digest(folder: Path) -> str:
-    """Of all that the bank is made of. The other subfolders reach it through the encoder."""
+    """A hash of the bank's source files. training/ and status/ affect only the encoder."""
     texts = (
         file for room in ("pairs", "prompts", "unseen") for file in folder.glob(f"{room}/*.txt")
     )
@@ -39,7 +39,7 @@ def pairs(folder: Path, room: str = "pairs") -> pl.DataFrame:
 
 @cache
 def prompts(folder: Path) -> pl.DataFrame:
-    """Each part in each frame of its block."""
+    """The prompts in prompts/. Each line of a block fills each of the block's "@" templates."""
     rows = []
     for file in sorted(folder.glob("prompts/*.txt")):
         for block in file.read_text("utf-8").split("\n\n"):
@@ -56,11 +56,14 @@ class Known(NamedTuple):
     instruction: str
     parts: list[str]
     pairs: list[tuple[str, str]]
-    labels: dict[str, bool]  # model-labelled: whether a clause that audits found states a part
+    labels: dict[str, bool]  # model-labelled: for each clause an audit found, if it states a part
 
 
 def instructions(folder: Path) -> list[Known]:
-    """In labels.json, an instruction goes by a digest of its text and its first original."""
+    """Read the known instructions in a folder, each with its parts, pairs and labels.
+
+    labels.json is keyed by a digest of the instruction's text and its first original.
+    """
     found, labels = [], json.loads((folder / "labels.json").read_text("utf-8"))
     for file in sorted(folder.glob("*.txt")):
         for block in _blocks(file.read_text("utf-8"), "@@@ ")[1:]:
@@ -84,7 +87,10 @@ def grades(folder: Path) -> pl.DataFrame:
 
 
 def mix_weights(folder: Path) -> pl.Expr:
-    """Each pair's weight in the mix of real requests, by the start of its theme, or else 1."""
+    """An expression for each pair's weight, which makes the mix of themes resemble real requests.
+
+    mix.json gives the weights by a theme's prefix. Any other theme weighs 1.
+    """
     mix = json.loads((folder / "mix.json").read_text("utf-8"))
     known = (pl.when(pl.col("theme").str.starts_with(start)).then(mix[start]) for start in mix)
     return pl.coalesce(*known, 1.0).cast(pl.Float64)

@@ -1,1 +1,1 @@
-"""Reading a pair: its wrapping, words, shape, language and aligned edits."""
+"""Basic analysis of text: words, sentences, layout and language."""

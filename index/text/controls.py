@@ -5,5 +5,5 @@ _WRITTEN_OUT = {code: f"\\u{code:04x}" for code in _CODES}
 
 
 def escaped(text: str) -> str:
-    """With each control code written out, in the form that JSON uses too."""
+    """The text with each control code, other than tab and newline, as a JSON-style escape."""
     return text.translate(_WRITTEN_OUT)

@@ -16,11 +16,12 @@ _BUCKET_OF = WordTable(lambda new: [zlib.crc32(stem.encode()) % BUCKETS for stem
 
 
 def stem_buckets(found: Sequence[str]) -> np.ndarray:
+    """The bucket of each word's stem, of shape (words,)."""
     return np.fromiter(_BUCKET_OF.look_up(found), np.int64, len(found))
 
 
 def stem_rows(lists: Sequence[Collection[str]], width: int) -> np.ndarray:
-    """The buckets of each list's first words, as a row that is padded to `width`."""
+    """The stem buckets of each list's first `width` words, padded to shape (lists, width)."""
     rows = np.full((len(lists), width), PADDING)
     first = list(chain.from_iterable(islice(found, width) for found in lists))
     rows[np.arange(width) < np.array(list(map(len, lists)))[:, None]] = stem_buckets(first)

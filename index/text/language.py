@@ -6,7 +6,8 @@ from typing import Any
 from .lexicon import is_english
 from .words import words
 
-# py3langid gives codes. The rarer languages that it knows would only draw off their neighbours.
+# Names for py3langid's codes. Its rarer languages are left out, since they would only take
+# probability from the similar, common ones.
 _NAMES = """af Afrikaans am Amharic ar Arabic az Azerbaijani be Belarusian bg Bulgarian bn Bengali
 ca Catalan cs Czech cy Welsh da Danish de German el Greek en English eo Esperanto es Spanish
 et Estonian eu Basque fa Persian fi Finnish fr French ga Irish gl Galician gu Gujarati ha Hausa
@@ -21,19 +22,23 @@ zu Zulu""".split()
 NAMES = dict(zip(_NAMES[::2], _NAMES[1::2], strict=True))
 ENGLISH = "English"
 
-_SURE = 0.6  # lower names short texts more often, and wrongly
+# The probability that a language needs. A lower one would label more short texts, and wrongly.
+_SURE = 0.6
 _TELLING = [f" {word} " for word in "the The and you that with this which from".split()]
 _SAMPLE = 400  # characters
 
 
 def language(text: str) -> str | None:
-    """None where the text is too short or too mixed to tell."""
+    """The name of the text's language, or None if the text is too short or too mixed to tell."""
     name, probability = max(languages(text).items(), key=lambda item: item[1])
     return name if probability >= _SURE else None
 
 
 def languages(text: str) -> dict[str, float]:
-    """Probabilities. Plain English is told by its words, which spares loading the model."""
+    """The probabilities of the text's likeliest languages, by name.
+
+    Plain English is recognized by its words alone, which avoids loading the model.
+    """
     text = text[:_SAMPLE]
     if sum(map(text.count, _TELLING)) > 3:
         return {ENGLISH: 1.0}

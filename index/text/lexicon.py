@@ -1,4 +1,4 @@
-"""What English words are forms of, from lemminflect's dictionary."""
+"""Lemmas and verb forms of English words, from lemminflect's dictionary."""
 
 from .word_cache import by_word
 from .words import FUNCTION_WORDS
@@ -14,7 +14,7 @@ _CLOSED_CLASSES = FUNCTION_WORDS | frozenset(
 
 @by_word
 def lemmas(word: str) -> dict[str, tuple[str, ...]]:
-    """Of a lower-cased word, by part of speech: NOUN, VERB, AUX, ADJ or ADV."""
+    """The lemmas of a lower-cased word, by part of speech: NOUN, VERB, AUX, ADJ or ADV."""
     from lemminflect import getAllLemmas
 
     return getAllLemmas(word)
@@ -28,7 +28,8 @@ def verb_forms(word: str) -> frozenset[str]:
     tags = set()
     for lemma in lemmas(word).get("VERB", ()):
         forms = getAllInflections(lemma, "VERB")
-        forms.setdefault("VBN", forms.get("VBD", ()))  # it is listed only where it differs
+        # The dictionary lists the past participle only where it differs from the past tense.
+        forms.setdefault("VBN", forms.get("VBD", ()))
         tags |= {tag for tag, spellings in forms.items() if word in spellings}
     return frozenset(tags)
 

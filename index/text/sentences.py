@@ -7,7 +7,7 @@ _SENTENCE = re.compile(r"[^.!?。！？\n]*(?:[.!?。！？]+\s*|\n\s*|$)")
 
 
 def sentences(text: str) -> list[str]:
-    """Pieces that join to the text again. Each keeps its white space, so layout counts."""
+    """Split a text into sentences. Each keeps its white space, so a change of layout shows."""
     return [piece for piece in _SENTENCE.findall(text) if piece]
 
 
@@ -30,14 +30,15 @@ def unshared(first: list[str], second: list[str]) -> tuple[list[int], list[int]]
 
 
 def changed_part(original: str, rewritten: str) -> tuple[str, str]:
-    """Both texts without the sentences that they share, if those are most of them."""
+    """Both texts without their shared sentences, if those make up at least half the original."""
     before, after = sentences(original), sentences(rewritten)
     gone, new = unshared(before, after)
     old_text, new_text = "".join(before[i] for i in gone), "".join(after[i] for i in new)
-    layout_only = old_text.split() == new_text.split()  # that shows in the whole, not in a part
+    # A change of layout alone shows only in the whole texts.
+    layout_only = old_text.split() == new_text.split()
     if layout_only or len(old_text) > len(original) / 2:
         return original, rewritten
-    if not (gone and new):  # a pure insertion or cut needs some text to be a change of
+    if not (gone and new):  # A pure insertion or deletion needs context, or one side is empty.
         side, position = (before, gone[0]) if gone else (after, new[0])
         context = "".join(side[max(position - 3, 0) : position] or before[-3:])
         old_text, new_text = context + old_text, context + new_text

@@ -1,4 +1,4 @@
-"""Pieces of layout: a list's item, a speaker's turn, a heading, a greeting and so on."""
+"""Patterns for layout: a list item, a speaker's turn, a heading, a greeting and so on."""
 
 import re
 

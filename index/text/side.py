@@ -1,4 +1,4 @@
-"""One text of a pair, split once for all that read it."""
+"""One text of a pair, tokenized once and shared by all the code that reads it."""
 
 import re
 from collections import Counter
@@ -16,7 +16,7 @@ _AFTER_BE = re.compile(
 
 
 class Side:
-    """In tokens: words, marks and line ends. Each part is worked out when it is first read."""
+    """A text, its tokens (words, punctuation, line ends) and their counts, computed on demand."""
 
     def __init__(self, text: str) -> None:
         self.text = text
@@ -24,6 +24,7 @@ class Side:
 
     @cached_property
     def typed(self) -> list[str]:
+        """The tokens in their original letter case."""
         return tokens(self.text)
 
     @cached_property
@@ -56,6 +57,7 @@ class Side:
         return max(len(SENTENCE_END.findall(self.text)), 1)
 
     def count(self, kind: frozenset[str]) -> int:
+        """How many of the text's lower-cased tokens are in the set `kind`."""
         if kind not in self._counted:
             self._counted[kind] = sum(filter(None, map(self.counts.get, kind)))
         return self._counted[kind]

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-_LONGEST_WORD = 30  # characters; a longer run is cut anywhere
+_LONGEST_WORD = 30  # characters; a longer run without a space may be cut in its middle
 
 
 def windows(length: int, size: int, overlap: int, start: int = 0) -> Iterator[tuple[int, int]]:
-    """The bounds of at least one window, covering `length` tokens, characters or other units."""
+    """Yield (start, end) for one or more windows that cover `length` tokens or characters."""
     for first in range(start, max(length - overlap, start + 1), size - overlap):
         yield max(first, 0), first + size
 

@@ -1,4 +1,4 @@
-"""What is worked out once for each word. Texts share most of theirs."""
+"""Caches of results by word, which pay off because texts share most of their words."""
 
 from collections.abc import Callable, Sequence
 from functools import lru_cache
@@ -9,7 +9,7 @@ Function = TypeVar("Function", bound=Callable[..., object])
 Value = TypeVar("Value")
 
 _MOST_WORDS = 1 << 17
-_LONGEST = 40  # characters; a longer run is unlikely to come again
+_LONGEST = 40  # characters; a longer word is unlikely to recur, so it is not cached
 
 _CACHES = []
 _TABLES: WeakSet["WordTable"] = WeakSet()
@@ -22,7 +22,7 @@ def by_word(function: Function) -> Function:
 
 
 class WordTable(Generic[Value]):
-    """The same for a function that takes many words at once, and gives a value for each."""
+    """A cache for a function that takes many words at once and returns a value for each."""
 
     def __init__(self, compute: Callable[[list[str]], Sequence[Value]]) -> None:
         self._compute = compute
@@ -41,7 +41,7 @@ class WordTable(Generic[Value]):
 
 
 def forget() -> None:
-    """Empty the caches, so that a benchmark gains nothing from having met its texts."""
+    """Empty the caches, so that a benchmark gains nothing from having seen its texts before."""
     for cache in _CACHES:
         cache.cache_clear()
     for table in _TABLES:

@@ -15,7 +15,7 @@ _MARKS = "\u0300-\u036f\u0900-\u0963\u0966-\u0dff"  # accents and Indic vowels, 
 EMOJI = "\u231a\u231b\u23e9-\u23fa\u2600-\u27bf\u2b50\u2b55\U0001f170-\U0001faff"
 _LETTER = rf"(?:[^\W_{_UNSPACED}]|[{_MARKS}])"
 
-# Scripts without spaces are read a character at a time; `words` adds their bigrams.
+# Scripts without spaces are read a character at a time; `bigrams` gives their character pairs.
 WORD = re.compile(rf"{_LETTER}+(?:['’]{_LETTER}+)*|[{_UNSPACED}{EMOJI}]")
 # One picture can be several code points: a flag is two letters, and a skin tone, a keycap, a tag or
 # a joiner makes one emoji of its neighbours.
@@ -28,10 +28,11 @@ TOKEN = re.compile(rf"{ONE_EMOJI.pattern}|{WORD.pattern}|\n|\S")
 _IN_WORDS = frozenset(string.ascii_letters + string.digits + "' ")
 _ONLY_WORDS = bytes(code if chr(code) in _IN_WORDS else ord(" ") for code in range(256))
 _LONE_APOSTROPHE = re.compile(r"'(?:(?![A-Za-z0-9])|(?<![A-Za-z0-9]'))")
-_NOT_ENGLISH = re.compile(r"[^\x00-\x7f\u2010-\u2027]")  # dashes and curly quotes are no letters
+_NOT_ENGLISH = re.compile(r"[^\x00-\x7f\u2010-\u2027]")  # allows dashes and curly quotes
 _UNSPACED_BIGRAM = re.compile(rf"(?=([{_UNSPACED}]{{2}}))")
 
-_STEMMER, _STEMMER_TURN = Stemmer("english", 0), threading.Lock()  # it serves one thread at a time
+# The stemmer is not thread-safe, so a lock guards it.
+_STEMMER, _STEMMER_TURN = Stemmer("english", 0), threading.Lock()
 
 FUNCTION_WORDS = frozenset(
     """a about after all also am an and any are as at be been before being but by can could did do
@@ -52,7 +53,7 @@ def words(text: str) -> list[str]:
 
 
 def tokens(text: str) -> list[str]:
-    """Its words as they were typed, its marks and its line ends: what TOKEN finds."""
+    """A text's words in their original case, its punctuation and line ends, as TOKEN finds them."""
     text = text.replace("’", "'")
     if not is_plain(text):
         return [unicodedata.normalize("NFC", token) for token in TOKEN.findall(text)]
@@ -63,6 +64,7 @@ def tokens(text: str) -> list[str]:
 
 
 def is_plain(text: str) -> bool:
+    """Whether a text is ASCII, apart from typographic punctuation such as curly quotes."""
     return text.isascii() or not _NOT_ENGLISH.search(text)
 
 
@@ -79,7 +81,7 @@ def stem(word: str) -> str:
 
 
 def stems(found: list[str]) -> list[str]:
-    """As `stem`, for many words that no cache is likely to hold."""
+    """The stems of many words at once. It skips the cache, so it suits words not seen before."""
     with _STEMMER_TURN:
         return _STEMMER.stemWords(found)
 
@@ -89,5 +91,5 @@ def content_stems(found: Iterable[str]) -> set[str]:
 
 
 def encodable(text: str) -> str:
-    """With "?" for each half of a surrogate pair, which nothing downstream could encode."""
+    """The text with "?" in place of each lone surrogate, which UTF-8 cannot encode."""
     return text if text.isascii() else text.encode(errors="replace").decode()

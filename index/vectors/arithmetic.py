@@ -6,6 +6,7 @@ PADDING = -1  # fills a row of ids to its full width
 
 
 def lengths(vectors: np.ndarray) -> np.ndarray:
+    """Euclidean norms, from shape (..., width) to (..., 1). They are never quite zero."""
     return np.sqrt(np.vecdot(vectors, vectors)[..., None]) + 1e-12
 
 
@@ -17,6 +18,7 @@ def unit(vectors: np.ndarray) -> np.ndarray:
 def top(scores: np.ndarray, count: int) -> np.ndarray:
     """The positions of the highest scores along the last axis, best first.
 
+    `scores` is (..., items), and the result is (..., count), or shorter if there are fewer items.
     Scores are compared as float32, and ties go to the earlier position.
     """
     # Each score and its position become one integer, since a plain sort is several times as fast
@@ -28,15 +30,16 @@ def top(scores: np.ndarray, count: int) -> np.ndarray:
 
 
 def log_softmax(scores: np.ndarray) -> np.ndarray:
-    """Along the last axis."""
+    """The log of the softmax along the last axis, in the shape of `scores`."""
     shifted = scores - scores.max(axis=-1, keepdims=True)
     return shifted - np.log(np.exp(shifted).sum(axis=-1, keepdims=True))
 
 
 def by_row(rows: np.ndarray, matrix: np.ndarray) -> np.ndarray:
-    """A product taken a row at a time, since one of whole batches rounds differently in each.
+    """`rows @ matrix`, taken a row at a time so that rounding does not depend on the batch.
 
-    `matrix` is one for all rows, or has a first axis with one for each.
+    `rows` is (rows, n). `matrix` is (n, m), or (rows, n, m) with one for each row. The result is
+    (rows, m).
     """
     return (rows[:, None] @ matrix)[:, 0]
 
@@ -47,7 +50,7 @@ def dots(several: np.ndarray, one: np.ndarray) -> np.ndarray:
 
 
 def by_intent(values: np.ndarray, asks: np.ndarray) -> np.ndarray:
-    """Each row's `values` at the ids `asks`, which are (rows, candidates, slots).
+    """Look up each row's `values` (rows, intents) at the ids `asks` (rows, candidates, slots).
 
     The result is (rows, slots, candidates), since NumPy is slow to reduce a short last axis.
     """
@@ -60,5 +63,5 @@ def sigmoid(logits: np.ndarray) -> np.ndarray:
 
 
 def logit(probability: np.ndarray | float) -> np.ndarray:
-    """It stays finite at 0 and at 1."""
+    """The log-odds of each probability, smoothed to stay finite at 0 and at 1."""
     return np.log((probability + 0.005) / (1.005 - probability))

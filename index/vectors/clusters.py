@@ -9,30 +9,39 @@ import numpy as np
 from .arithmetic import unit
 
 UNEXPLAINED = -1
-# All were tuned on templates_dev, whole and one prompt at a time.
-_FLOOR = 0.015  # the variance that one prompt's pairs have anyway
-_AXES = 5  # that the clusters are counted on
-_EVIDENCE = 200  # rows a cluster. Given more, a mixture would split every real prompt.
-_NOISE = 1.6  # over a cluster's rows: how far noise lowers the cosine of its mean intents
-_TEMPERATURE = 2.5  # a mixture is far too sure of its rows
-_FAR = 6  # times the usual squared distance from its cluster's centre, a row is unexplained
+# These constants were tuned on templates_dev, both whole and one prompt at a time.
+_FLOOR = 0.015  # added to each cluster's variance, since even one prompt's pairs vary this much
+_AXES = 5  # the principal axes on which clusters are counted
+# At most this many rows per cluster count as evidence. With more, every real prompt would be split.
+_EVIDENCE = 200
+# Noise lowers the cosine of two clusters' mean intents by this much over the smaller one's size.
+_NOISE = 1.6
+_TEMPERATURE = 2.5  # softens a mixture's probabilities, which are far too confident
+# A row is unexplained at this many times the usual squared distance from its cluster's centre.
+_FAR = 6
+# The search stops after _PATIENCE counts in a row without a gain. A cluster needs _FEWEST rows.
 _PATIENCE, _FEWEST = 2, 4
 
 
 class Caution(NamedTuple):
-    cost: float  # of a mixture's parameter, as a share of what BIC would charge
-    same: float  # the likeness of two clusters' intents, from which they are one
+    """How much evidence it takes to count one more cluster."""
+
+    cost: float  # the penalty for each of a mixture's parameters, as a share of BIC's
+    same: float  # two clusters are merged if the likeness of their intents reaches this
 
 
-# The second is for tables of several prompts, where a user can merge a cluster too many, and cannot
-# part one too few.
+# GENEROUS is for tables of several prompts. There, too many clusters are better than too few, since
+# a user can merge two clusters but cannot split one.
 STRICT, GENEROUS = Caution(0.45, 0.64), Caution(0.12, 0.76)
 
 
 def count_clusters(
     points: np.ndarray, intents: np.ndarray, most: int, seed: int, caution: Caution = STRICT
 ) -> int:
-    """As many as a mixture sees, and that differ in their intents."""
+    """The number of clusters, up to `most`, that a mixture finds and that differ in their intents.
+
+    `points` is (rows, features), and `intents` is (rows, intents).
+    """
     points = _principal(points - points.mean(axis=0), min(_AXES, max(len(points) // 6, 2)))[0]
     most = min(most, len(np.unique(points, axis=0)) // _FEWEST)
     if most < 2:
@@ -41,7 +50,7 @@ def count_clusters(
 
 
 def _labels(points: np.ndarray, most: int, seed: int, cost: float) -> np.ndarray:
-    """Of the mixture that is best by BIC."""
+    """Each point's cluster in the mixture that is best by BIC: (rows, axes) to (rows,)."""
     rows, fits, best = len(points), [], 0
     for count in _counts(most):
         mixture = _mixture(points, count, seed, 2)
@@ -63,14 +72,18 @@ def _counts(most: int) -> Iterator[int]:
 
 
 def likeness(labels: np.ndarray, intents: np.ndarray) -> np.ndarray:
-    """For each two clusters, above the diagonal: the cosine of their mean intents, noise aside."""
+    """The cosine of each two clusters' mean intents, corrected for noise.
+
+    `labels` is (rows,), and `intents` is (rows, intents). The result is (clusters, clusters), and
+    is filled only above the diagonal.
+    """
     names, sizes = np.unique(labels, return_counts=True)
     centres = unit(np.array([intents[labels == name].mean(axis=0) for name in names]))
     return np.triu(centres @ centres.T + _NOISE / np.minimum(sizes[:, None], sizes), 1)
 
 
 def _distinct(labels: np.ndarray, intents: np.ndarray, same: float) -> int:
-    """How many of the clusters differ in their intents."""
+    """How many clusters differ in intents, given `labels` (rows,) and `intents` (rows, intents)."""
     sizable = np.bincount(labels)[labels] >= _FEWEST
     labels, intents = labels[sizable], intents[sizable]
     while len(names := np.unique(labels)) > 1:
@@ -84,12 +97,15 @@ def _distinct(labels: np.ndarray, intents: np.ndarray, same: float) -> int:
 
 @dataclass(frozen=True)
 class Clusters:
-    centre: np.ndarray
-    axes: np.ndarray  # with each feature's scale folded in
+    """A Gaussian mixture, with the PCA projection that it was fitted on."""
+
+    centre: np.ndarray  # (features,)
+    axes: np.ndarray  # (features, width), with each feature's scale folded in
     mixture: Any
 
     @classmethod
     def fit(cls, points: np.ndarray, scales: np.ndarray, count: int, seed: int) -> "Clusters":
+        """Fit up to `count` clusters to `points` (rows, features) times `scales` (features,)."""
         centre, count = points.mean(axis=0), min(count, len(np.unique(points, axis=0)))
         width = min(12, max(min(len(points) // (4 * count), _AXES), count))
         reduced, axes = _principal((points - centre) * scales, width)
@@ -97,7 +113,10 @@ class Clusters:
         return cls(centre, scales[:, None] * axes, _mixture(twice, count, seed, 4))
 
     def assign(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Each row's cluster, and the probability that it belongs there."""
+        """Each point's cluster or UNEXPLAINED, and the probability of its likeliest cluster.
+
+        `points` is (rows, features), and both results are (rows,).
+        """
         reduced, mixture = (points - self.centre) @ self.axes, self.mixture
         odds = (mixture.predict_proba(reduced) + 1e-30) ** (1 / _TEMPERATURE)
         labels = odds.argmax(axis=1)
@@ -108,7 +127,7 @@ class Clusters:
 
 
 def _principal(centred: np.ndarray, width: int) -> tuple[np.ndarray, np.ndarray]:
-    """The points along their first principal axes, and those axes: (features, width)."""
+    """PCA of (rows, features): the projected points (rows, width) and axes (features, width)."""
     from sklearn.decomposition import PCA
 
     with np.errstate(invalid="ignore"):  # points that are all alike have no variance to share out

@@ -11,7 +11,9 @@ _BLOCK = 4096
 def representatives(
     vectors: np.ndarray, threshold: float, apart: np.ndarray, device: Device
 ) -> np.ndarray:
-    """For each unit vector, the kept one that stands for it: itself, or an earlier one near it.
+    """For each unit vector, the row that represents it: its own, or that of an earlier one near it.
+
+    `vectors` is (rows, width); `apart` and the result are (rows,). `threshold` is a cosine.
 
     A vector is compared only with those that were kept. So a group of any size keeps exactly one,
     and a chain of small steps never joins two far ends. Vectors marked `apart` join no group.

@@ -17,13 +17,14 @@ from ..progress import log
 from .arithmetic import PADDING
 from .fixed_point import PRODUCT_SCALE, to_fixed
 
-# Vectors that are searched exactly. Past them, some recall is traded for time; see `bench scale`.
+# Up to this many vectors are searched exactly. With more, some recall is traded for time; see
+# `bench scale`.
 MOST_EXACT, MOST_EXACT_ON_GPU = 5_000, 1 << 20
-RECALL = 0.975  # of the ten nearest, which a clustered index is set to reach
+RECALL = 0.975  # the share of the ten nearest vectors that a clustered index is tuned to find
 _FEWEST_PROBES = 12
 _CHUNK = 65_536  # vectors that are converted at once
-_WORTH_THREADS = 1024  # queries
-_SPARE = 8  # fetched beyond the count, to see ties at the edge
+_WORTH_THREADS = 1024  # a search with fewer queries runs on one thread
+_SPARE = 8  # extra results that are fetched, to detect ties at the cutoff
 # The wheel has kernels for these compute capabilities. Later cards must first compile its PTX,
 # which the driver may not manage. A kernel that fails calls abort(), so neither is left to chance.
 _OLDEST_CARD, _NEWEST_CARD = 7.0, 9.0
@@ -43,14 +44,15 @@ def _library() -> Any:
     if sys.platform == "darwin":
         os.environ.setdefault("KMP_DUPLICATE_LIB_OK", "True")  # as scikit-learn does on import
     library: Any = importlib.import_module("faiss")
-    # By default a few hundred queries each scan the index alone, where one product would do.
+    # By default, faiss scans the index once per query even for a few hundred queries, where one
+    # matrix product would do.
     settings = library.cvar
     settings.distance_compute_blas_threshold = min(settings.distance_compute_blas_threshold, 4000)
     return library
 
 
 def _cause(error: Exception) -> str:
-    """faiss first names the function and the line of C++, and ends with what went wrong."""
+    """What went wrong in a faiss error, without the C++ function and line that come first."""
     return first_line(
         RuntimeError(
             re.split(r":\d+: (?:Error: '.{0,500}?' failed: )?", str(error), maxsplit=1)[-1]
@@ -59,7 +61,10 @@ def _cause(error: Exception) -> str:
 
 
 class FaissIndex:
-    """Holds vectors of length at most one, in fixed point, so a query's batch cannot matter."""
+    """An index of vectors of length at most one, in fixed point so that batching changes nothing.
+
+    In every method, `vectors` is (vectors, width) and `queries` is (queries, width).
+    """
 
     def __init__(self, index: Any, mapped: np.ndarray | None = None) -> None:
         self._on_cpu = self._index = index
@@ -69,7 +74,7 @@ class FaissIndex:
 
     @classmethod
     def build(cls, vectors: np.ndarray, exact: bool = False) -> "FaissIndex":
-        """More than MOST_EXACT vectors are clustered, unless `exact`."""
+        """Index the vectors. More than MOST_EXACT of them are clustered (IVF), unless `exact`."""
         count, width = vectors.shape
         index = faiss().IndexFlatIP(width)
         if clustered := count > MOST_EXACT and not exact:
@@ -83,7 +88,8 @@ class FaissIndex:
             # Half floats halve what a search reads, and whole numbers stay whole in them.
             half, product = faiss().ScalarQuantizer.QT_fp16, faiss().METRIC_INNER_PRODUCT
             index = faiss().IndexIVFScalarQuantizer(index, width, clusters, half, product, False)
-            index.train(to_fixed(sample[:1]))  # they need none, but faiss asks for it
+            # Half floats need no training, but faiss requires the call.
+            index.train(to_fixed(sample[:1]))
         for start in range(0, count, _CHUNK):
             index.add(to_fixed(vectors[start : start + _CHUNK]))
         result = cls(index)
@@ -95,7 +101,8 @@ class FaissIndex:
 
     @classmethod
     def read(cls, path: Path) -> "FaissIndex":
-        """Python opens the file, here and in `write`: on Windows, faiss takes only ASCII paths."""
+        """Load an index from a file, memory-mapped."""
+        # Python opens the file, here and in `write`, since faiss takes only ASCII paths on Windows.
         mapped = np.memmap(path, np.uint8, "r")
         reader = faiss().ZeroCopyIOReader(faiss().swig_ptr(mapped), len(mapped))
         return cls(faiss().read_index(reader), mapped)
@@ -113,6 +120,7 @@ class FaissIndex:
 
     @property
     def where(self) -> str:
+        """The device and the kind of search, for a person to read: "CPU (faiss, exact)"."""
         kind = "clustered" if hasattr(self._index, "nprobe") else "exact"
         return f"{'CPU' if self._index is self._on_cpu else 'CUDA'} (faiss, {kind})"
 
@@ -132,7 +140,11 @@ class FaissIndex:
             cuda_failed(device, "faiss", _cause(error), _NO_MATTER)
 
     def _copy_to_gpu(self, resources: Any) -> Any:
-        """A GPU is fast enough to search all the vectors of a clustered index."""
+        """A copy of the index on the GPU.
+
+        A GPU can afford an exact search of up to MOST_EXACT_ON_GPU vectors, so a clustered index
+        of that size becomes an exact one.
+        """
         source = self._on_cpu
         if not hasattr(source, "nprobe") or source.ntotal > MOST_EXACT_ON_GPU:
             return faiss().index_cpu_to_gpu(resources, 0, source)
@@ -143,9 +155,9 @@ class FaissIndex:
         return faiss().index_cpu_to_gpu(resources, 0, flat, options)
 
     def search(self, queries: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
-        """Ids and scores: a padded row for each query, best first."""
+        """The nearest vectors' ids and scores, best first, each padded to (queries, count)."""
         scores, ids = self.lookup(to_fixed(queries), count + _SPARE)
-        # Which of several tied vectors faiss keeps depends on the batch, so those at the edge go.
+        # Which tied vectors faiss keeps depends on the batch, so ties at the cutoff are dropped.
         found = (scores > scores[:, -1:])[:, :count]
         ordered = ids[np.arange(len(ids))[:, None], np.lexsort((ids, -scores))[:, :count]]
         return np.where(found, ordered, PADDING), found * scores[:, :count] / PRODUCT_SCALE
@@ -156,16 +168,17 @@ class FaissIndex:
             self._index.add(to_fixed(vectors))
 
     def nearest(self, queries: np.ndarray) -> np.ndarray:
+        """The id of each query's nearest vector, of shape (queries,)."""
         return self.lookup(to_fixed(queries), 1)[1][:, 0]
 
     def recall(self, queries: np.ndarray, count: int = 10) -> float | None:
-        """The share of the true nearest that a search finds. None for an exact index."""
+        """The share of the true `count` nearest that a search finds, or None for an exact index."""
         if not hasattr(self._on_cpu, "nprobe"):
             return None
         return self._recall(queries, self._true_edge(queries, count), count)
 
     def lookup(self, queries: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
-        """faiss's own scores and ids, for queries in fixed point."""
+        """faiss's raw scores and ids, each (queries, count), for queries already in fixed point."""
         with self._turn:
             if self._index is not self._on_cpu:
                 try:
@@ -174,7 +187,7 @@ class FaissIndex:
                     log.warning("faiss moves to the CPU (%s).", _cause(error))
                     self._index, self._resources = self._on_cpu, None
         # faiss's idle threads and NumPy's spin against each other, which costs more than a small
-        # search gains from them. The setting is this thread's own.
+        # search gains from them. The setting affects only the calling thread.
         threads = faiss().omp_get_max_threads()
         faiss().omp_set_num_threads(1 if len(queries) < _WORTH_THREADS else threads)
         try:
@@ -183,6 +196,7 @@ class FaissIndex:
             faiss().omp_set_num_threads(threads)
 
     def _true_edge(self, queries: np.ndarray, count: int) -> np.ndarray:
+        """Each query's `count`-th best score in an exhaustive search, of shape (queries, 1)."""
         everywhere = faiss().SearchParametersIVF(nprobe=self._on_cpu.nlist)
         return self._on_cpu.search(to_fixed(queries), count, params=everywhere)[0][:, -1:]
 
@@ -190,6 +204,7 @@ class FaissIndex:
         return float(np.mean(self._on_cpu.search(to_fixed(queries), count)[0] >= edge))
 
     def _probe_enough(self, queries: np.ndarray) -> None:
+        """Raise the number of clusters probed until these queries reach RECALL, within a limit."""
         edge, index = self._true_edge(queries, 10), self._on_cpu
         index.nprobe = _FEWEST_PROBES
         while index.nprobe < min(index.nlist, 1024) and self._recall(queries, edge, 10) < RECALL:

@@ -1,17 +1,18 @@
-"""Vectors in a byte a number, which compresses to about four bits."""
+"""Vectors quantized to one byte per number, which compresses further to about four bits."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-_STEPS = 4  # in a column's standard deviation; the error is then a fourteenth of that
+# Quantization steps per standard deviation of a column. The error is about 1/14 of a deviation.
+_STEPS = 4
 
 
 @dataclass(frozen=True)
 class Rounded:
-    codes: np.ndarray
-    means: np.ndarray
-    steps: np.ndarray
+    codes: np.ndarray  # (vectors, width), int8
+    means: np.ndarray  # (width,)
+    steps: np.ndarray  # (width,)
 
     @classmethod
     def from_vectors(cls, vectors: np.ndarray) -> "Rounded":

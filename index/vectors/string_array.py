@@ -8,8 +8,8 @@ import numpy as np
 
 @dataclass(frozen=True)
 class StringArray:
-    data: np.ndarray
-    starts: np.ndarray
+    data: np.ndarray  # (bytes,): all the strings in UTF-8, end to end
+    starts: np.ndarray  # (strings + 1,): each string's offset in `data`, then the total length
 
     @classmethod
     def from_texts(cls, texts: Iterable[str]) -> "StringArray":
