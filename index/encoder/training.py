@@ -193,9 +193,11 @@ class Trainer:
 def train(run: Run, out: Path, device: str, tables: Sequence[pl.DataFrame] = ()) -> None:
     """Train, and write the weights to `out`. A checkpoint in the cache lets the run resume."""
     trainer = Trainer(run, device, tables)
-    start = run.start if run.start == "base" else file_digest(Path(run.start))
+    files = [
+        file_digest(Path(name)) for name in (run.start, run.teacher) if name not in ("", "base")
+    ]
     rows = trainer.examples.table.hash_rows().to_numpy().tobytes()
-    checkpoint = cache_folder() / f"training-{digest(repr(asdict(run)), start, rows)}.pt"
+    checkpoint = cache_folder() / f"training-{digest(repr(asdict(run)), *files, rows)}.pt"
     first, saved, recent = 0, time.monotonic(), []
     if checkpoint.exists():
         first, network, optimizer = torch.load(checkpoint, device)

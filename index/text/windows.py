@@ -5,10 +5,10 @@ from collections.abc import Iterator
 _LONGEST_WORD = 30  # characters; a longer run without a space may be cut in its middle
 
 
-def windows(length: int, size: int, overlap: int, start: int = 0) -> Iterator[tuple[int, int]]:
+def windows(length: int, size: int, overlap: int) -> Iterator[tuple[int, int]]:
     """Yield (start, end) for one or more windows that cover `length` tokens or characters."""
-    for first in range(start, max(length - overlap, start + 1), size - overlap):
-        yield max(first, 0), first + size
+    for first in range(0, max(length - overlap, 1), size - overlap):
+        yield first, first + size
 
 
 def word_start(text: str, offset: int) -> int:

@@ -4,10 +4,12 @@ import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from operator import itemgetter
 from typing import Protocol
 
 import numpy as np
 
+from ...index.intents.table import FIRST_FORM
 from ...index.models.scorer import Scorer
 from ...index.pair import Pair
 from ..answer import Answer
@@ -23,7 +25,14 @@ from .subjects import shared_subjects
 # The least probability for a part to be stated in the instruction, and to be listed as observed.
 # Lower values find more of what was asked for, but also state more that was not.
 STATED, _OBSERVED = 0.6, 0.15
-_MODESTY = 0.2  # added to a vague request's probability, where nothing else is stated
+_MODESTY = 2  # multiplies a vague request's probability, where nothing else is stated
+# From this confidence on, the reranker's answer is the whole instruction of a group with no rules,
+# as it always is for a group too small to search for them.
+# Under it lie most of the tones that a model drifts into when it is only asked to polish.
+_TRUSTED = 0.35
+# The share of new words from which rewrites are new compositions: with an answer that names a form,
+# and with any other. The log of their growth in length adds to it. Tuned on gemma_known's groups.
+_FRESH_FORM, _FRESH, _GROWTH = 0.8, 0.95, 0.2
 _MOST_PARTS, _MOST_REQUESTS, _MOST_OBSERVED = 8, 2, 5
 _MOST_REREAD = 16  # the most pairs that the encoder reads again as plain prose
 
@@ -47,16 +56,25 @@ class Instruction:
     @classmethod
     def infer(cls, pairs: Sequence[Observed], answer: Answer, models: Models) -> "Instruction":
         """Infer a group's instruction from its pairs and the reranker's `answer` for the group."""
+        best = answer.candidates[0]
         if len(pairs) == 1:  # a lone pair has no regularities, so its answer stands as it is
-            best = answer.candidates[0]
             only = Regularity(best.prompt, lambda _: True, REQUEST)
             return cls([(only, best.confidence)], [], "text")
         found = candidates(pairs, answer, models)
         chances = map(priors.probability, priors.describe(found, pairs))
-        parts, observed = choose([(t.part, p) for t, p in zip(found, chances, strict=True)])
+        weighed = [(tried.part, chance) for tried, chance in zip(found, chances, strict=True)]
+        parts, observed = choose(weighed)
+        is_trusted = best.confidence >= _TRUSTED or len(pairs) < FEWEST_SEARCHED
+        if _are_new_compositions(pairs, answer) or (is_trusted and all(map(_is_request, parts))):
+            answered = [item for item in weighed if item[0].signals.get("answer")]
+            part, chance = max(answered, key=itemgetter(1))
+            wording = best.prompt.removesuffix(".").replace("this text", "{}", 1)
+            closings = [item for item in parts if item[0].topic == "closing"]
+            observed = [item for item in parts + observed if item not in answered + closings]
+            parts = [(replace(part, wording=wording), (chance + best.confidence) / 2), *closings]
         [(kind, count)] = Counter(kind_of(seen.pair) for seen in pairs).most_common(1)
         kind = kind if 2 * count > len(pairs) else "text"
-        return cls(parts, observed, kind)
+        return cls(parts, observed[:_MOST_OBSERVED], kind)
 
     def sentence(self, part: Regularity) -> str:
         """Word one part as a sentence of its own."""
@@ -115,10 +133,21 @@ def choose(weighed: list[Found]) -> tuple[list[Found], list[Found]]:
     rules = sorted((item for item in sure if not _is_request(item)), key=_place)
     # Something was asked for. Where nothing is probable enough, the likeliest request stands, and
     # a vague one is preferred, since it claims nothing that may be false.
-    fallback = max(filter(_is_request, ranked), key=lambda w: w[1] + _MODESTY * w[0].is_vague)
+    fallback = max(filter(_is_request, ranked), key=lambda w: w[1] * _MODESTY ** w[0].is_vague)
     parts = [*asked, *rules][:_MOST_PARTS] or [fallback]
     rest = [item for item in distinct if item not in parts and item[1] >= _OBSERVED]
     return parts, rest[:_MOST_OBSERVED]
+
+
+def _are_new_compositions(pairs: Sequence[Observed], answer: Answer) -> bool:
+    """Whether the rewrites are texts of another form or voice, with hardly a word of the originals.
+
+    A sonnet or a captain's log has many regularities that follow from its form, and that nobody
+    asked for. Only a fixed closing is then still taken for a rule.
+    """
+    names_a_form = not answer.asks or max(answer.asks) >= FIRST_FORM
+    fresh = np.median([seen.change.fresh + _GROWTH * seen.change.length for seen in pairs])
+    return bool(fresh > (_FRESH_FORM if names_a_form else _FRESH))
 
 
 def _is_request(part: Found) -> bool:

@@ -19,7 +19,7 @@ from .requests import REQUEST
 Features = dict[str, float]
 
 FILE = Path(__file__).with_name("priors.json")
-_MOST_COUNTED = 12  # more pairs add no weight, since the training instructions have only eight
+_MOST_COUNTED = 8  # more pairs add no weight, since the training instructions have only eight
 _FIXED = ("fixed", "fields")  # these kinds of rule suggest that a product's house rules apply
 _RULE_SCALE = 1.5  # higher lets a rule's own offset stray further from its kind's
 

@@ -15,6 +15,7 @@ MOSTLY = 0.74  # of the pairs that could show a regularity, at least this share 
 # At least this share of all pairs must show it too. Among many pairs, some rare word is always
 # dropped by chance.
 _FEWEST = 0.25
+_FEWEST_PAIRS = 3  # with two, plain polishing too often seems to follow a rule
 _MOST_TRIED = 30  # the most originals that are tested for having it already
 
 
@@ -71,7 +72,8 @@ class Tried:
         """
         verdicts = [verdict for verdict in map(part.holds, pairs) if verdict is not None]
         yes, no = sum(verdicts), len(verdicts) - sum(verdicts)
-        if yes < max(2, _FEWEST * len(pairs)) or yes < MOSTLY * len(verdicts):
+        fewest = max(min(_FEWEST_PAIRS, len(pairs)), _FEWEST * len(pairs))
+        if yes < fewest or yes < MOSTLY * len(verdicts):
             return None
         wanted = [" ".join(words(text)) for text in part.text if words(text)]
 

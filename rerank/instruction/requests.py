@@ -73,4 +73,4 @@ def _shows(family: int, floor: float, pair: Observed) -> bool:
     """Whether the pair shows an intent family. Every pair shows a request that names no intent."""
     if family in (_SHORTER, _LONGER):
         return (pair.change.length > 0) == (family == _LONGER)
-    return family >= len(INTENTS) or bool(pair.intents[family] >= floor)
+    return family >= len(INTENTS) or family in VAGUE or bool(pair.intents[family] >= floor)

@@ -178,7 +178,6 @@ _FORBIDDEN: list[tuple[str, Trait, str, str]] = [
     ("avoid exclamation marks", _has("!"), "exclamations", "neutral"),
     ("remove filler words", _has(r"\b(?:u[mh]+|erm?|you know,|i mean,)(?!\w)", re.I), "filler", ""),
     ("use no emojis", _EMOJI, "emoji", ""),
-    ("use no dashes", _has("—| [–-]{1,2} "), "no dashes", "list"),
     ("leave out quotations", _has(r'["“][^"”]{15,}["”]'), "quotes", ""),
     (
         "leave out prices",

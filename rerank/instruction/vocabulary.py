@@ -10,7 +10,7 @@ from ...index.text.words import FUNCTION_WORDS, stem, words
 from .regularity import MOSTLY, Observed, Regularity, listed
 
 _SEARCHED = 400  # only this many tokens of a text are searched for recurring phrases
-_NEAR = 5  # one word can replace another only in an edit of up to 3 * _NEAR tokens a side
+_LONGEST_EDIT = 15  # tokens on a side of an edit in which one word may stand for another
 # Style guides often ban these, so it takes fewer pairs to tell.
 _FROWNED_ON = frozenset(
     """amazing awesome cheap cheapest clearly discount easily easy fault free guarantee
@@ -105,7 +105,7 @@ def _in_place_of(word: str, pair: Observed) -> set[str]:
     edits, found = pair.edits, set()
     for edit in edits.edits:
         old, new = edits.old.tokens[edit.old], edits.new.tokens[edit.new]
-        if word in map(stem, old) and max(len(old), len(new)) <= 3 * _NEAR:
+        if word in map(stem, old) and max(len(old), len(new)) <= _LONGEST_EDIT:
             found |= {stem(token) for token in new if token in edits.came}
     return found & _stems(edits.new).keys()
 

@@ -6,6 +6,7 @@ import polars as pl
 
 from ...index.errors import InputError
 from ...index.files import StrPath
+from ...index.pair import normalize
 from ...index.progress import log
 from ..tables import read_table, write_table
 from ..tables.names import key
@@ -36,7 +37,9 @@ def read_names(path: StrPath, sizes: list[int], encoding: str | None) -> list[st
         )
     counts, found = columns.get("rows", [""] * len(names)), {}
     for group, name, count in zip(columns["group"], names, counts, strict=True):
+        group, name = group.removesuffix(".0"), normalize(name)
         number = int(group) if group.isdecimal() and len(group) < 9 else 0
+        count = "".join(filter(str.isdecimal, count.removesuffix(".0")))  # it may be typed as 1,200
         if not 0 < number <= len(sizes) or count not in ("", str(sizes[number - 1])):
             raise InputError(
                 f"Group {group[:20]!r} of {path} is none that these pairs and options give. "

@@ -20,8 +20,9 @@ def export(
         raw: Whether to leave formulas unescaped in CSV and TSV.
     """
     check_output(out)
-    rows = starter_rows()
-    if bank is not None:
+    if bank is None:
+        rows = starter_rows()
+    else:
         opened = Bank.open(bank)
         try:
             rows = opened.rows()

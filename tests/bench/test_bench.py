@@ -68,7 +68,7 @@ def test_speed_says_how_many_times_as_fast_each_method_is(small_bank, monkeypatc
 
     def seconds(work, *arguments):
         work(*arguments)
-        return 0.04 if isinstance(work, PlainPipeline) else 0.005
+        return 0.04 if isinstance(getattr(work, "__self__", None), PlainPipeline) else 0.005
 
     monkeypatch.setattr(import_module("unprompt.bench.speed"), "seconds", seconds)
     report = bench.speed(bank=small_bank, rows=3)

@@ -124,9 +124,10 @@ def american(e: Edits) -> Finding:
     return _spelling(e, "American")
 
 
-def _shift(e: Edits, lost: int, gained: int, evidence: str) -> Finding:
-    """Weigh the changes that support an intent (`lost`) against the opposite ones (`gained`)."""
-    return Finding(e.share(2 * (lost - gained)), evidence) if lost > gained else DISPROVED
+def _shift(e: Edits, supporting: int, opposing: int, evidence: str) -> Finding:
+    """Weigh the changes that support an intent against the opposite ones."""
+    lead = supporting - opposing
+    return Finding(e.share(2 * lead), evidence) if lead > 0 else DISPROVED
 
 
 def _matching(e: Edits, kind: str) -> tuple[list[str], list[str]]:

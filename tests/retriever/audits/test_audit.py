@@ -188,3 +188,13 @@ def test_the_degree_is_measured_and_orders_a_light_and_a_heavy_edit(starter, roo
 def test_one_pair_is_audited_as_it_is_answered(starter, replies):
     found, [answer] = audit(replies[:1], bank=starter), starter.recover_many(replies[:1])
     assert (found.prompt, found.confidence) == (answer.prompt, round(answer.confidence, 2))
+
+
+def test_a_form_is_named_and_what_follows_from_it_is_only_observed(starter, five):
+    poems = five.filter(pl.col(PROMPT).str.contains("poem")).head(30)
+    verse = "\nO hear the tale that moon and starlight tell,\nAnd silver rivers murmur in the dell"
+    titled = "**Evening Verses**\n\n" + pl.col("rewritten_text") + verse + "\n"
+    found = audit(poems.with_columns(rewritten_text=titled + pl.col("id")), bank=starter)
+    assert "poem" in found.parts[0].text
+    assert not any("Evening Verses" in part.text for part in found.parts)
+    assert any("Evening Verses" in part.text for part in found.also_observed)

@@ -83,7 +83,10 @@ def test_a_last_reply_that_failed_is_not_replaced_by_an_earlier_one(faults, name
 
 @pytest.mark.parametrize(
     ("name", "remedy"),
-    [("langsmith_ds.csv", "--original-column input.question"), ("batch_in.jsonl", "the results too")],
+    [
+        ("langsmith_ds.csv", "--original-column input.question"),
+        ("batch_in.jsonl", "the results too"),
+    ],
 )
 def test_a_log_that_cannot_be_read_names_the_remedy(faults, name, remedy):
     with pytest.raises(InputError, match=remedy):
