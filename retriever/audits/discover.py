@@ -1,5 +1,6 @@
 """`discover`: which few prompts made a data set?"""
 
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple, Unpack
@@ -189,20 +190,21 @@ def _describe(
     with task("Naming the groups"):
         results = pipeline.run(groups, Options(top=1 + _ALTERNATIVES))
     intents = np.array([np.mean([seen.intents for seen in g.observed], axis=0) for g in groups])
+    names = _names(found, groups, recoverer)
     for at, ((rows, given), group) in enumerate(zip(found, groups, strict=True)):
-        sample, instruction = with_text_ids(table[rows[:SAMPLE]]), pipeline.instruction(group)
+        sample = with_text_ids(table[rows[:SAMPLE]])
         counted = tally(group, sample, recoverer, lambda _: None)
         points = clustering.survey.profiles(rows[:SAMPLE])
         typical = top(-np.linalg.norm(points - points.mean(axis=0), axis=1), _EXAMPLES)
-        prompt, belonging = given or str(instruction), float(sureness[rows].mean())
+        (prompt, confidence), belonging = names[at], float(sureness[rows].mean())
         halves = pipeline.run(map(as_group, [] if given else parts[at]), Options(top=1))
-        is_loose = len(counted.misfits) > MIXED_MISFITS * len(sample) or belonging < 0.7
+        is_loose = len(counted.misfits) > MIXED_MISFITS * len(sample)
         is_mixed = halves or (is_loose and len(rows) > 3) or clustering.is_mixed(rows)
         others = [other.prompt for other in results[at].candidates if other.prompt != prompt]
         elsewhere = np.delete(intents, at, axis=0).max(axis=0, initial=0)
         description = PromptGroup(
             prompt=prompt,
-            confidence=round(belonging * (1 if given else instruction.confidence), 3),
+            confidence=round(belonging * confidence, 3),
             rows=len(rows),
             share=len(rows) / len(table),
             examples=sample[typical].rows(),
@@ -216,6 +218,23 @@ def _describe(
         )
         described.append(description)
     return described
+
+
+def _names(
+    found: list[_Members], groups: list[Group], recoverer: Recoverer
+) -> list[tuple[str, float]]:
+    """A name for each group, with its confidence. It is the group's instruction, if that is its
+    own. Groups that share one are told apart by the reranker's more particular answers."""
+    instructions = list(map(recoverer.pipeline.instruction, groups))
+    shared, names = Counter(map(str, instructions)), []
+    for (_, given), group, instruction in zip(found, groups, instructions, strict=True):
+        own = (given, 1.0) if given else (str(instruction), instruction.confidence)
+        if not given and shared[own[0]] > 1:
+            taken = {name for name, _ in names} | {name for name in shared if shared[name] == 1}
+            others = ((c.prompt, c.confidence) for c in group.answer.candidates)
+            own = next((other for other in others if other[0] not in taken), own)
+        names.append(own)
+    return names
 
 
 def _apart(own: np.ndarray, others: np.ndarray) -> str:

@@ -195,6 +195,6 @@ def test_a_form_is_named_and_what_follows_from_it_is_only_observed(starter, five
     verse = "\nO hear the tale that moon and starlight tell,\nAnd silver rivers murmur in the dell"
     titled = "**Evening Verses**\n\n" + pl.col("rewritten_text") + verse + "\n"
     found = audit(poems.with_columns(rewritten_text=titled + pl.col("id")), bank=starter)
-    assert "poem" in found.parts[0].text
+    assert re.search("poem|verse", found.parts[0].text)
     assert not any("Evening Verses" in part.text for part in found.parts)
     assert any("Evening Verses" in part.text for part in found.also_observed)

@@ -64,3 +64,8 @@ def test_a_curator_gets_the_table_back_and_can_rename_and_merge_its_groups(start
     assert is_ours.equals((first.assignments["group"] <= 2).fill_null(False))
     with pytest.raises(InputError, match="none that these pairs and options give"):
         discover(table[:50], bank=starter, names=names)
+
+
+def test_no_two_groups_have_one_name(starter, root):
+    groups = discover(root / "examples/editor-log.csv", bank=starter, groups=4).groups
+    assert len({group.prompt for group in groups}) == len(groups) > 2
