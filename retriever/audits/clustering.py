@@ -14,6 +14,7 @@ from ...index.vectors.clusters import (
     count_clusters,
     likeness,
 )
+from ...rerank.degree import Change
 from ...rerank.profiles import profile_scales
 from .survey import Survey
 
@@ -24,6 +25,9 @@ _WEIGHT = 0.7  # the weight of the queries, and of the intents; the plain measur
 _NEARLY_APART = 0.9  # two clusters whose intents are less alike than this may be two prompts
 # The smaller half of a group needs this share of its rows, and this many rows.
 _LEAST_HALF, _FEWEST_IN_HALF = 0.2, 10
+# One prompt lays out unlike texts differently, so the change in lines hardly counts toward the
+# number of clusters. Once that is known, it helps to tell them apart, and weighs this much more.
+_LINES = 6
 
 
 @dataclass(frozen=True)
@@ -77,9 +81,9 @@ class Clustering:
         """Each row's cluster or UNEXPLAINED, and the probability that it is in it; both (rows,)."""
         sample = self._sample(rows)
         points = self._points(sample)
-        clusters = Clusters.fit(
-            points, _scales(points, self.survey.intents[sample]), count, self.seed
-        )
+        scales = _scales(points, self.survey.intents[sample])
+        scales[Change._fields.index("lines")] *= _LINES
+        clusters = Clusters.fit(points, scales, count, self.seed)
         chunks = np.array_split(rows, len(rows) // _CHUNK + 1)
         parts = zip(*(clusters.assign(self._points(chunk)) for chunk in chunks), strict=True)
         labels, probabilities = map(np.concatenate, parts)
