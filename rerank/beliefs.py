@@ -8,7 +8,7 @@ from typing import TypeVar
 import numpy as np
 
 from ..index.bank.prompt_index import NO_PROMPT
-from ..index.encoder.changes import PromptStems
+from ..index.encoder.embedded import PromptStems
 from ..index.encoder.weights import prompt_space
 from ..index.intents.arrays import indicators, padded
 from ..index.intents.asked import asked
@@ -20,8 +20,9 @@ Key = TypeVar("Key")
 
 HINT_SHARE = 0.15  # a hint's share of the fused vector
 # A group's pairs strengthen each other in two ways. _POOLED_QUERY is the weight of their mean query
-# in a candidate's logit. _POOLED_SHARE is the probability added for the prompts nearest that query,
-# where the pairs' own candidates have 1. Tuned on groups from gemma_known and styles_dev.
+# in a candidate's logit. _POOLED_SHARE is the total weight of the prompts nearest that query, where
+# the pairs' own candidates have 1. Both are multiplied by 1 - 1/pairs.
+# Tuned on groups from gemma_known and styles_dev.
 _POOLED_QUERY, _POOLED_SHARE = 16, 0.3
 _HINT_WEIGHT = 4  # the weight, in a candidate's logit, of its cosine to a hint
 _AVERAGED = "shares", "estimates", "queries", "intents", "unrelated", "typicality"

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..index.encoder.changes import Changes
+from ..index.encoder.embedded import EmbeddedPairs
 from ..index.vectors.arithmetic import by_row
 from .degree import measure_change
 from .profiles import profile_scales, profiles
@@ -27,14 +27,14 @@ class Typicality:
     radii: np.ndarray  # for each pair, how far apart the pairs of its prompt lie
     own: np.ndarray  # each pair's mean distance to its nearest others, in radii; sorted
 
-    def p_values(self, changes: Changes) -> np.ndarray:
+    def p_values(self, embedded: EmbeddedPairs) -> np.ndarray:
         """Each pair's conformal p-value: the share of the bank's pairs that lie as far out.
 
         A small bank gives that share only roughly, so it is raised by part of its standard error.
         """
         if not len(self.own):
-            return np.ones(len(changes))
-        new = _profiles(changes) * self.scales
+            return np.ones(len(embedded))
+        new = _profiles(embedded) * self.scales
         squares = self.squares - 2 * by_row(new, self.profiles.T) + np.vecdot(new, new)[:, None]
         distances = np.sqrt(np.maximum(squares, 0))
         further = len(self.own) - self.own.searchsorted(_mean_of_nearest(distances / self.radii))
@@ -47,10 +47,10 @@ class Typicality:
         return cls(*[np.zeros(0)] * 5)
 
     @classmethod
-    def fit(cls, changes: Changes, ids: np.ndarray) -> "Typicality":
+    def fit(cls, embedded: EmbeddedPairs, ids: np.ndarray) -> "Typicality":
         """Fit to a closed bank's pairs. `ids`, of shape (pairs,), are their prompts' ids."""
         some = np.random.default_rng(0).permutation(len(ids))[:_MOST_PAIRS]
-        points, prompts = _profiles(changes.take(some)), ids[some]
+        points, prompts = _profiles(embedded.take(some)), ids[some]
         if len(points) <= _NEAREST:
             return cls.none()
         from scipy.spatial.distance import cdist
@@ -74,8 +74,10 @@ class Typicality:
         return cls(scales, points, np.vecdot(points, points), radii, own)
 
 
-def _profiles(changes: Changes) -> np.ndarray:
-    return profiles(np.array(list(map(measure_change, changes.pairs))), changes.embeddings.queries)
+def _profiles(embedded: EmbeddedPairs) -> np.ndarray:
+    return profiles(
+        np.array(list(map(measure_change, embedded.pairs))), embedded.embeddings.queries
+    )
 
 
 def _mean_of_nearest(distances: np.ndarray) -> np.ndarray:

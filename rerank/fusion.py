@@ -28,8 +28,8 @@ class Fusion:
 
         The surer it is that the bank holds the true prompt, the larger the candidates' share.
         """
-        changes, intents, probabilities = lists.changes, lists.intents, ranker.predict(lists)
-        e, count = changes.embeddings, len(changes)
+        embedded, intents, probabilities = lists.embedded, lists.intents, ranker.predict(lists)
+        e, count = embedded.embeddings, len(embedded)
         kept = np.arange(count)[:, None], top(probabilities, KEPT)
         ids, found, stored = lists.ids[kept], probabilities[kept], lists.stored[kept]
         found /= found.sum(axis=1, keepdims=True)
@@ -40,10 +40,10 @@ class Fusion:
             # The outlier test is skipped for a stored pair, which is the bank's own, and where the
             # best prompt has no known pairs to compare with.
             has_pairs = (lists.known.counts[ids[:, 0]] > 0) & ~is_stored
-            typicality[has_pairs] = self.typicality.p_values(changes)[has_pairs]
+            typicality[has_pairs] = self.typicality.p_values(embedded)[has_pairs]
         readings = (
             (wordings | {NO_INTENT: stated} if stated else wordings)
-            for wordings, stated in zip(intents.wordings, changes.stated, strict=True)
+            for wordings, stated in zip(intents.wordings, embedded.stated, strict=True)
         )
         return Beliefs(
             ids=ids,
@@ -63,8 +63,8 @@ class Fusion:
             readings=[dict.fromkeys(read.items(), 1.0) for read in readings],
             titles=[
                 titled_prompts(pair, words)
-                for pair, words in zip(changes.pairs, e.prompt_words, strict=True)
+                for pair, words in zip(embedded.pairs, e.prompt_words, strict=True)
             ],
-            stems=changes.prompt_stems.stems,
-            stem_shares=changes.prompt_stems.shares,
+            stems=embedded.prompt_stems.stems,
+            stem_shares=embedded.prompt_stems.shares,
         )

@@ -6,7 +6,7 @@ from operator import itemgetter
 
 import numpy as np
 
-from ..index.encoder.changes import Changes
+from ..index.encoder.embedded import EmbeddedPairs
 from ..index.intents.table import FAMILIES, FAMILY, ID_OF, INTENTS, NO_INTENT
 from ..index.pair import CUT_OFF
 from ..index.vectors.arithmetic import sigmoid
@@ -53,16 +53,16 @@ class IntentModel:
 
     weights: np.ndarray  # (signals, intents), with the signals in the order of _PRIOR
 
-    def predict(self, changes: Changes) -> Intents:
-        signals, wordings = _measure(changes)
-        found = np.zeros((len(changes), NO_INTENT + 1), np.float32)
+    def predict(self, embedded: EmbeddedPairs) -> Intents:
+        signals, wordings = _measure(embedded)
+        found = np.zeros((len(embedded), NO_INTENT + 1), np.float32)
         ruled_out, logits = found > 0, (signals * self.weights[:, None]).sum(axis=0)
-        for row, prompt in enumerate(changes.stated):
+        for row, prompt in enumerate(embedded.stated):
             if prompt:
                 named = list(cached_asked(prompt).intents)
                 logits[row, [*named, *FAMILY[named]]] += _STATED
         found[:, :-1], ruled_out[:, :-1] = sigmoid(logits), signals[_DISPROVED]
-        for row, status in enumerate(changes.statuses):
+        for row, status in enumerate(embedded.statuses):
             if status == CUT_OFF:  # such a reply is short, whatever was asked
                 found[row, _SHORTER], ruled_out[row, _SHORTER] = 0, True
         # A family is at least as probable as each of its members, which follow it in the table.
@@ -75,9 +75,9 @@ class IntentModel:
         return Intents(found, ruled_out, wordings)
 
     @classmethod
-    def fit(cls, changes: Changes, labels: np.ndarray) -> "IntentModel":
+    def fit(cls, embedded: EmbeddedPairs, labels: np.ndarray) -> "IntentModel":
         """Fit to pairs that the encoder never saw. `labels` is (pairs, intents), of 0 or 1."""
-        signals = _measure(changes)[0]
+        signals = _measure(embedded)[0]
         # Leave out the intents that a pair plainly lacks: they are many, and only inform the
         # offset.
         used = (signals[0] > -6) | (signals[_SHOWN] > 0)
@@ -96,17 +96,19 @@ class IntentModel:
         return cls(weights)
 
 
-def _measure(changes: Changes) -> tuple[np.ndarray, list[dict[int, str]]]:
+def _measure(embedded: EmbeddedPairs) -> tuple[np.ndarray, list[dict[int, str]]]:
     """The signals, of shape (signals, pairs, intents), and each pair's wordings."""
-    logits, count = changes.embeddings.intent_logits, len(changes)
+    logits, count = embedded.embeddings.intent_logits, len(embedded)
     # The encoder hardly sees a change of case or layout alone, but a check can prove one. So where
     # no word changed, every check is run.
-    same_words = np.array([pair.words[0] == pair.words[1] for pair in changes.pairs], bool)[:, None]
+    same_words = np.array([pair.words[0] == pair.words[1] for pair in embedded.pairs], bool)[
+        :, None
+    ]
     least = np.sort(logits)[:, -_CHECKED, None]
     rows, intents = (((logits >= least) | same_words) & _HAS_CHECK).nonzero()
     found, wordings = [], [dict[int, str]() for _ in range(count)]
     for row, own in groupby(zip(rows.tolist(), intents.tolist(), strict=True), itemgetter(0)):
-        findings = check_intents(Edits.from_pair(changes.pairs[row]), [i for _, i in own])
+        findings = check_intents(Edits.from_pair(embedded.pairs[row]), [i for _, i in own])
         found += [finding.strength for finding in findings.values()]
         wordings[row] = {intent: f.wording for intent, f in findings.items() if f.wording}
     strengths = np.zeros(logits.shape, np.float32)
@@ -118,7 +120,7 @@ def _measure(changes: Changes) -> tuple[np.ndarray, list[dict[int, str]]]:
         logits,
         strengths < 0,
         shown,
-        shown * changes.embeddings.kept[:, None],
+        shown * embedded.embeddings.kept[:, None],
         is_proven & same_words,
         np.minimum(elsewhere, 1),
         np.ones_like(shown),

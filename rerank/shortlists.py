@@ -7,7 +7,7 @@ import numpy as np
 from ..index.bank.head import Estimates
 from ..index.bank.pair_index import PairIndex
 from ..index.bank.prompt_index import NO_PROMPT, PromptIndex
-from ..index.encoder.changes import Changes
+from ..index.encoder.embedded import EmbeddedPairs
 from ..index.vectors.arithmetic import top
 from .intents import Intents
 
@@ -25,7 +25,7 @@ class Shortlists:
     Each array has a row for each pair. A shortlist's width does not depend on the batch.
     """
 
-    changes: Changes
+    embedded: EmbeddedPairs
     intents: Intents
     estimates: Estimates
     prompts: PromptIndex
@@ -39,7 +39,7 @@ class Shortlists:
 
 
 def fetch(
-    changes: Changes,
+    embedded: EmbeddedPairs,
     intents: Intents,
     estimates: Estimates,
     prompts: PromptIndex,
@@ -50,16 +50,16 @@ def fetch(
 
     `hidden`, of shape (prompts,), marks prompts to treat as unknown, for cross-validation.
     """
-    count, queries = len(changes), changes.embeddings.queries
+    count, queries = len(embedded), embedded.embeddings.queries
     near_rows, near_cosines = known.index.search(queries, _NEIGHBOURS)
     near_ids = known.prompt_ids[near_rows]
-    stored = known.stored_prompts(changes.checksums)[:, None]
+    stored = known.stored_prompts(embedded.checksums)[:, None]
     if len(prompts) <= _ALL:
         ids = np.full((count, max(len(prompts), KEPT)), NO_PROMPT)
         ids[:, : len(prompts)] = np.arange(len(prompts))
     else:
         likeliest_classes = top(estimates.classes[:, :-1], _BY_CLASS)
-        by_word = prompts.by_stem.heaviest(changes.prompt_stems.stems[:, :_WORDS], _BY_WORD)
+        by_word = prompts.by_stem.heaviest(embedded.prompt_stems.stems[:, :_WORDS], _BY_WORD)
         sources = [
             prompts.index.search(queries, _BY_QUERY)[0],
             near_ids,
@@ -79,7 +79,7 @@ def fetch(
     is_stored = (ids == stored) & (ids != NO_PROMPT)
     is_near = (near_ids[..., None] == ids[:, None]).astype(np.float32)
     return Shortlists(
-        changes=changes,
+        embedded=embedded,
         intents=intents,
         estimates=estimates,
         prompts=prompts,

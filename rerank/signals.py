@@ -1,6 +1,7 @@
 """Measure a batch of pairs against each of their candidates.
 
-To add a signal, return it under a new name and raise FIT_VERSION: the ranker learns its weight.
+To add a signal, return it under a new name, raise FIT_VERSION (retriever/fitting/pretrained.py) and
+run scripts/pretrain. The ranker learns its weight, starting from zero unless its PRIOR has one.
 """
 
 import numpy as np
@@ -22,17 +23,17 @@ _VOTE_DECAY = 10
 
 
 def measure_signals(lists: Shortlists) -> Signals:
-    changes, intents, estimates = lists.changes, lists.intents, lists.estimates
+    embedded, intents, estimates = lists.embedded, lists.intents, lists.estimates
     prompts, ids = lists.prompts, lists.ids
     # Directions are measured from the mean prompt, so that a prompt near all others gains nothing.
     toward = unit(estimates.vectors - prompts.centre)
     along = dots(prompts.compact.take(ids, axis=0), toward)
     stems, rarities = (a.take(ids, axis=0) for a in (prompts.requests.stems, prompts.rarities))
-    found = changes.prompt_stems.at(stems)
+    found = embedded.prompt_stems.at(stems)
     specifics = [[*map(_specifics, wordings.items())] for wordings in intents.wordings]
-    stated = [[keywords(prompt)] if prompt else [] for prompt in changes.stated]
+    stated = [[keywords(prompt)] if prompt else [] for prompt in embedded.stated]
     return {
-        "query": SHARPNESS * dots(prompts.keys.take(ids, axis=0), changes.embeddings.queries),
+        "query": SHARPNESS * dots(prompts.keys.take(ids, axis=0), embedded.embeddings.queries),
         "prior": prompts.priors[ids],
         "direction": (along - np.vecdot(toward, prompts.centre)[:, None]) / prompts.distances[ids],
         "votes": _votes(lists),

@@ -58,8 +58,11 @@ def table(titles: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
 
 
 def marked_pair(original: str, rewritten: str, about: str = "") -> str:
-    """Both texts with their changes marked. Long ones are cut down to their two ends, their
-    largest change, and the words that the sentence `about` quotes."""
+    """Both texts, with their changes marked.
+
+    Of a long text only some stretches are shown: its two ends, its largest change, and any words
+    that stand between quotation marks in `about`.
+    """
     spans, quotes = Evidence.from_texts(original, rewritten).spans, about.split('"')[1::2]
     old = _marked(original, [span for span in spans if span.side == "original"], "del", quotes)
     new = _marked(rewritten, [span for span in spans if span.side == "rewritten"], "ins", quotes)

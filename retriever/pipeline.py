@@ -16,7 +16,7 @@ from ..index.bank.pair_index import Examples
 from ..index.bank.prompt_index import NO_PROMPT
 from ..index.bank.text_vectors import differences
 from ..index.batches import batches
-from ..index.encoder.changes import Changes
+from ..index.encoder.embedded import EmbeddedPairs
 from ..index.encoder.pair_encoder import WIDTH, Embeddings, PairEncoder
 from ..index.encoder.weights import prompt_space
 from ..index.models.runtime import one_blas_thread
@@ -98,37 +98,37 @@ class Pipeline:
         """
         read, ahead = tee(batches(map(Group.read, groups), size, lambda g: len(g.sample) or 1))
         pairs = ([pair for group in batch for pair in group.sample] for batch in ahead)
-        for changes, batch in zip(self.embed(pairs), read, strict=True):
-            if not changes:
+        for embedded, batch in zip(self.embed(pairs), read, strict=True):
+            if not embedded:
                 yield batch, None
                 continue
-            intents, start, kept = self.intent_model.predict(changes), 0, []
-            by_bank = [self._consult(bank, changes, intents) for bank in range(len(self.banks))]
+            intents, start, kept = self.intent_model.predict(embedded), 0, []
+            by_bank = [self._consult(bank, embedded, intents) for bank in range(len(self.banks))]
             for group in batch:
                 own = slice(start, start := start + len(group.sample))
-                group.sift(changes.statuses[own], intents.probabilities[own])
+                group.sift(embedded.statuses[own], intents.probabilities[own])
                 kept += [[own.start + at for at in group.kept]] if group.kept else []
             yield batch, self._pool(by_bank, kept) if kept else None
 
-    def embed(self, stream: Iterable[Sequence[Pair]]) -> Iterator[Changes]:
+    def embed(self, stream: Iterable[Sequence[Pair]]) -> Iterator[EmbeddedPairs]:
         known = _REMEMBERED.get()
         given, ahead = tee(stream)
         if known is None:
             for embeddings, pairs in zip(self.encoder.embed_each(ahead), given, strict=True):
-                yield Changes(pairs, embeddings)
+                yield EmbeddedPairs(pairs, embeddings)
             return
         new, asked = tee([pair for pair in pairs if pair.checksum not in known] for pairs in ahead)
         for embeddings, some, pairs in zip(self.encoder.embed_each(asked), new, given, strict=True):
             fresh = dict(zip((pair.checksum for pair in some), embeddings.values, strict=True))
             rows = [fresh.get(pair.checksum, known.get(pair.checksum)) for pair in pairs]
             known.update(fresh if len(known) < _MOST_REMEMBERED else {})
-            yield Changes(pairs, Embeddings(np.array(rows, np.float32).reshape(-1, WIDTH)))
+            yield EmbeddedPairs(pairs, Embeddings(np.array(rows, np.float32).reshape(-1, WIDTH)))
 
-    def _consult(self, number: int, changes: Changes, intents: Intents) -> Beliefs:
+    def _consult(self, number: int, embedded: EmbeddedPairs, intents: Intents) -> Beliefs:
         """What one of the banks believes about each pair."""
         fitted, text_encoder = self.banks[number].fitted, self.banks[number].text_encoder
-        estimates = fitted.head.predict(changes, differences(changes.pairs, text_encoder))
-        lists = fetch(changes, intents, estimates, fitted.prompts, fitted.pairs)
+        estimates = fitted.head.predict(embedded, differences(embedded.pairs, text_encoder))
+        lists = fetch(embedded, intents, estimates, fitted.prompts, fitted.pairs)
         beliefs = fitted.fusion.beliefs(lists, fitted.ranker)
         return replace(beliefs, ids=self._ids[number][beliefs.ids]) if self._ids else beliefs
 
@@ -191,7 +191,9 @@ class Pipeline:
 
     def intents(self, pairs: Sequence[Pair]) -> np.ndarray:
         """The intents' probabilities, of shape (pairs, intents). No prompt is fetched."""
-        return self.intent_model.predict(Changes(pairs, self.encoder.embed(pairs))).probabilities
+        return self.intent_model.predict(
+            EmbeddedPairs(pairs, self.encoder.embed(pairs))
+        ).probabilities
 
 
 def _one_table(banks: Sequence[OpenBank]) -> tuple[Candidates, np.ndarray, list[np.ndarray]]:

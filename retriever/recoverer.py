@@ -16,7 +16,7 @@ from ..index.bank.source import Bank
 from ..index.batches import batches
 from ..index.columns import TEXTS
 from ..index.devices import Device, device_for
-from ..index.encoder.changes import Changes
+from ..index.encoder.embedded import EmbeddedPairs
 from ..index.errors import BankError, InputError
 from ..index.files import StrPath, digest
 from ..index.pair import Pair
@@ -196,15 +196,15 @@ class Recoverer:
         """
         read, ahead = tee(batches((Pair.read(*texts) for texts in pairs), BATCH))
         usable = ([pair for pair in batch if not pair.problem] for batch in ahead)
-        for changes, batch in zip(self.pipeline.embed(usable), read, strict=True):
-            found = self._observe(changes)
+        for embedded, batch in zip(self.pipeline.embed(usable), read, strict=True):
+            found = self._observe(embedded)
             for pair in batch:
                 yield (Observed(pair, np.zeros(0)), None) if pair.problem else next(found)
 
-    def _observe(self, changes: Changes) -> Iterator[tuple[Observed, Embedded]]:
-        e, intents = changes.embeddings, self.pipeline.intent_model.predict(changes).probabilities
+    def _observe(self, embedded: EmbeddedPairs) -> Iterator[tuple[Observed, Embedded]]:
+        e, intents = embedded.embeddings, self.pipeline.intent_model.predict(embedded).probabilities
         measured = map(Embedded, e.queries, e.status("unrelated").tolist())
-        judged = zip(changes.pairs, changes.statuses, strict=True)
+        judged = zip(embedded.pairs, embedded.statuses, strict=True)
         pairs = [replace(pair, problem=status) if status else pair for pair, status in judged]
         yield from zip(map(Observed, pairs, intents), measured, strict=True)
 

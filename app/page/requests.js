@@ -33,7 +33,7 @@ export async function send(name, path, body) {
 async function* messages(path, body, signal) {
   const isFile = body instanceof Blob;
   const content = isFile ? await body.arrayBuffer().catch(() => null) : JSON.stringify(body);
-  if (content === null) return yield { detail: "The file has changed or moved since you chose it. Choose it again." };
+  if (content === null) return yield { detail: "The file has changed or moved since you chose it, or is a folder. Choose the file again." };
   // A header takes bytes, and fetch refuses a character that is not one.
   const token = String.fromCharCode(...new TextEncoder().encode(state.token.trim()));
   const response = await fetch(`api/${path}`, {

@@ -17,8 +17,9 @@ export function openTable([file, ...others]) {
   const refusal = (others.length > 0 && "The page reads one file at a time. Choose one, or join them into one table.")
     || (file.size > MOST_BYTES && `${file.name} is over 32 MB. Split it, or save it as Parquet.`);
   if (refusal) return update(() => (state.table.refusal = refusal));
-  // A file that is chosen again, after it was mended, keeps its choices.
-  const choices = file.name === state.table.file?.name ? state.table.choices : {};
+  // A file that is chosen again keeps its columns. Its encoding or header may be what was mended.
+  const kept = file.name === state.table.file?.name ? state.table.choices : {};
+  const choices = Object.fromEntries([...COLUMNS, "groups", "sheet"].map((name) => [name, kept[name]]));
   state.table = { ...newTable(), file, choices };
   readTable();
 }
@@ -35,7 +36,11 @@ export async function readTable() {
 function choices({ choices: chosen, columns, sheets, header }, used) {
   const choose = (name) => (value) => {
     chosen[name] = value;
-    if (name === "sheet" || name === "header") COLUMNS.forEach((column) => delete chosen[column]);
+    if (name === "sheet" || name === "header") {
+      // Without its header, a column goes by its position.
+      const renamed = (old) => (value === "false" && columns.includes(old) ? `column_${columns.indexOf(old) + 1}` : "");
+      for (const column of COLUMNS) chosen[column] = name === "header" ? renamed(chosen[column]) : "";
+    }
     readTable();
   };
   const choice = (name, values, otherwise) => menu(LABELS[name], chosen[name], values, otherwise, choose(name));
@@ -55,7 +60,8 @@ function choices({ choices: chosen, columns, sheets, header }, used) {
 }
 
 export function table() {
-  const { file, refusal } = state.table;
+  const { file, refusal, header, choices: chosen } = state.table;
+  const isHeaderInDoubt = !chosen.header && chosen.original_column && chosen.rewritten_column && /\.(csv|tsv|txt|xlsx?|ods)$/i.test(file.name);
   const request = state.requests.table;
   const used = request?.reply?.used;
   const onchange = (event) => {
@@ -72,6 +78,7 @@ export function table() {
       ),
       refusal && h("p.failed", { role: "alert" }, refusal),
       file && choices(state.table, used),
+      used && isHeaderInDoubt && h("p.flag", { id: "header" }, `The first row was taken for ${header ? "column names" : "a pair"}. If that is wrong, change “First row”.`),
       used && !used.id_column && h("p.quiet", { id: "numbered" }, "The table has no id column, so its rows are numbered from 0."),
       status("table", { word: inPageTerms, again: readTable }),
     ),

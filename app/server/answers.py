@@ -98,8 +98,12 @@ def _texts(pairs: list[schemas.Texts]) -> list[tuple[str, str]]:
 
 
 def _frame(pairs: list[schemas.Texts]) -> pl.DataFrame:
-    """The pairs as a table. A pair that has no id gets its position, counted from 1."""
-    ids = [str(number if pair.id is None else pair.id) for number, pair in enumerate(pairs, 1)]
+    """The pairs as a table, with their ids as text.
+
+    With no ids, they are numbered from 1. Among pairs that have one, a missing id is `row-N`.
+    """
+    prefix = "row-" * any(pair.id is not None for pair in pairs)
+    ids = [f"{prefix}{n}" if p.id is None else str(p.id) for n, p in enumerate(pairs, 1)]
     return pl.DataFrame(_texts(pairs), TEXTS, orient="row").with_columns(pl.Series(ID, ids))
 
 

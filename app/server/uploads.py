@@ -78,8 +78,10 @@ def table_comparison(
     others = (value for value in values if value not in (choices.first, choices.second))
     two = [value or next(others, None) for value in (choices.first, choices.second)]
     try:
-        if None in two or two[0] == two[1]:
-            raise InputError(f"Choose two different values of {choices.by!r}, or another column.")
+        if len(values) < 2:
+            raise InputError(f"{choices.by!r} has fewer than two values. Choose another column.")
+        if two[0] == two[1] or not all(value in keys for value in two):
+            raise InputError(f"Choose two different values that {choices.by!r} has.")
         sets = {str(value): table.pairs.filter(keys == value) for value in two}
         return comparison_report(sets, values.to_list(), recoverer)
     except InputError as error:
@@ -91,7 +93,7 @@ def _read(body: bytes, choices: schemas.TableReading) -> _Table:
     reading["no_header"], file = choices.header is False, Upload(choices.name, body)
     with task("Reading the table"):
         whole = _bounded_table(file, reading)
-        if choices.header is None and _look_like_data(whole.columns, reading):
+        if choices.header is None and _starts_with_data(whole.drop(NUMBER), reading):
             reading["no_header"] = True
             whole = _bounded_table(file, reading)
     numbers = whole.drop_in_place(NUMBER)
@@ -111,15 +113,24 @@ def _read(body: bytes, choices: schemas.TableReading) -> _Table:
     return _Table(whole, pairs.select(ID, pl.col(TEXTS).fill_null("")), columns, offered)
 
 
-def _look_like_data(names: list[str], reading: Reading) -> bool:
-    """Whether the column names read like texts, so that the first row is data and no header.
+def _starts_with_data(frame: pl.DataFrame, reading: Reading) -> bool:
+    """Whether what was read as the header is a row like the others.
 
-    If the client chose one of them as a text column, they are a header.
+    A header names a known or chosen column, or is unlike the cells below it. Failing that, a first
+    row with a sentence in it is data.
     """
-    if any(chosen(role, reading) in names for role in TEXTS):
+    names = frame.columns
+    if any(chosen(role, reading) in names for role in TEXTS) or len(recognized(names, {})) > 1:
         return False
-    are_texts = (len(name.split()) > _LONGEST_NAME or name[-1] in ".!?。" for name in names if name)
-    return any(are_texts) and len(recognized(names, {})) < 2
+    for cells in frame.head(100):
+        below = as_text(cells).drop_nulls()
+        are_figures = len(below) and below.str.head(1).is_in(list("0123456789")).all()
+        only_it_asks = cells.name.endswith("?") and not below.str.ends_with("?").any()
+        if (are_figures and not cells.name[:1].isdigit()) or (only_it_asks and len(below) > 4):
+            return False
+    return any(
+        len(name.split()) > _LONGEST_NAME or name.endswith((".", "!", "。")) for name in names
+    )
 
 
 def _bounded_table(file: Upload, reading: Reading) -> pl.DataFrame:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..encoder.changes import Changes
+from ..encoder.embedded import EmbeddedPairs
 from ..encoder.weights import AXES, prompt_space
 from ..vectors.arithmetic import PADDING, by_row, log_softmax
 
@@ -46,24 +46,24 @@ class Head:
             stems=nothing, centre=nothing, weights=nothing, offsets=offsets, class_prompts=nothing
         )
 
-    def predict(self, changes: Changes, differences: np.ndarray) -> Estimates:
+    def predict(self, embedded: EmbeddedPairs, differences: np.ndarray) -> Estimates:
         """Estimate each pair's prompt vector, and its probability of each frequent prompt.
 
         `differences`, (pairs, width), come from the bank's `--encoder`. Without one the width is 0.
         """
-        outputs = self.offsets[None].repeat(len(changes), axis=0)
+        outputs = self.offsets[None].repeat(len(embedded), axis=0)
         if len(self.weights):
-            features = np.hstack(_blocks(changes, differences, self.stems))
+            features = np.hstack(_blocks(embedded, differences, self.stems))
             outputs += by_row(features - self.centre, self.weights)
         vectors = prompt_space().from_coordinates(
-            changes.embeddings.coordinates + outputs[:, :AXES]
+            embedded.embeddings.coordinates + outputs[:, :AXES]
         )
         return Estimates(vectors, self.class_prompts, log_softmax(outputs[:, AXES:]))
 
     @classmethod
     def fit(
         cls,
-        changes: Changes,
+        embedded: EmbeddedPairs,
         differences: np.ndarray,
         coordinates: np.ndarray,
         prompt_ids: np.ndarray,
@@ -74,18 +74,18 @@ class Head:
         are those of each pair's true prompt. An open bank passes empty ids, and gets no classes.
         """
         stems, counts = np.unique(
-            changes.added_stems[changes.added_stems != PADDING], return_counts=True
+            embedded.added_stems[embedded.added_stems != PADDING], return_counts=True
         )
         common = np.argsort(-counts, kind="stable")[: min(_MOST_STEMS, (counts > 1).sum())]
         stems = np.sort(stems[common])
-        *dense, words = _blocks(changes, differences, stems)
+        *dense, words = _blocks(embedded, differences, stems)
         scales = [np.full(b.shape[1], (b.var(axis=0).sum() + 0.01) ** -0.5) for b in dense]
         scales = np.concatenate([*scales, np.full(len(stems), _STEM_WEIGHT)], dtype=np.float32)
         features = np.hstack([*dense, words])
         centre = features.mean(axis=0)
         features = (features - centre) * scales
         penalty = _PENALTY if len(prompt_ids) else _OPEN_PENALTY
-        ridge, misses = _Ridge(features, penalty), coordinates - changes.embeddings.coordinates
+        ridge, misses = _Ridge(features, penalty), coordinates - embedded.embeddings.coordinates
         classes, to_logits, class_offsets = _fit_classes(ridge, prompt_ids)
         # A few pairs should not move the estimate of every other, so their mean miss is shrunk too.
         mean_miss = misses.sum(axis=0) / (len(misses) + penalty)
@@ -98,9 +98,11 @@ class Head:
         )
 
 
-def _blocks(changes: Changes, differences: np.ndarray, stems: np.ndarray) -> list[np.ndarray]:
+def _blocks(
+    embedded: EmbeddedPairs, differences: np.ndarray, stems: np.ndarray
+) -> list[np.ndarray]:
     """The head's features, as blocks of shape (pairs, width). The added words come last."""
-    e, added = changes.embeddings, changes.added_stems
+    e, added = embedded.embeddings, embedded.added_stems
     words, places = np.zeros((len(e), len(stems)), np.float32), stems.searchsorted(added)
     rows, slots = (np.append(stems, PADDING - 1)[places] == added).nonzero()
     words[rows, places[rows, slots]] = (added != PADDING).sum(axis=1)[rows] ** -0.5

@@ -142,7 +142,7 @@ def _ours(path: Path) -> bool:
     return hashed or name == "staged" or path.name.startswith(".draft-")
 
 
-def claim(folder: Path, force: bool) -> None:
+def require_free(folder: Path, force: bool) -> None:
     """Raise unless a new bank may be written here. A killed build's leftovers do not count."""
     if is_bank(folder):
         if not force:

@@ -17,6 +17,7 @@ from .tokens import LOOKS, Splitter, Tokens
 ROLES, FIRST_REWRITE_ROLE = 7, 4
 NUMBERS = 10
 # The most tokens of the original and of the rewrite. One text may use what the other leaves.
+# MOST_TOKENS must stay a multiple of 32, to which a GPU pads. A change needs a new FIT_VERSION.
 BUDGETS = 93, 160
 MOST_TOKENS = sum(BUDGETS) + 3  # including [CLS] and two [SEP]
 

@@ -1,4 +1,11 @@
-"""The intents, as rows of data. docs/how-it-works.md describes the two files that hold them."""
+"""The intents, as rows of data in edits.txt and forms.txt.
+
+A row is `name | wordings, parted by " / " | phrases, parted by ", " | check`, and the check may be
+left out. An indented row is a member of the family above it. In a phrase, `*` ends a prefix, a
+leading `-` counts only after a word such as "less", and a leading `~` with or without one.
+
+The encoder never predicts a new intent until scripts/train has run. Then run scripts/pretrain.
+"""
 
 from dataclasses import dataclass
 from pathlib import Path

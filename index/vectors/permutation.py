@@ -11,6 +11,7 @@ import numpy as np
 PERMUTATIONS, _SPLIT_PERMUTATIONS = 1_999, 399
 _MOST_PERMUTED = 1_000  # rows; the statistic's spread by chance hardly changes with more
 # A floor on the variance within the sets, as a share of the total, keeps effect sizes finite.
+_ROUNDING = 1e-4
 _LEAST_VARIANCE = 1e-3
 
 
@@ -81,7 +82,10 @@ def _splits(rows: np.ndarray, least: int) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _standardized(rows: np.ndarray) -> np.ndarray:
-    return ((rows - rows.mean(axis=0)) / (rows.std(axis=0) + 1e-6)).astype(np.float32)
+    """A column that varies by no more than rounding does becomes zeros."""
+    spreads = rows.std(axis=0)
+    scales = (spreads > _ROUNDING) / np.maximum(spreads, _ROUNDING)
+    return ((rows - rows.mean(axis=0)) * scales).astype(np.float32)
 
 
 def _effect_sizes(sums: np.ndarray, inside: np.ndarray, count: int) -> np.ndarray:

@@ -70,8 +70,13 @@ class Instruction:
             part, chance = max(answered, key=itemgetter(1))
             wording = best.prompt.removesuffix(".").replace("this text", "{}", 1)
             closings = [item for item in parts if item[0].topic == "closing"]
-            observed = [item for item in parts + observed if item not in answered + closings]
-            parts = [(replace(part, wording=wording), (chance + best.confidence) / 2), *closings]
+            confidence, others = (chance + best.confidence) / 2, parts + observed
+            # Any other part was asked for only if the answer does not explain it.
+            doubted = (
+                (p, c * (1 - confidence)) for p, c in others if (p, c) not in answered + closings
+            )
+            observed = [(p, c) for p, c in doubted if c < STATED]
+            parts = [(replace(part, wording=wording), confidence), *closings]
         [(kind, count)] = Counter(kind_of(seen.pair) for seen in pairs).most_common(1)
         kind = kind if 2 * count > len(pairs) else "text"
         return cls(parts, observed[:_MOST_OBSERVED], kind)
@@ -135,7 +140,7 @@ def choose(weighed: list[Found]) -> tuple[list[Found], list[Found]]:
     # a vague one is preferred, since it claims nothing that may be false.
     fallback = max(filter(_is_request, ranked), key=lambda w: w[1] * _MODESTY ** w[0].is_vague)
     parts = [*asked, *rules][:_MOST_PARTS] or [fallback]
-    rest = [item for item in distinct if item not in parts and item[1] >= _OBSERVED]
+    rest = [item for item in distinct if item not in parts and _OBSERVED <= item[1] < STATED]
     return parts, rest[:_MOST_OBSERVED]
 
 

@@ -48,7 +48,7 @@ class Regularity:
     holds: Callable[[Observed], bool | None]  # None where a pair cannot show it
     kind: str  # its sort of rule. The prior is learned for each kind, and for each of its rules.
     rule: str = ""  # the rule's name if its wording varies; otherwise the wording is the name
-    topic: str = ""  # an instruction has at most one part on each topic
+    topic: str = ""  # any label; an instruction has at most one part on each topic
     implied_by: str = ""  # comma-separated topics; it is left out if one of them is stated
     text: tuple[str, ...] = ()  # the literal text that it adds to a rewrite
     is_vague: bool = False  # whether every rewrite does this, as with "improve"

@@ -1,7 +1,8 @@
 """Edit a text, word by word, toward a vector in the scorer's space.
 
-Edits are not blind. A linear model of what each word does to a prompt's vector says which words
-would close the remaining gap and which widen it; the real scorer then accepts or rejects.
+Words are not added or dropped blindly. A linear model of what each word does to a prompt's vector
+says which would close the remaining gap and which widen it. The real scorer then accepts or
+rejects each edit.
 """
 
 from collections.abc import Callable

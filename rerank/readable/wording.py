@@ -58,7 +58,7 @@ class Wording:
             pair, own = pairs[row], next(listed)
             kind = kind_of(pair) if names_kinds and size == 1 else "text"
             best, *others = (
-                Candidate(in_words(prompt, source, kind), confidence, score)
+                Candidate(as_prompt(prompt, source, kind), confidence, score)
                 for prompt, source, confidence, score, exists in zip(*own, strict=True)
                 if exists
             )
@@ -85,7 +85,7 @@ class Wording:
         return answers
 
 
-def in_words(prompt: str, source: int, kind: str) -> str:
+def as_prompt(prompt: str, source: int, kind: str) -> str:
     """A candidate's final wording, for a text of this `kind`. A user's own prompt is unchanged."""
     if source in _OUR_WORDS:
         return prompt.replace("{}", f"this {kind}", 1) + "."

@@ -32,7 +32,7 @@ _LINES = 6
 
 @dataclass(frozen=True)
 class Clustering:
-    """Clusters a survey's rows. Every `rows` argument is a 1-D array of their numbers."""
+    """Clusters a survey's rows. Every `rows` argument is a 1-D array of row indices."""
 
     survey: Survey
     seed: int = 0

@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from ...index.columns import ORIGINAL, TEXTS
+from ...index.counting import counted
 from ...index.devices import Device
 from ...index.errors import InputError, refuse_ignored
 from ...index.files import StrPath
@@ -97,7 +98,7 @@ def compare_sets(sets: dict[str, pl.DataFrame], recoverer: Recoverer) -> Compari
     for name, own in zip(names, rows, strict=True):
         if len(own) < _FEWEST:
             raise InputError(
-                f"{name} has {len(own)} different pairs that show a rewrite. "
+                f"The set {name!r:.50} has {counted(len(own), 'usable pair')}, copies aside. "
                 f"Give at least {_FEWEST} on each side."
             )
     contrast = Contrast.measure(survey, texts, np.concatenate(rows))

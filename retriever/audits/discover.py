@@ -117,7 +117,7 @@ def discover(
 def _group(
     table: pl.DataFrame, clustering: Clustering, recoverer: Recoverer, count: int | None, most: int
 ) -> tuple[list[_Members], np.ndarray]:
-    """The groups, largest first, and the probability that each row is in its own, as (rows,)."""
+    """The groups, largest first, and each row's probability of belonging to the one that it got."""
     survey, usable = clustering.survey, clustering.survey.usable
     labels, sureness, known = np.full(len(table), UNEXPLAINED), np.zeros(len(table)), []
     if count is None and not recoverer.pipeline.wording.open:

@@ -194,5 +194,5 @@ def _ids(title: str, ids: Sequence[str]) -> str:
 
 def _example(title: str, example: Example) -> str:
     row, original, rewritten = example
-    heading = f"<h3>{escape(title)} <small>{escape(row)}</small></h3>"
+    heading = f"<h3>{escape(title)} <small>(row {escape(row)})</small></h3>"
     return heading + marked_pair(original, rewritten, title)

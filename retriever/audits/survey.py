@@ -1,4 +1,4 @@
-"""A table's rows in numbers: how each pair changed. Clustering and comparing start from these."""
+"""Measures of how each pair of a table changed. Clustering and comparing start from these."""
 
 import zlib
 from collections.abc import Iterable

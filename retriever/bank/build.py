@@ -11,7 +11,7 @@ from typing import Unpack, get_args
 import polars as pl
 
 from ...index.bank import derived
-from ...index.bank.source import Bank, Settings, StarterUse, claim, locked
+from ...index.bank.source import Bank, Settings, StarterUse, locked, require_free
 from ...index.columns import ID, ORIGINAL, PROMPT, REWRITTEN
 from ...index.devices import Device
 from ...index.errors import InputError, require_choice
@@ -58,11 +58,11 @@ def build(
     """
     require_choice("--starter", starter, get_args(StarterUse))
     folder = Path(out)
-    claim(folder, force)
+    require_free(folder, force)
     rows, id_columns = read_rows(files, reading)
     models, existed = Models(device), folder.exists()
     with locked(folder):
-        claim(folder, force)
+        require_free(folder, force)
         try:
             bank = Bank(
                 folder, Settings(encoder and model_name(encoder), starter), id_columns=id_columns

@@ -1,1 +1,1 @@
-"""`recover` for a whole table: in pieces, on all cores, resumable, and within a time limit."""
+"""`recover` for a table: in pieces, which lets it resume and keep to an optional time limit."""

@@ -22,7 +22,7 @@ from ...rerank.leaderboard.tuned_texts import CarrierSet
 from ...rerank.ranker import HeldOut, Ranker
 from ...rerank.readable.choice import Chooser
 from ...rerank.readable.expected_score import score_signals
-from ...rerank.readable.wording import in_words
+from ...rerank.readable.wording import as_prompt
 from ...rerank.shortlists import fetch
 from .known_pairs import KnownPairs
 
@@ -66,10 +66,10 @@ def try_pairs(
     Both are 1-D arrays of positions in the sample. `hidden`, of shape (prompts,), marks the
     prompts to treat as unknown.
     """
-    training, changes, ids = known.training, known.changes.take(tried), known.ids[tried]
-    estimates = known.head(kept).predict(changes, known.differences[tried])
-    intents, truths = intent_model.predict(changes), table.take(ids[:, None])
-    shortlists = fetch(changes, intents, estimates, known.prompts, known.index(kept), hidden)
+    training, embedded, ids = known.training, known.embedded.take(tried), known.ids[tried]
+    estimates = known.head(kept).predict(embedded, known.differences[tried])
+    intents, truths = intent_model.predict(embedded), table.take(ids[:, None])
+    shortlists = fetch(embedded, intents, estimates, known.prompts, known.index(kept), hidden)
     is_read = np.array(list(map(scorer_reads, truths.prompts[:, 0])))
     exactness = np.where(is_read & training.open, 1 - 0.9 * training.novelty, 1)
     return HeldOut(shortlists=shortlists, true_ids=ids, truths=truths, exactness=exactness)
@@ -83,7 +83,9 @@ class Judged:
     usable: np.ndarray  # 1 for the true prompt; else the grader's estimate, or 0 in a closed bank
     scores: np.ndarray  # cos³ to the true prompt
     for_score: np.ndarray  # (pairs, signals): what the expected score is predicted from
-    carrier_set: CarrierSet  # an evenly spread sample of the answers, for `bank tune`
+    carrier_set: (
+        CarrierSet  # leaderboard texts for some of them, on which `bank tune` tries endings
+    )
 
     @classmethod
     def from_folds(
@@ -99,7 +101,7 @@ class Judged:
         choice = chooser.choose(beliefs, table, fusion.open)
         answers, fused = choice.candidates, choice.lineup.fused
         texts = [
-            in_words(*answer, "text")
+            as_prompt(*answer, "text")
             for answer in zip(answers.prompts.flat, answers.sources.flat, strict=True)
         ]
         exact = np.array(texts, object) == truths.prompts[:, 0]

@@ -102,7 +102,7 @@ def _learned(fitted: Fitted, known: KnownPairs) -> Fitted:
     """Fit the parts that need the bank's own pairs: head, pair index, ranker and calibrations."""
     fusion, head = fitted.fusion, known.head(np.arange(len(known.sample)))
     if not fusion.open:  # An open bank answers with any prompt, so no pair is foreign to it.
-        typicality = Typicality.fit(known.changes, known.ids)
+        typicality = Typicality.fit(known.embedded, known.ids)
         fusion = replace(fusion, typicality=typicality)
     fitted = replace(fitted, head=head, pairs=known.whole_index(), fusion=fusion)
     table = Candidates.from_bank(fitted.prompts)

@@ -11,7 +11,7 @@ from ...index.bank.pair_index import KnownRows, PairIndex
 from ...index.bank.prompt_index import PromptIndex
 from ...index.bank.text_vectors import PairCache
 from ...index.columns import ORIGINAL, PROMPT, REWRITTEN
-from ...index.encoder.changes import Changes
+from ...index.encoder.embedded import EmbeddedPairs
 from ...index.encoder.pair_encoder import PairEncoder
 from ...index.encoder.weights import AXES, prompt_space
 from ...index.models.encoders import Encoder
@@ -50,7 +50,7 @@ class KnownPairs:
     before: KnownRows  # the starter bank's pairs, if its prompts can be answers
     row_ids: np.ndarray  # the id of each row's prompt
     sample: np.ndarray  # the sampled rows' numbers in the training set
-    changes: Changes  # the sampled pairs and their embeddings
+    embedded: EmbeddedPairs  # the sampled pairs and their embeddings
     differences: np.ndarray  # (sampled rows, width), from `--encoder`; the width is 0 without one
     encoder: PairEncoder
     cache: PairCache
@@ -74,7 +74,7 @@ class KnownPairs:
             before=before,
             row_ids=prompt_ids(training.rows[PROMPT], list(prompts.texts)),
             sample=sample,
-            changes=Changes(pairs, cache.embeddings(pairs, encoder)),
+            embedded=EmbeddedPairs(pairs, cache.embeddings(pairs, encoder)),
             differences=cache.differences(pairs, text_encoder),
             encoder=encoder,
             cache=cache,
@@ -91,21 +91,21 @@ class KnownPairs:
         coordinates = prompt_space().coordinates(self.prompts.compact[ids])
         classes = ids[:0] if self.training.open else ids
         return Head.fit(
-            self.changes.take(positions), self.differences[positions], coordinates, classes
+            self.embedded.take(positions), self.differences[positions], coordinates, classes
         )
 
     def index(self, positions: np.ndarray) -> PairIndex:
         """An exact index of these pairs. It is searched once, so clustering it would not pay."""
-        changes = self.changes.take(positions)
-        rows = self._rows(self.sample[positions], changes.embeddings.queries, changes.checksums)
+        embedded = self.embedded.take(positions)
+        rows = self._rows(self.sample[positions], embedded.embeddings.queries, embedded.checksums)
         return PairIndex.build(rows, len(self.prompts), exact=True)
 
     def whole_index(self) -> PairIndex:
         """An index of all the bank's pairs. Those outside the sample are read a chunk at a time."""
         rows = np.arange(len(self.row_ids))
         queries, checksums = np.zeros((len(rows), AXES), np.float32), np.zeros(len(rows), np.int64)
-        queries[self.sample] = self.changes.embeddings.queries
-        checksums[self.sample] = self.changes.checksums
+        queries[self.sample] = self.embedded.embeddings.queries
+        checksums[self.sample] = self.embedded.checksums
         others = np.setdiff1d(rows, self.sample)
         with task("Indexing pairs", len(others)) as advance:
             for start in range(0, len(others), _CHUNK):

@@ -16,7 +16,7 @@ from ...index.bank.head import Head
 from ...index.bank.pair_index import PairIndex
 from ...index.bank.prompt_index import NO_PROMPT, Origin, PromptIndex, Requests
 from ...index.columns import PROMPT
-from ...index.encoder.changes import Changes
+from ...index.encoder.embedded import EmbeddedPairs
 from ...index.encoder.weights import prompt_space
 from ...index.files import cache_folder
 from ...index.intents.arrays import indicators, wording_texts
@@ -38,7 +38,7 @@ from ...rerank.readable.choice import Chooser, line_up
 from ...rerank.readable.expected_score import STARTER_DOMAIN_SHIFT, UNFITTED
 from ...rerank.readable.grader import Grader
 from ...rerank.readable.proposals import wording_table
-from ...rerank.readable.wording import in_words
+from ...rerank.readable.wording import as_prompt
 from ...rerank.shortlists import Shortlists, fetch
 from .cross_validation import Judged
 from .known_pairs import read_pairs
@@ -105,25 +105,25 @@ def _as_candidates(prompts: pl.Series, models: Models) -> Candidates:
     return Candidates.from_texts(prompts.to_list(), _compact(prompts.to_list(), models))
 
 
-def _changes(rows: pl.DataFrame, models: Models) -> Changes:
+def _embed(rows: pl.DataFrame, models: Models) -> EmbeddedPairs:
     pairs, cache = read_pairs(rows), text_vectors.PairCache(cache_folder(), FIT_VERSION)
-    return Changes(pairs, cache.embeddings(pairs, models.encoder))
+    return EmbeddedPairs(pairs, cache.embeddings(pairs, models.encoder))
 
 
 def _embed_starter(text: TrainingSet, models: Models) -> StarterVectors:
-    changes = _changes(text.rows, models)
+    embedded = _embed(text.rows, models)
     return StarterVectors(
         coordinates=Rounded.from_vectors(
             prompt_space().coordinates(_compact(text.prompts, models))
         ),
         requests=Requests.from_prompts(text.prompts, list(map(asked, text.prompts))),
-        origins=_origins(text, changes),
-        queries=Rounded.from_vectors(changes.embeddings.queries),
-        checksums=changes.checksums,
+        origins=_origins(text, embedded),
+        queries=Rounded.from_vectors(embedded.embeddings.queries),
+        checksums=embedded.checksums,
     )
 
 
-def _origins(text: TrainingSet, changes: Changes) -> np.ndarray:
+def _origins(text: TrainingSet, embedded: EmbeddedPairs) -> np.ndarray:
     """Each starter prompt's `Origin`, of shape (prompts,).
 
     A prompt is tied to its pair if it has a quotation or a keyword of the original, unless the
@@ -131,7 +131,7 @@ def _origins(text: TrainingSet, changes: Changes) -> np.ndarray:
     """
     tied = {
         prompt
-        for prompt, pair in zip(text.rows[PROMPT], changes.pairs, strict=True)
+        for prompt, pair in zip(text.rows[PROMPT], embedded.pairs, strict=True)
         if '"' in prompt or not keyword_stems(prompt).isdisjoint(map(stem, pair.words[0]))
     }.difference(starter.prompts(starter.FOLDER)[PROMPT])
     return np.array([Origin.TIED if p in tied else Origin.STARTER for p in text.prompts], np.int8)
@@ -154,11 +154,11 @@ def _shortlist_unseen(
     prompts: PromptIndex, pairs: PairIndex, models: Models
 ) -> tuple[IntentModel, HeldOut]:
     rows = starter.pairs(starter.FOLDER, "unseen")
-    changes, truths = _changes(rows, models), _as_candidates(rows[PROMPT], models)
-    intent_model = IntentModel.fit(changes, indicators(truths.asks))
+    embedded, truths = _embed(rows, models), _as_candidates(rows[PROMPT], models)
+    intent_model = IntentModel.fit(embedded, indicators(truths.asks))
     truths = truths.select(np.s_[:, None])
-    estimates = Head.none().predict(changes, text_vectors.differences(changes.pairs, None))
-    shortlists = fetch(changes, intent_model.predict(changes), estimates, prompts, pairs)
+    estimates = Head.none().predict(embedded, text_vectors.differences(embedded.pairs, None))
+    shortlists = fetch(embedded, intent_model.predict(embedded), estimates, prompts, pairs)
     return intent_model, HeldOut(
         shortlists=_without_near_copies(shortlists, truths),
         true_ids=prompt_ids(rows[PROMPT], list(prompts.texts)),
@@ -178,9 +178,9 @@ def _fit_chooser(unseen: HeldOut, beliefs: Beliefs, table: Candidates, models: M
     # Candidates that were read off the pair have only stand-in vectors. Embed them for grading.
     read = candidates.sources > Source.INTENTS
     texts = zip(candidates.prompts[read], candidates.sources[read], strict=True)
-    vectors = _compact([in_words(*text, "text") for text in texts], models)
-    embedded = Candidates.from_texts(candidates.prompts[read].tolist(), vectors)
-    candidates.keys[read], candidates.distances[read] = embedded.keys, embedded.distances
+    vectors = _compact([as_prompt(*text, "text") for text in texts], models)
+    exact = Candidates.from_texts(candidates.prompts[read].tolist(), vectors)
+    candidates.keys[read], candidates.distances[read] = exact.keys, exact.distances
     candidates.vectors[read] = vectors
     wrong, usable = (grades[..., 0] for grades in grader.predict(candidates, unseen.truths))
     both = candidates.vectors, unseen.truths.vectors

@@ -13,7 +13,7 @@ TURNS = (
 ).split()
 # The fields beside that list that may hold the system prompt.
 SYSTEM = "system system_instruction instructions config.system_instruction".split()
-# Columns that may hold the reply, if it is not among the turns.
+# Columns that may hold the reply. It replaces a last reply among the turns, or continues it.
 REPLIES = "response output outputs completion reply choices candidates".split()
 
 # To find an object's text, follow the first of these fields that it has, and repeat.

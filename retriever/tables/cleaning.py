@@ -22,7 +22,7 @@ Screen = Callable[[Sequence[Pair]], list[str]]  # gives each reply's status; "" 
 REASON = "reason"
 MAX_PROMPT_CHARACTERS = 2_000
 NULL, DUPLICATE, OPENING = "null", "duplicate", "opening line"
-CUT = "kept, with the reply's wrapping cut off"
+UNWRAPPED = "kept, with the reply's wrapping cut off"
 UNFINISHED = "kept, though the reply seems to stop early"
 JUNK, SHORT, LONG_PROMPT = "junk in prompt", "short prompt", "prompt over 2,000 characters"
 
@@ -98,7 +98,7 @@ def clean(
     name = REASON if REASON not in frame.columns else f"clean_{REASON}"
     why, bare = pl.Series(name, reasons, pl.String), pl.Series(rewrites, dtype=pl.String)
     removed = frame.with_columns(why).filter(why.is_not_null())
-    cut = frame.filter(bare.is_not_null()).with_columns(pl.lit(CUT).alias(name))
+    cut = frame.filter(bare.is_not_null()).with_columns(pl.lit(UNWRAPPED).alias(name))
     unfinished = frame.filter(pl.Series(is_unfinished, dtype=pl.Boolean))
     unfinished = unfinished.with_columns(pl.lit(UNFINISHED).alias(name))
     if len(cut):

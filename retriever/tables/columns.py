@@ -195,5 +195,6 @@ def _missing(frame: pl.DataFrame, role: str, label: str) -> InputError:
     fields = f", such as {' or '.join(inside)}" if inside else ""
     return InputError(
         f"{label} has no {role} column (it has: {listed(frame)}{''.join(labels)}). "
-        f"Add a header row, or name the column with --{OPTIONS[role]}-column{fields}."
+        f"If it has a header row, name the column with --{OPTIONS[role]}-column{fields}. "
+        "If not, add one."
     )

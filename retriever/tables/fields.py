@@ -95,4 +95,5 @@ def text_fields(cells: pl.Series) -> list[str]:
 
 
 def listed(frame: pl.DataFrame) -> str:
-    return ", ".join(repr(name[:30]) for name in frame.columns[:12]) or "no columns"
+    names = (name if len(name) < 50 else f"{name[:28]}…{name[-20:]}" for name in frame.columns[:12])
+    return ", ".join(map(repr, names)) or "no columns"

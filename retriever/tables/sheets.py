@@ -55,7 +55,9 @@ def sheet_rows(file: IO[bytes], reading: Reading, name: str) -> Iterator[Row]:
         found = [title for title in sheets if title.casefold() == wanted.casefold()]
         if not found:
             listed = ", ".join(map(repr, sheets))
-            raise SheetError(f"{name} has no sheet {wanted!r}. Choose from: {listed}.", sheets)
+            raise SheetError(
+                f"{name} has no table on a sheet {wanted!r}. Choose from: {listed}.", sheets
+            )
         return enumerate(sheets[found[0]].iter_rows(), 1)
     known = {
         title: max(len(recognized(cells, reading)) for cells in sheet.head(50).rows())

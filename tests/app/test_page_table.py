@@ -72,6 +72,8 @@ def test_an_encoding_can_be_chosen(page):
     expect(page.locator(".failed")).to_contain_text("“Encoding” cp1252")
     page.get_by_label("Encoding").select_option("cp1252")
     expect(page.locator("#summary")).to_contain_text("1 row")
+    choose(page, "original,rewritten\nThe café is shut.,THE CAFÉ IS SHUT.".encode())
+    expect(page.get_by_label("Encoding").locator(":checked")).to_have_text("utf-8")
 
 
 def test_long_work_shows_progress_and_is_cancelled_and_a_file_can_be_chosen_again(
@@ -115,6 +117,25 @@ def test_a_file_with_no_header_keeps_its_first_row_and_says_that_it_numbered_the
     expect(page.locator("#summary")).to_contain_text("6 rows")
     expect(page.get_by_label("First row").locator(":checked")).to_have_text("A pair (found)")
     expect(page.locator("#numbered")).to_contain_text("numbered from 0")
+
+
+def test_a_first_row_that_could_be_either_is_pointed_out_and_can_be_kept(page):
+    choose(page, b"hi there,Good morning\nthx,Thank you\ncya,Farewell")
+    page.get_by_label("Original column").select_option("hi there")
+    page.get_by_label("Rewrite column").select_option("Good morning")
+    expect(page.locator("#header")).to_contain_text("taken for column names")
+    page.get_by_label("First row").select_option("A pair")
+    expect(page.locator("#summary")).to_contain_text("3 rows")
+
+
+def test_a_header_of_long_questions_is_no_pair(page, fresh):
+    names = "What was the text that you gave it?", "What did the assistant make of it?"
+    rows = fresh[:6].select(pl.lit("2024-05-01").alias("When"), "original_text", "rewritten_text")
+    rows.columns = ["When", *names]
+    choose(page, rows.write_csv().encode())
+    page.get_by_label("Original column").select_option(names[0])
+    page.get_by_label("Rewrite column").select_option(names[1])
+    expect(page.locator("#summary")).to_contain_text("6 rows")
 
 
 def test_a_sheet_can_be_chosen(page, fresh):

@@ -190,6 +190,12 @@ def test_one_pair_is_audited_as_it_is_answered(starter, replies):
     assert (found.prompt, found.confidence) == (answer.prompt, round(answer.confidence, 2))
 
 
+@pytest.mark.parametrize("count", [3, 5, 32])
+def test_what_is_only_observed_is_not_called_probable(starter, root, count):
+    found = audit(pl.read_csv(root / "examples/editor-log.csv")[:count], bank=starter)
+    assert all(part.confidence <= 0.6 for part in found.also_observed)
+
+
 def test_a_form_is_named_and_what_follows_from_it_is_only_observed(starter, five):
     poems = five.filter(pl.col(PROMPT).str.contains("poem")).head(30)
     verse = "\nO hear the tale that moon and starlight tell,\nAnd silver rivers murmur in the dell"

@@ -28,6 +28,10 @@ def test_two_samples_of_one_prompt_do_not_differ(starter, five):
     assert sum(compare(*two, bank=starter).differ for two in halves) <= 1
 
 
+def test_a_set_does_not_differ_from_itself(starter, log):
+    assert compare(log[:8], log[:8], bank=starter).p_value == 1
+
+
 def test_shared_originals_are_paired_so_that_a_small_difference_shows(starter, log):
     first = log[32:44]
     second = first.with_columns(pl.col("rewritten_text") + " Kind regards.")

@@ -34,7 +34,7 @@ class PromptStems(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Changes:
+class EmbeddedPairs:
     """A batch of pairs, their embeddings, and what is derived from both, with a row for each pair.
 
     A *stem* here is the bucket number of a word's stem.
@@ -46,9 +46,9 @@ class Changes:
     def __len__(self) -> int:
         return len(self.pairs)
 
-    def take(self, rows: np.ndarray) -> "Changes":
+    def take(self, rows: np.ndarray) -> "EmbeddedPairs":
         pairs = [self.pairs[row] for row in rows.tolist()]
-        return Changes(pairs, self.embeddings.take(rows))
+        return EmbeddedPairs(pairs, self.embeddings.take(rows))
 
     @cached_property
     def checksums(self) -> np.ndarray:
