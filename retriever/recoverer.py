@@ -31,7 +31,7 @@ from .options import BATCH, Mode, Options
 from .pipeline import Pipeline
 from .results import Recovery, answer_columns
 from .tables import Reading, read_named
-from .tables.frames import is_frame, with_answers
+from .tables.frames import is_row, require_polars, with_answers
 from .tables.sources import Frame
 from .workers.pool import count_workers, in_workers
 
@@ -107,7 +107,8 @@ class Recoverer:
             mode: "readable" or "leaderboard".
             reading: The columns to read, if they are not found by their names.
         """
-        if isinstance(batch, Mapping) and not is_frame(batch):
+        require_polars(os.getpid())
+        if is_row(batch):
             answered = self({name: [value] for name, value in batch.items()}, mode, **reading)
             return {name: cells[0] for name, cells in answered.items()}
         results = self.recover_many(read_named(batch, reading, TEXTS)[TEXTS].rows(), mode, top=1)
@@ -221,9 +222,13 @@ def _listed(pairs: Any) -> list[TextPair]:
         pairs = list(pairs)
     if isinstance(pairs, np.ndarray):
         pairs = pairs.tolist()
-    if isinstance(pairs, list | tuple) and not any(isinstance(p, Mapping) for p in pairs[:1]):
+    if isinstance(pairs, list | tuple) and not any(map(_has_names, pairs[:1])):
         return list(pairs)
     return read_named(pairs, {}, TEXTS)[TEXTS].rows()
+
+
+def _has_names(row: object) -> bool:
+    return isinstance(row, Mapping) or len(getattr(row, "_fields", ())) > 2
 
 
 def _run(recoverer: Recoverer, groups: list[Group], options: Options) -> list[Recovery]:

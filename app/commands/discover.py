@@ -5,7 +5,7 @@ from typing import Annotated, Any
 from typer import Option, Typer
 
 from ...index.counting import counted
-from ...index.errors import InputError
+from ...index.errors import InputError, refuse_ignored
 from ..terminal import change, notify, print_json, say
 from .options import (
     Banks,
@@ -49,6 +49,7 @@ def discover(
 
     if json and out == "-":
         raise InputError("--json and -o - would both print. Give -o a file.")
+    refuse_ignored("with -o", out is not None, keep_columns=keep_columns)
     found = retriever.discover(
         pairs,
         out,

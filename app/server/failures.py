@@ -28,7 +28,7 @@ def failure(error: Exception) -> tuple[int, dict[str, Any]]:
         log.warning("%s", error)
         what = "open its bank" if isinstance(error, BankError) else "download or run a model"
         return 500, {"detail": f"The server could not {what}. Its log says why."}
-    detail = str(error)
+    detail = str(error).replace("give --no-header", "set `header`")
     for field in _FIELDS:
         detail = detail.replace(f"--{field.replace('_', '-')}", f"`{field}`")
     return 400, {"detail": detail, **(error.choices if isinstance(error, TableError) else {})}

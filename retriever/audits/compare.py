@@ -16,6 +16,7 @@ from ..options import Options
 from ..pipeline import embedding_once
 from ..recoverer import Banks, Recoverer
 from ..tables import Reading, Source
+from ..tables.stacking import as_text, series_of
 from .audit import audit_rows
 from .contrast import SIGNIFICANT, Contrast
 from .findings import Comparison
@@ -52,7 +53,9 @@ def compare(
         reading: The columns to read, and a file's encoding.
     """
     if (second is None) == (by is None):
-        raise InputError("Give either two tables, or one table and --by COLUMN.")
+        raise InputError(
+            "Give either two tables, or one table with --by COLUMN and perhaps --values A,B."
+        )
     refuse_ignored("with --by", by is not None, values=values)
     sources = [first] if second is None else [first, second]
     tables = []
@@ -62,7 +65,9 @@ def compare(
         require_rows(tables[-1], source, "compare")
     names = list(map(table_name, sources))
     if by is not None:
-        sets = two_values(by_value(tables[0], _BY), by, list(map(str, values)))
+        sets = two_values(
+            by_value(tables[0], _BY), by, as_text(series_of(by, list(values))).to_list()
+        )
     else:
         is_clear = names[0] != names[1] and "a table" not in names
         sets = dict(zip(names if is_clear else ["A", "B"], tables, strict=True))

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from os import PathLike
 from pathlib import Path
 from typing import NamedTuple, Unpack
 
@@ -11,7 +12,7 @@ import polars as pl
 from ...index.columns import ID, PROMPT, TEXTS
 from ...index.devices import Device
 from ...index.errors import InputError, refuse_ignored, require_range
-from ...index.files import StrPath
+from ...index.files import StrPath, digest
 from ...index.intents.table import FAMILIES, INTENTS
 from ...index.progress import log, task
 from ...index.vectors.arithmetic import top
@@ -23,6 +24,7 @@ from ..options import BATCH, Options
 from ..pipeline import embedding_once
 from ..recoverer import Banks, Recoverer
 from ..tables import Reading, Source, check_output, write_table
+from ..tables.names import column_list
 from .audit import MIXED_MISFITS
 from .clustering import Clustering
 from .findings import Discovery, PromptGroup
@@ -68,8 +70,8 @@ def discover(
         groups: The number of prompts, if it is known.
         max_groups: Otherwise, the most to look for.
         keep_columns: The table's columns to repeat beside each row's group. "*" is all of them.
-        names: A small table of the groups' names. It is written if it does not exist, and
-            otherwise applied: groups take its names, and groups with the same name merge.
+        names: The path of a small table of the groups' names. It is written if it does not exist,
+            and otherwise applied: groups take its names, and groups with the same name merge.
         report: Where to write a web page of the result.
         seed: Seeds the clustering.
         device: "cpu", "cuda" or "auto".
@@ -79,13 +81,13 @@ def discover(
     require_range("--max-groups", max_groups, 1, 100)
     require_range("--seed", seed, 0, 2**32 - 1)
     refuse_ignored("without --groups", groups is None, max_groups=max_groups != _MOST_GROUPS)
-    if names == "-":
+    if not isinstance(names, str | PathLike | None) or names == "-":
         raise InputError("--names takes a file, which you can edit.")
     check_output(out, pairs, names)
     check_report(report, pairs)
     is_named = names is not None and Path(names).exists()
     check_output(None if is_named else names, pairs)
-    keep = [keep_columns] if isinstance(keep_columns, str) else keep_columns
+    keep = column_list(keep_columns)
     extras = {_KEEP + name: name for name in keep if name not in (_ALL, ID)}
     table = read_pair_table(pairs, reading, {} if _ALL in keep else extras, whole=_ALL in keep)
     recoverer = Recoverer.for_job(bank, device, len(table) * Options().pair_seconds)
@@ -93,9 +95,9 @@ def discover(
     clustering = Clustering(survey, seed)
 
     found, sureness = _group(table, clustering, recoverer, groups, max_groups)
+    checks = [f"x{digest(survey.checksums[rows].tobytes())[:6]}" for rows, _ in found]
     if names is not None and is_named:
-        sizes = [len(members.rows) for members in found]
-        found = _renamed(found, read_names(names, sizes, reading.get("encoding")), survey)
+        found = _renamed(found, read_names(names, checks, reading.get("encoding")), survey)
     described = _describe(table, found, sureness, clustering, recoverer)
     assignments = _assignments(table.select(ID), found, described, sureness, survey)
     for cells in table.drop(ID) if _ALL in keep else table.select(list(extras)):
@@ -107,7 +109,7 @@ def discover(
     if out is not None:
         write_table(assignments, out, reading)
     if names is not None and not is_named:
-        write_names(names, described)
+        write_names(names, described, checks)
     if report is not None:
         title = f"The prompts behind {table_name(pairs)}"
         write_report(report, title, discovery)

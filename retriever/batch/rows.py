@@ -12,7 +12,7 @@ from ..groups import Group
 from ..options import Options
 from ..results import Recovery, answer_columns
 from ..tables import Reading, Source, identified, named_batches, stacked
-from ..tables.names import NUMBER
+from ..tables.names import NUMBER, column_list
 from ..tables.stacking import as_text
 
 HINT, _GROUP, _PROBLEM, _KEEP = "#hint", "#group", "#problem", "#keep "
@@ -27,7 +27,7 @@ def questions(
     keep_columns: Sequence[str],
 ) -> Iterator[pl.DataFrame]:
     """Yield the input in one or more pieces of about `size` rows, with only the columns needed."""
-    keep = [keep_columns] if isinstance(keep_columns, str) else keep_columns
+    keep = column_list(keep_columns)
     own_id = reading.get("id_column") or ID
     extras = {HINT: hint, _GROUP: group_by} | {
         _KEEP + name: name for name in keep if name != own_id

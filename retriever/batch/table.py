@@ -22,6 +22,7 @@ from ..options import SMALLEST_BATCH, Mode, Options
 from ..recoverer import Banks, Recoverer
 from ..tables import Reading, Source, check_output, check_sheet, extension, write_frames
 from ..tables.frames import of_same_kind
+from ..tables.names import column_list
 from ..workers.pool import count_workers, in_workers
 from . import rows
 from .bank_columns import by_prompt
@@ -133,7 +134,7 @@ def recover(  # pyright: ignore[reportInconsistentOverload]
         answers = rows.finished(frames(done, len(sizes)), bool(group_by), problems)
         answers = (rows.labelled(frame, labels) for frame in answers)
         if out is None:
-            return of_same_kind(pl.concat(answers), pairs)
+            return of_same_kind(pl.concat(answers), pairs, column_list(keep_columns))
         write_frames(answers, out, reading | {"id_column": None}, "json" if json else "csv")
         return Counts(sum(sizes), dict(problems))
 

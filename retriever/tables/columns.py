@@ -196,5 +196,5 @@ def _missing(frame: pl.DataFrame, role: str, label: str) -> InputError:
     return InputError(
         f"{label} has no {role} column (it has: {listed(frame)}{''.join(labels)}). "
         f"If it has a header row, name the column with --{OPTIONS[role]}-column{fields}. "
-        "If not, add one."
+        "If not, add one, or give --no-header."
     )

@@ -24,7 +24,7 @@ class Field:
 
         A column's own name may have dots too, so the longest match is tried first.
         """
-        steps = name.split(".")
+        steps = str(name).split(".")
         for count in range(len(steps), 0, -1):
             head = ".".join(steps[:count])
             matches = [other for other in frame.columns if key(other) == key(head)]

@@ -1,7 +1,10 @@
 """Convert in-memory tables to polars, and the answers back to the caller's kind of table."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence, Sized
 from datetime import date
+from functools import cache
+from importlib import import_module
+from threading import Thread
 from typing import Any
 
 import narwhals as nw
@@ -9,18 +12,19 @@ import numpy as np
 import polars as pl
 
 from ...index.columns import PROMPT, TEXTS
-from ...index.errors import InputError, first_line
+from ...index.errors import InputError
 from ...index.pair import is_missing
 from ...index.progress import log
+from .chats import is_chat
 from .names import INDEX, header_names, may_hold_ids
-from .stacking import series_of
+from .stacking import as_text, series_of
 
 KINDS = (
     "a path or a list of paths, a pandas, polars or Arrow table, a Hugging Face data set, "
     "or a list of dicts or of pairs"
 )
 
-_COLUMN_TYPES = list, tuple, np.ndarray
+_STUCK_SECONDS = 10
 
 
 def is_frame(source: object) -> bool:
@@ -28,24 +32,34 @@ def is_frame(source: object) -> bool:
     if isinstance(source, list | tuple):
         return bool(source) and isinstance(source[0], Mapping | list | tuple)
     if isinstance(source, Mapping):
-        return bool(source) and all(isinstance(source[name], _COLUMN_TYPES) for name in source)
+        return bool(source) and all(_is_column(source[name]) for name in source)
     return _is_data_set(source) or _wrapped(source) is not None
 
 
 def to_polars(source: Any) -> pl.DataFrame:
     """Convert an in-memory table. A pandas index becomes a column, unless it only counts rows."""
     if isinstance(source, pl.DataFrame):
-        return source
+        return source.with_columns(as_text(cells) for cells in source if cells.dtype == pl.Object)
     if isinstance(source, list | tuple):
         rows = list(map(_as_record, source))
         names = dict.fromkeys(name for row in rows for name in row)
         source = {name: [row.get(name) for row in rows] for name in names}
     if isinstance(source, Mapping):
         return pl.DataFrame([_series(name, cells) for name, cells in source.items()])
-    frame = _collected(source.with_format("arrow")[:] if _is_data_set(source) else source)
+    if _is_data_set(source):
+        labels = {
+            name: kind.names for name, kind in source.features.items() if hasattr(kind, "names")
+        }
+        return to_polars(source.with_format("arrow")[:]).with_columns(
+            pl.col(name).replace_strict(range(len(names)), names, default=None)
+            for name, names in labels.items()  # a `ClassLabel` stores the numbers of its texts
+        )
+    frame = _collected(source)
     if (index := nw.maybe_get_index(frame)) is None:
         return frame.to_polars()
     columns = [_series(cells.name, cells.to_list()) for cells in frame.iter_columns()]
+    for level in filter(None, index.names if index.nlevels > 1 else ()):
+        columns += [_series(level, index.get_level_values(level))] * (level not in frame.columns)
     if index.name is not None or index.to_list() != list(range(len(index))):
         has_ids = any(may_hold_ids(cells.name) for cells in columns)
         name = INDEX if index.name is None else str(index.name)
@@ -56,8 +70,11 @@ def to_polars(source: Any) -> pl.DataFrame:
     return pl.DataFrame(list(map(pl.Series.alias, columns, names)))
 
 
-def of_same_kind(answers: pl.DataFrame, source: Any) -> Any:
-    """Convert the answers, one for each row of `source`, to the same kind of table as `source`."""
+def of_same_kind(answers: pl.DataFrame, source: Any, kept: Sequence[str]) -> Any:
+    """Convert the answers, one for each row of `source`, to the same kind of table as `source`.
+
+    A frame's `kept` columns are taken from it again, since a conversion may change their types.
+    """
     if isinstance(source, pl.DataFrame) or not is_frame(source):
         return answers
     if isinstance(source, pl.LazyFrame):
@@ -69,9 +86,13 @@ def of_same_kind(answers: pl.DataFrame, source: Any) -> Any:
     if _is_data_set(source):
         return type(source)(answers.to_arrow())
     frame = _collected(source)
-    made = nw.from_dict(answers.to_dict(as_series=False), backend=frame.implementation).to_native()
+    made = nw.from_dict(answers.to_dict(as_series=False), backend=frame.implementation)
+    for name in (name for name in kept if name in frame.columns and name in made.columns):
+        made = made.with_columns(
+            frame[name].alias(f"input_{name}" if f"input_{name}" in answers else name)
+        )
     index = nw.maybe_get_index(frame)
-    return made if index is None else made.set_axis(index)
+    return made.to_native() if index is None else made.to_native().set_axis(index)
 
 
 def with_answers(batch: Any, answers: pl.DataFrame) -> Any:
@@ -90,16 +111,43 @@ def with_answers(batch: Any, answers: pl.DataFrame) -> Any:
     return frame.rename(renames).with_columns(added).to_native()
 
 
+def is_row(batch: object) -> bool:
+    """Whether it is one row, as a data set's `map` gives without `batched`, and not columns."""
+    if not isinstance(batch, Mapping):
+        return False
+    lists = (cells for cells in batch.values() if isinstance(cells, list) and cells)
+    return not is_frame(batch) or any(isinstance(c[0], dict) and is_chat(c) for c in lists)
+
+
+@cache
+def require_polars(process: int) -> None:
+    """Fail, and do not hang, in a process that was forked after its parent had used polars."""
+    trial = Thread(target=pl.LazyFrame({"a": [1]}).select(pl.col("a") + 1).collect, daemon=True)
+    trial.start()
+    trial.join(_STUCK_SECONDS)
+    if trial.is_alive():
+        raise InputError(
+            "polars cannot run in a process that was forked after it had been used. Leave out "
+            'num_proc, since a Recoverer uses every core anyway, or start processes by "spawn".'
+        )
+
+
+def _is_column(cells: object) -> bool:
+    return isinstance(cells, Sized) and not isinstance(cells, str | bytes | Mapping)
+
+
 def _is_data_set(source: object) -> bool:
     """Whether `source` is a Hugging Face `Dataset`: an Arrow table unknown to Narwhals."""
     return hasattr(source, "with_format") and isinstance(getattr(source, "num_rows", None), int)
 
 
 def _wrapped(source: Any) -> Any:
+    if type(source).__name__ == "RecordBatch":
+        source = import_module("pyarrow").table(source)
     try:
         frame = nw.from_native(source, pass_through=True)
     except nw.exceptions.DuplicateError as error:
-        raise InputError(f"{first_line(error)} Give each column its own name.") from error
+        raise InputError("Two columns have one name. Give each column its own name.") from error
     return frame if isinstance(frame, nw.DataFrame | nw.LazyFrame) else None
 
 
@@ -125,6 +173,8 @@ def _series(name: object, cells: Any) -> pl.Series:
 def _as_record(row: object) -> Mapping[Any, Any]:
     if isinstance(row, Mapping):
         return row
+    if isinstance(row, tuple) and (fields := getattr(row, "_fields", None)):
+        return dict(zip(fields, row, strict=True))
     if isinstance(row, list | tuple) and len(row) in (2, 3):
         return dict(zip([*TEXTS, PROMPT], row, strict=False))
     raise InputError(

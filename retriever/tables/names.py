@@ -64,7 +64,12 @@ def role_of(name: str) -> str | None:
 
 
 def chosen(role: str, reading: Reading) -> str | None:
-    return reading.get(f"{OPTIONS[role]}_column")
+    return None if (name := reading.get(f"{OPTIONS[role]}_column")) is None else str(name)
+
+
+def column_list(names: str | Sequence[str]) -> list[str]:
+    """An option's one or more columns. A frame's columns may be named by numbers."""
+    return [names] if isinstance(names, str) else list(map(str, names))
 
 
 def is_id_name(name: str) -> bool:

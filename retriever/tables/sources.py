@@ -73,8 +73,9 @@ def source_list(source: Source) -> list[Part]:
     each = [source] if is_frame(source) or not isinstance(source, list | tuple) else list(source)
     for part in each:
         if not (isinstance(part, str | os.PathLike | Upload | Documents | Batch) or is_frame(part)):
-            splits = ' Of several splits, choose one: data["train"].' * hasattr(part, "with_format")
-            raise InputError(f"A {type(part).__name__} is no table. Give {KINDS}.{splits}")
+            hint = " Of a data set, choose one split. If it streams, `map` a Recoverer over it."
+            hint *= hasattr(part, "with_format")
+            raise InputError(f"A {type(part).__name__} is no table. Give {KINDS}.{hint}")
     return each
 
 

@@ -26,7 +26,8 @@ def series_of(name: str, values: list[Any], id_column: str | None = None) -> pl.
     if kinds in ({list}, {dict}):
         with suppress(pl.exceptions.PolarsError, TypeError, ValueError, OverflowError):
             nested = pl.Series(name, values)
-            if nested.to_list() == values:  # polars would pad or cast values that differ in form
+            # polars would pad or cast values that differ in form, and cannot store an empty object.
+            if nested.to_list() == values and "Struct({})" not in str(nested.dtype):
                 return nested
     return _texts(name, values)
 
@@ -76,11 +77,13 @@ def as_text(values: pl.Series) -> pl.Series:
 
 
 def _texts(name: str, values: list[Any]) -> pl.Series:
-    texts = (
-        v if v is None or isinstance(v, str) else json.dumps(v, ensure_ascii=False, default=str)
-        for v in values
-    )
-    return pl.Series(name, [text and encodable(text) for text in texts], pl.String)
+    def text(value: object) -> str:
+        is_json = isinstance(value, dict | list | tuple | int | float)
+        return encodable(
+            json.dumps(value, ensure_ascii=False, default=str) if is_json else str(value)
+        )
+
+    return pl.Series(name, [None if value is None else text(value) for value in values], pl.String)
 
 
 def _as_floats(name: str, largest: float, id_column: str | None) -> bool:

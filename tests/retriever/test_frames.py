@@ -1,6 +1,9 @@
 """Tables that a program holds in memory."""
 
 import datetime
+import subprocess
+import sys
+import uuid
 
 import datasets
 import numpy as np
@@ -84,6 +87,49 @@ def test_a_data_set_is_read_as_it_is_shuffled_or_filtered(small, table):
     assert prompts(recover(chosen, bank=small)) == table[PROMPT].gather([8, 1]).to_list()
 
 
+def test_ids_and_kept_columns_come_back_as_they_were(small, table):
+    frame = KINDS["pandas"](table[:2][TEXTS]).set_axis([5, 5])
+    frame["id"] = [uuid.UUID(int=1), uuid.UUID(int=2)]
+    frame["big"], frame["empty"] = pd.array([2**60 + 1, None], "Int64"), [{}, {}]
+    frame["note"] = pd.Categorical(["b", "a"], ordered=True)
+    answers = recover(frame, bank=small, keep_columns=["big", "empty", "note"])
+    assert answers["id"].tolist() == list(map(str, frame["id"]))
+    kept = answers[["big", "empty", "input_note"]].rename(columns={"input_note": "note"})
+    assert kept.equals(frame[["big", "empty", "note"]])
+
+
+def test_names_are_found_in_tuples_an_index_and_a_data_set_s_labels(small, table, tmp_path):
+    frame, expected = KINDS["pandas"](table.select(PROMPT, *TEXTS)), table[PROMPT].to_list()
+    assert prompts(recover(list(frame.itertuples(index=False)), bank=small)) == expected
+    assert prompts(recover({name: frame[name] for name in TEXTS}, bank=small)) == expected
+    assert prompts(recover(table.to_arrow().to_batches()[0], bank=small))[0] == expected[0]
+    indexed = frame.assign(n=range(12)).set_index([PROMPT, "n"])
+    assert set(audit(indexed, group_by=PROMPT, bank=small)) == set(expected)
+    bank.build(KINDS["data set"](table).class_encode_column(PROMPT), tmp_path / "b")
+    assert bank.export(tmp_path / "b")[PROMPT].to_list() == expected
+    with pytest.raises(InputError, match="no column"):
+        audit(frame, group_by=[PROMPT, "n"], bank=small)
+
+
+def test_a_forked_process_gets_a_message_and_does_not_hang(small_bank):
+    program = f"""
+import os
+from unprompt.retriever import InputError, Recoverer, recover
+from unprompt.retriever.tables import frames
+frames._STUCK_SECONDS, recoverer = 1, Recoverer.load({str(small_bank)!r})
+recover([("We leave.", "We sail.")], bank=recoverer)
+if not os.fork():
+    try:
+        print(recoverer({{"original": ["We leave."], "rewritten": ["We sail."]}}), flush=True)
+    except InputError as error:
+        print(error, flush=True)
+    os._exit(0)
+os.wait()
+"""
+    printed = subprocess.check_output([sys.executable, "-c", program], text=True, timeout=120)
+    assert "num_proc" in printed or PROMPT in printed
+
+
 def test_dates_in_memory_order_a_log(small, table):
     days = [datetime.datetime(2024, 1, day) for day in (3, 1, 2)]
     rows = table[:3].with_columns(day=pl.Series(days))
@@ -128,6 +174,12 @@ def test_a_data_set_maps_a_recoverer(small, table, batched):
     mapped = KINDS["data set"](table[TEXTS]).map(small, batched=batched)
     assert mapped.column_names == [*TEXTS, PROMPT, "confidence", "note"]
     assert prompts(mapped) == table[PROMPT].to_list()
+
+
+def test_a_single_row_of_a_chat_log_is_no_batch(small, table):
+    original, rewritten, prompt = table.row(0)
+    turns = [{"role": "user", "content": original}, {"role": "assistant", "content": rewritten}]
+    assert small({"messages": turns})[PROMPT] == small({"messages": [turns]})[PROMPT][0] == prompt
 
 
 def test_results_show_themselves_in_a_notebook_with_texts_as_text(starter, table):

@@ -63,7 +63,7 @@ def test_a_curator_gets_the_table_back_and_can_rename_and_merge_its_groups(start
     is_ours = (second.assignments[PROMPT] == "Ours").fill_null(False)
     assert is_ours.equals((first.assignments["group"] <= 2).fill_null(False))
     with pytest.raises(InputError, match="none that these pairs and options give"):
-        discover(table[:50], bank=starter, names=names)
+        discover(five.gather_every(2, 1), bank=starter, names=names)  # groups of the same sizes
 
 
 def test_no_two_groups_have_one_name(starter, root):
