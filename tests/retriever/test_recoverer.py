@@ -12,6 +12,7 @@ from unprompt.bench.naming import names_an_intent
 from unprompt.index.devices import first_gpu
 from unprompt.index.intents.asked import asked
 from unprompt.index.intents.table import FAMILY
+from unprompt.rerank.leaderboard.decode import _ANSWER_SHARE
 from unprompt.retriever import InputError, Recoverer, demo, score
 from unprompt.retriever.demo import EXAMPLES
 
@@ -79,15 +80,19 @@ def test_long_and_special_hints_cannot_spoil_an_answer(starter):
 
 def test_effort_bounds_the_scorer_calls_and_brings_the_text_nearer(starter, monkeypatch):
     pair, encode, calls = UNSURE, starter.scorer.encode, []
-    target = fetch_all(starter, [pair])[0].vector
+    believed = fetch_all(starter, [pair])[0].vector
     monkeypatch.setattr(
         starter.scorer, "encode", lambda texts: calls.extend(texts) or encode(texts)
     )
-    quick = starter.recover(*pair, "leaderboard", effort=0).prompt
+    starter.recover(*pair, "leaderboard", effort=0)
     assert calls == []
     slow = starter.recover(*pair, "leaderboard", effort=25).prompt
     assert len(calls) == 25
-    assert encode([slow])[0] @ target > encode([quick])[0] @ target
+    # The first call embeds the readable answer, which is part of the target. The draft is next.
+    readable, *tried = encode(calls)
+    closeness = tried @ (believed + _ANSWER_SHARE * (readable - believed))
+    assert slow == calls[1 + closeness.argmax()]
+    assert closeness.max() > closeness[0]
 
 
 @pytest.mark.parametrize(("on_gpu", "batches"), [(False, 16), (True, 9)])
