@@ -1,8 +1,9 @@
-"""The functions behind the `bench` commands: `quality`, `speed`, `scale` and `devices`."""
+"""The functions behind the `bench` commands: `quality`, `many`, `speed`, `scale` and `devices`."""
 
 from .devices import devices
+from .many import many
 from .quality import quality
 from .scale import scale
 from .speed import speed
 
-__all__ = ["devices", "quality", "scale", "speed"]
+__all__ = ["devices", "many", "quality", "scale", "speed"]

@@ -32,6 +32,7 @@ from .stopwatch import COMMAND, one_pair, process, seconds
 
 EVERYDAY = Path(__file__).with_name("everyday.jsonl")
 _SINGLES, _MODEL_PAIRS = 100, 4
+_STARTS = 3  # a cold start is the median of this many processes
 _GPU_TABLE = 100_000  # rows
 _PLAIN_INDEX = 256  # pairs; a full index would only slow the baseline down
 
@@ -169,7 +170,7 @@ def _starts(pair: tuple[str, str], bank: StrPath | None, device: Device) -> pl.D
         "unprompt recover, one pair": one_pair(pair, bank, device),
     }
     runs = [
-        (name, *np.median([process(words) for _ in range(3)], axis=0))
+        (name, *np.median([process(words) for _ in range(_STARTS)], axis=0))
         for name, words in commands.items()
     ]
     with tempfile.TemporaryDirectory(prefix="unprompt-") as scratch:

@@ -66,6 +66,39 @@ def quality(
 
 @commands.command()
 @reads_tables
+def many(
+    pairs: Annotated[list[str], Argument(help="Pairs with their true prompts, 100 rows of each.")],
+    job: Annotated[
+        list[str] | None, Option(help="audit, compare, over, discover or bank. Repeatable.")
+    ] = None,
+    prompt: Annotated[
+        list[str] | None, Option(help="A piece of a prompt to use. Repeatable; the order counts.")
+    ] = None,
+    within: Annotated[str | None, Option(help="Measure each value of this column apart.")] = None,
+    draws: Annotated[int, Option(help="How often each job draws its rows.")] = 24,
+    seed: Annotated[int, Option(help="Seeds the draws.")] = 0,
+    device: Device = "auto",
+    **reading: Any,
+) -> None:
+    """Measure the commands for many pairs, on random draws whose prompts are known."""
+    from ... import bench
+
+    say(
+        bench.many(
+            pairs,
+            jobs=job or [],
+            prompts=prompt or [],
+            within=within,
+            draws=draws,
+            seed=seed,
+            device=device,
+            **reading,
+        )
+    )
+
+
+@commands.command()
+@reads_tables
 def speed(
     pairs: Annotated[
         list[str] | None, Argument(help="Pairs to time, or else 100 that ship.")

@@ -9,6 +9,12 @@ from unprompt.bench.methods import READABLE
 from unprompt.bench.naming import calibration, identified, names_an_intent
 from unprompt.bench.statistics import interval, token_f1
 from unprompt.bench.synthetic import synthetic
+from unprompt.index.errors import InputError
+
+
+def override(monkeypatch, benchmark, **values):
+    for name, value in values.items():
+        monkeypatch.setattr(import_module(f"unprompt.bench.{benchmark}"), name, value)
 
 
 def test_rows_of_one_prompt_do_not_narrow_the_interval():
@@ -70,7 +76,7 @@ def test_speed_says_how_many_times_as_fast_each_method_is(small_bank, monkeypatc
         work(*arguments)
         return 0.04 if isinstance(getattr(work, "__self__", None), PlainPipeline) else 0.005
 
-    monkeypatch.setattr(import_module("unprompt.bench.speed"), "seconds", seconds)
+    override(monkeypatch, "speed", seconds=seconds, _STARTS=1, _PLAIN_INDEX=16)
     report = bench.speed(bank=small_bank, rows=3)
     assert report.methods.row(1) == pytest.approx(("readable", 5, 5, 600, 8, 8))
     assert report.stages.shape == (4, 6)
@@ -94,9 +100,10 @@ def test_scale_reports_each_step_as_a_ratio(starter, monkeypatch):
         work(*arguments)
         return {4: 0.002, 5: 0.01, 6: 0.12}.get(len(str(len(str(arguments[0])))), 1)
 
-    monkeypatch.setattr(import_module("unprompt.bench.scale"), "seconds", seconds)
+    override(monkeypatch, "scale", seconds=seconds, _AWKWARD=["</summary>", "猫"])
     report = bench.scale([20], prompts=5, rows=2)
     assert report.banks.select("pairs", "recall@10").rows() == [(20, None)]
+    assert report.awkward["piece"].to_list() == ["'</summary>'", "'猫'"]
     assert report.tables["rows"].to_list() == [2, 20]
     assert report.texts["× ms"][1:].to_list() == pytest.approx([5, 12])
 
@@ -118,3 +125,26 @@ def test_one_table_is_split_by_prompt(five):
     report = bench.quality(five, split=0.5, rows=3, plain=False)
     assert not report.rows["seen"].any()
     assert report.facts[0].startswith("3 pairs")
+
+
+def test_many_measures_each_job_against_the_true_prompts(starter):
+    texts = synthetic(200, 1, words=24)["original_text"]
+    rows = [(text, text.upper(), "Write this in capitals.") for text in texts[:100]]
+    rows += [(text, " ".join(text.split()[:8]), "Shorten this.") for text in texts[100:]]
+    table = pl.DataFrame(rows, ["original_text", "rewritten_text", "rewrite_prompt"], orient="row")
+    report = bench.many(table, prompts=["capitals", "Shorten"], draws=1, device="cpu")
+    means = dict(report.trials.group_by("figure").agg(pl.mean("value")).rows())
+    assert "| compare | two prompts differ | 1.000 | 1 |" in str(report)
+    assert means["two samples of one prompt differ"] == 0
+    assert means["one change is found, and placed"] == 1
+    assert means["adjusted Rand index"] > 0.7
+    assert means["a row of another prompt is flagged"] > 0.9
+    assert means["a row of its own prompt is flagged"] < 0.2
+
+
+def test_many_says_what_its_table_lacks(five, monkeypatch):
+    with pytest.raises(InputError, match="each with 100 rows or more"):
+        bench.many(five)
+    override(monkeypatch, "many", _LOG=40)
+    with pytest.raises(InputError, match="'e' is part of 5 prompts"):
+        bench.many(five, prompts=["e"])

@@ -1,5 +1,6 @@
 """The ways off a GPU, with a stand-in for its driver. `unprompt bench devices` tries a real one."""
 
+from importlib import import_module
 from types import SimpleNamespace
 
 import numpy as np
@@ -130,8 +131,9 @@ def test_an_unused_gpu_gets_one_line_and_nothing_is_printed(
         Runtime(scorer.model, "cuda")
 
 
-def test_the_comparison_fails_where_a_device_computes_otherwise():
+def test_the_comparison_fails_where_a_device_computes_otherwise(monkeypatch):
     """The CPU's int8 plays the GPU. It is further from float32 than half floats may be."""
+    monkeypatch.setattr(import_module("unprompt.bench.devices"), "_SEARCHED", 2)
     table = bench.devices(rows=20, device="auto").table
     failed = table.filter(pl.col("problem") == "the results differ")["path"]
     assert {path.split(",")[0] for path in failed} == {"pair encoder"}
